@@ -1,0 +1,30 @@
+# One make for the whole tree. Each folder lists its own files in local.mk.
+
+ACLOCAL_AMFLAGS = -I m4
+
+AM_CPPFLAGS = -include config.h -I$(srcdir) $(MPI_CFLAGS) $(HDF5_CFLAGS)
+AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
+
+# Tests are compiled without the strict warnings.
+TEST_CFLAGS = -std=c11 -pthread -Wall
+
+bin_PROGRAMS =
+check_LTLIBRARIES =
+check_PROGRAMS =
+lib_LTLIBRARIES =
+noinst_LTLIBRARIES =
+noinst_PROGRAMS =
+CLEANFILES =
+EXTRA_DIST = LICENSE .clang-format .clang-tidy
+TESTS =
+
+include support/local.mk
+include filters/local.mk
+include aggregation/local.mk
+include interpose/local.mk
+include tools/local.mk
+include tools/bench/local.mk
+include examples/local.mk
+include test/local.mk
+include test/filters/local.mk
+include test/unit/local.mk

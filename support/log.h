@@ -1,0 +1,49 @@
+/* Debug lines, warnings and errors. Each line is written whole, from any thread, and errno is kept. */
+#ifndef SUPPORT_LOG_H
+#define SUPPORT_LOG_H
+
+#include <stdbool.h>
+
+enum log_category {
+    LOG_ROUTE,
+    LOG_OWNER,
+    LOG_PACK,
+    LOG_UNPACK,
+    LOG_POSITION,
+    LOG_COPY,
+    LOG_FILTER,
+    LOG_IO,
+    LOG_CATEGORIES
+};
+
+extern const char *const log_category_names[LOG_CATEGORIES];
+extern unsigned log_categories;
+
+/* `path` must outlive the log. It is opened at the first debug line; an empty one is stderr. */
+void log_configure(unsigned categories, const char *path);
+
+/* The rank that lines carry. Until it is set, it is what the job launcher's environment says, or 0. */
+void log_set_rank(int rank);
+
+static inline bool log_enabled(enum log_category category)
+{
+    return __builtin_expect(log_categories >> category & 1, 0);
+}
+
+/* A line of key=value words. The arguments are not evaluated when the category is off. */
+#define LOG(category, ...) (log_enabled(category) ? log_debug(category, __VA_ARGS__) : (void)0)
+
+/* LOG() for hot paths; --disable-debug-log compiles it out. */
+#ifdef ENABLE_TRACES
+#define TRACE(category, ...) LOG(category, __VA_ARGS__)
+#else
+#define TRACE(category, ...) (false ? log_debug(category, __VA_ARGS__) : (void)0)
+#endif
+
+void log_debug(enum log_category category, const char *format, ...) __attribute__((format(printf, 2, 3)));
+
+/* These go to stderr, and to the log file too if debug lines do. */
+void log_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
+void log_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+#endif

@@ -1,0 +1,58 @@
+#include "support/team.h"
+
+bool team_form(struct team *team, MPI_Comm comm)
+{
+    if (mpi.Comm_dup(comm, &team->comm) != MPI_SUCCESS)
+        return false;
+    mpi.Comm_rank(team->comm, &team->rank);
+    mpi.Comm_size(team->comm, &team->size);
+    return true;
+}
+
+void team_disband(struct team *team)
+{
+    mpi.Comm_free(&team->comm);
+}
+
+bool team_agree(const struct team *team, struct failure *failure)
+{
+    return team_agree_on_max(team, NULL, 0, failure);
+}
+
+static void spread_failure(const struct team *team, int root, struct failure *failure)
+{
+    if (team->rank == root && !failure->agreed)
+        mpi.Comm_rank(mpi.comm_world, &failure->rank);
+    failure->agreed = true;
+    team_broadcast(team, root, failure, sizeof *failure);
+}
+
+bool team_agree_on_max(const struct team *team, uint64_t *values, size_t count, struct failure *failure)
+{
+    /* MPICH 4.0 takes the maximum of unsigned values as if they were signed, so they travel as signed. */
+    const uint64_t sign = (uint64_t)1 << 63;
+    uint64_t votes[1 + TEAM_MAX_VALUES];
+
+    votes[0] = failure->failed ? (uint64_t)(team->size - team->rank) : 0;
+    for (size_t i = 0; i < count; i++)
+        votes[1 + i] = values[i] ^ sign;
+    if (!real_mpi_check(mpi.Allreduce(MPI_IN_PLACE, votes, (int)(1 + count), mpi.int64, mpi.max, team->comm),
+                        "agreeing with the other ranks", failure))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        values[i] = votes[1 + i] ^ sign;
+
+    if (votes[0] > 0)
+        spread_failure(team, team->size - (int)votes[0], failure);
+    return votes[0] == 0;
+}
+
+void team_sum(const struct team *team, uint64_t *values, size_t count)
+{
+    mpi.Allreduce(MPI_IN_PLACE, values, (int)count, mpi.int64, mpi.sum, team->comm);
+}
+
+void team_broadcast(const struct team *team, int root, void *data, size_t bytes)
+{
+    mpi.Bcast(data, (int)bytes, mpi.byte, root, team->comm);
+}

@@ -1,0 +1,66 @@
+#include "support/text.h"
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <stdio.h>
+#include <string.h>
+
+static bool is_printable(uint32_t code)
+{
+    bool control = code < 0x20 || (code >= 0x7f && code < 0xa0);
+    bool separator_or_override = (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069);
+    bool surrogate = code >= 0xd800 && code <= 0xdfff;
+    return !control && !separator_or_override && !surrogate && code <= 0x10ffff;
+}
+
+size_t text_printable_bytes(const char *text)
+{
+    static const uint32_t least_code[] = {0, 0, 0x80, 0x800, 0x10000};
+    const unsigned char *bytes = (const unsigned char *)text;
+
+    if (bytes[0] < 0x80)
+        return is_printable(bytes[0]);
+    if (bytes[0] < 0xc0 || bytes[0] >= 0xf8)
+        return 0;
+
+    size_t length = bytes[0] < 0xe0 ? 2 : bytes[0] < 0xf0 ? 3 : 4;
+    uint32_t code = bytes[0] & (0x7fU >> length);
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            return 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    return code >= least_code[length] && is_printable(code) ? length : 0;
+}
+
+static bool needs_quotes(const char *name)
+{
+    if (!*name || strpbrk(name, " \"'\\="))
+        return true;
+    for (size_t length; *name; name += length)
+        if ((length = text_printable_bytes(name)) == 0)
+            return true;
+    return false;
+}
+
+struct text_word text_word(const char *name)
+{
+    struct text_word word;
+    const char *quote = needs_quotes(name) ? "\"" : "";
+    const char *full = word.text + sizeof word.text - sizeof "\\xNN...\"";
+    char *out = stpcpy(word.text, quote);
+
+    while (*name && out < full) {
+        size_t length = text_printable_bytes(name);
+        if (length == 0) {
+            out += snprintf(out, sizeof "\\xNN", "\\x%02x", (unsigned char)*name++);
+            continue;
+        }
+        if (*name == '"' || *name == '\\')
+            *out++ = '\\';
+        out = mempcpy(out, name, length);
+        name += length;
+    }
+    stpcpy(stpcpy(out, *name ? "..." : ""), quote);
+    return word;
+}
