@@ -15,7 +15,7 @@ lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 CLEANFILES =
-EXTRA_DIST = LICENSE .clang-format .clang-tidy
+EXTRA_DIST = LICENSE .clang-format .clang-tidy scripts/install-packages
 TESTS =
 
 include support/local.mk
