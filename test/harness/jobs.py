@@ -1,0 +1,66 @@
+"""Runs a command under a time limit, and reads h5sluice's lines from what it printed."""
+import os
+import re
+import shlex
+import subprocess
+from dataclasses import dataclass
+
+LINE = re.compile(r"^h5sluice\[(\d+)\] (\w+): (.*)$", re.MULTILINE)
+FIELD = re.compile(r'(?:^| )(\w+)=("(?:\\.|[^"\\])*"|\S*)')
+TIMED_OUT = 124  # the status that timeout(1) gives
+
+
+class LogLine(dict):
+    """The key=value words of a line. Values are text, quotes included; `cause` runs to the line's end."""
+
+    def __init__(self, rank, category, text):
+        head, has_cause, cause = text.partition(" cause=")
+        super().__init__(FIELD.findall(head))
+        if has_cause:
+            self["cause"] = cause
+        self.rank, self.category, self.text = int(rank), category, text
+
+
+@dataclass
+class Job:
+    command: list
+    status: int
+    stdout: str
+    stderr: str
+
+    def lines(self, category=None, **fields):
+        """The h5sluice lines on stderr that have this category and these values."""
+        every = (LogLine(*match) for match in LINE.findall(self.stderr))
+        return [line for line in every if category in (None, line.category)
+                and all(line.get(key) == str(value) for key, value in fields.items())]
+
+    def assert_routed(self, *datasets, mode=None):
+        """There were writes to each dataset (to any, if none is named), and all were routed."""
+        for fields in [{"dataset": name} for name in datasets] or [{}]:
+            writes = [line for line in self.lines("route", **fields) if "action" in line]
+            assert writes, f"no write to {fields} was logged\n{self}"
+            for line in writes:
+                assert line["action"] == "routed" and mode in (None, line["mode"]), line.text
+
+    def __str__(self):
+        return (f"$ {shlex.join(self.command)}\nstatus {self.status}\n"
+                f"--- stdout\n{self.stdout[-6000:]}\n--- stderr\n{self.stderr[-6000:]}")
+
+
+def clean_environment():
+    """This process's environment, less whatever would change the outcome of a test."""
+    unwanted = ("H5SLUICE_", "HDF5_", "LD_PRELOAD", "MAKEFLAGS", "MAKELEVEL", "MFLAGS")
+    return {name: value for name, value in os.environ.items() if not name.startswith(unwanted)}
+
+
+def run(command, *, env=None, cwd=None, timeout=120, check=True):
+    """`env` adds to the clean environment. A hang always fails the test; a bad status does with `check`."""
+    command = [str(word) for word in command]
+    added = {name: str(value) for name, value in (env or {}).items()}
+    done = subprocess.run(["timeout", "--kill-after=10", str(timeout), *command], cwd=cwd,
+                          env=clean_environment() | added, stdin=subprocess.DEVNULL, capture_output=True,
+                          text=True, errors="backslashreplace")
+    job = Job(command, done.returncode, done.stdout, done.stderr)
+    assert job.status != TIMED_OUT, f"still running after {timeout} s\n{job}"
+    assert job.status == 0 or not check, str(job)
+    return job

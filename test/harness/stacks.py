@@ -1,0 +1,130 @@
+"""A stack is an installation of parallel HDF5 with its MPI. It compiles and runs test programs."""
+import hashlib
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from .builds import CACHE, LIBRARY, PROGRAMS, library_variant
+from .jobs import run
+
+CONDA_ENVIRONMENTS = Path(os.environ.get("TMPDIR") or "/var/tmp") / "h5sluice-test"
+
+# Any number of ranks on any number of cores, as any user, talking through shared memory or loopback.
+MPI_ENVIRONMENT = {
+    "OMPI_ALLOW_RUN_AS_ROOT": 1,
+    "OMPI_ALLOW_RUN_AS_ROOT_CONFIRM": 1,
+    "OMPI_MCA_mpi_yield_when_idle": 1,
+    "OMPI_MCA_pml": "ob1",
+    "OMPI_MCA_btl": "self,vader",
+    "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
+    "OMPI_MCA_btl_tcp_if_include": "lo",
+    "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_osc": "sm",
+    "UCX_TLS": "self,sm",
+}
+
+
+class Stack:
+    name: str
+    version: tuple
+    launcher: list  # mpirun and its options, up to the number of ranks
+
+    def __repr__(self):
+        return self.name
+
+    @property
+    def library(self):
+        """The build of libh5sluice.so for this stack's MPI."""
+        return LIBRARY
+
+    def require(self):
+        """Skips the calling test if the stack is not installed."""
+        if not shutil.which(self.launcher[0]):
+            pytest.skip(f"{self.name} is not installed; test/run installs it")
+        return self
+
+    def flags(self):
+        raise NotImplementedError
+
+    def compile(self, *sources, flags=(), compiler="cc"):
+        """
+        Links C files (paths, or names in test/programs) into a program that is named after the first.
+        It is kept until they, a header beside them or the flags change.
+        """
+        self.require()
+        sources = [PROGRAMS / source for source in sources]
+        command = [compiler, "-std=gnu11", "-O1", "-g", "-Wall", f"-I{PROGRAMS}", *sources, *flags,
+                   *self.flags(), "-lm"]
+        folders = {PROGRAMS, *(source.parent for source in sources)}
+        digest = hashlib.sha256(repr(command).encode())
+        for path in sources + sorted(header for folder in folders for header in folder.glob("*.h")):
+            digest.update(path.read_bytes())
+        program = CACHE / self.name / digest.hexdigest()[:12] / sources[0].stem
+        if not program.exists():
+            program.parent.mkdir(parents=True, exist_ok=True)
+            run([*command, "-o", program])
+        return program
+
+    def mpirun(self, ranks, *command, preload=True, settings=None, env=None, **options):
+        """
+        Runs `command` on `ranks` ranks and returns the Job.
+
+        preload: True for this stack's library, False for none, or a list for LD_PRELOAD.
+        settings: H5SLUICE_ variables without the prefix. DEBUG is `route` unless given; None unsets it.
+        env: more variables, for the launcher and the ranks.
+        options: cwd, timeout and check, as for run().
+        """
+        self.require()
+        variables = []
+        if preload:
+            libraries = [self.library] if preload is True else preload
+            variables.append("LD_PRELOAD=" + ":".join(map(str, libraries)))
+            settings = {"DEBUG": "route"} | (settings or {})
+            variables += [f"H5SLUICE_{name}={value}" for name, value in settings.items() if value is not None]
+        return run([*self.launcher, ranks, "env", *variables, *command], env=MPI_ENVIRONMENT | (env or {}),
+                   **options)
+
+
+class DebianOpenMpi(Stack):
+    name = "hdf5-1.10.8"
+    version = (1, 10, 8)
+    launcher = ["mpirun.openmpi", "--oversubscribe", "--bind-to", "none", "-np"]
+
+    def flags(self):
+        return run(["pkg-config", "--cflags", "--libs", "hdf5-openmpi", "ompi-c"]).stdout.split()
+
+
+class DebianMpich(Stack):
+    name = "hdf5-1.10.8-mpich"
+    version = (1, 10, 8)
+    launcher = ["mpirun.mpich", "-launcher", "fork", "-hosts", "127.0.0.1", "-iface", "lo", "-np"]
+
+    @property
+    def library(self):
+        return library_variant("mpich", "--with-mpi=mpich", "--enable-werror")
+
+    def flags(self):
+        return run(["pkg-config", "--cflags", "--libs", "hdf5-mpich", "mpich"]).stdout.split()
+
+
+class Conda(Stack):
+    def __init__(self, version):
+        self.name = f"hdf5-{version}"
+        self.version = tuple(map(int, version.split(".")))
+        self.prefix = CONDA_ENVIRONMENTS / self.name
+        self.launcher = [self.prefix / "bin" / "mpirun", "--oversubscribe", "--bind-to", "none", "-np"]
+
+    def flags(self):
+        lib = self.prefix / "lib"
+        return [f"-I{self.prefix}/include", f"-L{lib}", f"-Wl,-rpath,{lib}", "-lhdf5", "-lmpi"]
+
+
+DEBIAN = DebianOpenMpi()
+MPICH = DebianMpich()
+HDF5_1_14 = Conda("1.14.6")
+HDF5_2 = Conda("2.2.0")
+
+# One build of the library serves all three.
+HDF5_VERSIONS = [DEBIAN, HDF5_1_14, HDF5_2]
