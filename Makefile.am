@@ -21,6 +21,7 @@ TESTS =
 include support/local.mk
 include filters/local.mk
 include aggregation/local.mk
+include interpose/report.mk
 include interpose/local.mk
 include tools/local.mk
 include tools/bench/local.mk
