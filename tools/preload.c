@@ -9,8 +9,10 @@
 
 #define LIBRARY "libh5sluice.so"
 
-/* From the launcher's folder in a build tree. */
+/* From the program's folder in a build tree. The benchmark's is one deeper. */
+#ifndef BUILT_LIBDIR
 #define BUILT_LIBDIR "../interpose/.libs"
+#endif
 
 /* Where the dynamic linker splits each variable. Neither has a way to quote. */
 #define PRELOAD_SEPARATORS " :"

@@ -1,0 +1,27 @@
+/*
+ * The three ways to write that the benchmark compares. All run in one process: h5sluice reads its settings
+ * whenever a file is opened, and with DISABLE forwards every call.
+ */
+#ifndef TOOLS_BENCH_WRITER_H
+#define TOOLS_BENCH_WRITER_H
+
+#include "support/settings.h"
+
+#include <hdf5.h>
+#include <stdbool.h>
+
+enum writer { WRITER_HDF5, WRITER_H5SLUICE, WRITER_UNCOMPRESSED, WRITERS };
+
+extern const char *const writer_names[WRITERS];  /* for options and JSON */
+extern const char *const writer_labels[WRITERS]; /* for people */
+
+/* Holds for the files opened next. `defer` turns DEFER on for h5sluice, unless the user has set it. */
+void writer_select(enum writer writer, bool defer);
+
+/* Whether HDF5 itself has the codec. Call it before h5sluice has had the chance to register its own. */
+bool writer_hdf5_has_codec(const struct compress_request *filters);
+
+/* False if the codec is missing. */
+bool writer_set_filters(hid_t creation, const struct compress_request *filters);
+
+#endif
