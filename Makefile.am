@@ -14,6 +14,7 @@ check_PROGRAMS =
 lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
+dist_man_MANS =
 CLEANFILES =
 EXTRA_DIST = LICENSE .clang-format .clang-tidy scripts/install-packages
 TESTS =
@@ -26,6 +27,16 @@ include interpose/local.mk
 include tools/local.mk
 include tools/bench/local.mk
 include examples/local.mk
+include docs/local.mk
 include test/local.mk
 include test/filters/local.mk
+include test/report/local.mk
+include test/settings/local.mk
 include test/unit/local.mk
+
+install-data-local: install-modulefile install-pages
+uninstall-local: uninstall-modulefile uninstall-pages
+
+# Folders that bear our name go too, unless something else is in them.
+uninstall-hook:
+	for folder in "$(docdir)/docs" "$(docdir)" "$(moduledir)"; do rmdir "$(DESTDIR)$$folder" 2>/dev/null || :; done

@@ -9,6 +9,7 @@ AC_PROG_CC
 AC_USE_SYSTEM_EXTENSIONS
 AM_PROG_AR
 LT_INIT([disable-static])
+m4_ifndef([PKG_PROG_PKG_CONFIG], [m4_fatal([the macros of pkg-config are missing (Debian: pkg-config)])])
 PKG_PROG_PKG_CONFIG
 
 AC_ARG_ENABLE([debug-log],
@@ -43,3 +44,5 @@ H5SLUICE_STOP_IF_MISSING
 
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
+
+AC_MSG_NOTICE([h5sluice will serve programs that use $with_mpi, and be installed in $prefix])

@@ -4,7 +4,8 @@ AC_DEFUN([H5SLUICE_MISSING], [h5sluice_missing="$h5sluice_missing
   $1 (Debian: $2)"])
 
 AC_DEFUN([H5SLUICE_STOP_IF_MISSING],
-    [AS_IF([test -n "$h5sluice_missing"], [AC_MSG_ERROR([these are missing:$h5sluice_missing])])])
+    [AS_IF([test -n "$h5sluice_missing"], [AC_MSG_ERROR([these are missing:$h5sluice_missing
+docs/install.md says how to name those that are installed in other places.])])])
 
 # H5SLUICE_OPTIONAL_CODEC(OPTION, NAME, HEADER, DEBIAN-PACKAGE, DEFINE)
 # Used if found; --with-OPTION insists on it and --without-OPTION leaves it out.
@@ -16,30 +17,63 @@ AC_DEFUN([H5SLUICE_OPTIONAL_CODEC], [
                 [AC_MSG_WARN([building without $2 (Debian: $4)])])])])
 ])
 
-# H5SLUICE_PARALLEL_HDF5
-# Sets MPI_CFLAGS, MPI_LIBS, HDF5_CFLAGS and HDF5_LIBS. The library takes only the headers.
-AC_DEFUN([H5SLUICE_PARALLEL_HDF5], [
+# H5SLUICE_MPI_OF_HEADER(VARIABLE)
+# Sets VARIABLE to openmpi or mpich by the mpi.h that the compiler finds, or to none.
+AC_DEFUN([H5SLUICE_MPI_OF_HEADER], [
+    $1=none
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([#include <mpi.h>])], [$1=mpich])
+    AC_COMPILE_IFELSE([AC_LANG_PROGRAM([#include <mpi.h>], [return OPEN_MPI;])], [$1=openmpi])
+])
+
+# H5SLUICE_MPI
+# Sets MPI_FLAVOUR, MPI_CFLAGS and MPI_LIBS.
+AC_DEFUN([H5SLUICE_MPI], [
     AC_ARG_WITH([mpi],
-        [AS_HELP_STRING([--with-mpi=openmpi|mpich], [the MPI whose ABI to serve (default: openmpi)])],
-        [], [with_mpi=openmpi])
+        [AS_HELP_STRING([--with-mpi=openmpi|mpich],
+            [the MPI whose ABI to serve (default: that of CC, else Open MPI if found, else MPICH)])])
+
+    dnl A compiler such as mpicc or Cray's cc brings its own MPI, which pkg-config must not override.
+    AC_MSG_CHECKING([which MPI the compiler brings])
+    H5SLUICE_MPI_OF_HEADER([compiler_mpi])
+    AC_MSG_RESULT([$compiler_mpi])
+    AS_IF([test -n "$with_mpi"], [],
+        [test "$compiler_mpi" != none], [with_mpi=$compiler_mpi],
+        [with_mpi=openmpi
+         PKG_CHECK_EXISTS([ompi-c], [], [PKG_CHECK_EXISTS([mpich], [with_mpi=mpich])])])
     AS_CASE([$with_mpi],
         [openmpi], [mpi_module=ompi-c mpi_package=libopenmpi-dev],
         [mpich], [mpi_module=mpich mpi_package=libmpich-dev],
         [AC_MSG_ERROR([--with-mpi takes openmpi or mpich, not "$with_mpi"])])
     AC_SUBST([MPI_FLAVOUR], [$with_mpi])
+    AS_IF([test "$compiler_mpi" != "$with_mpi"], [PKG_CHECK_MODULES([MPI], [$mpi_module], [], [:])])
+])
 
-    # Without a pkg-config file the compiler may still know them, as mpicc and Cray's cc do.
-    PKG_CHECK_MODULES([MPI], [$mpi_module], [], [:])
+# H5SLUICE_PARALLEL_HDF5
+# Sets HDF5_CFLAGS, HDF5_LIBS and what H5SLUICE_MPI does. The library takes only the headers.
+AC_DEFUN([H5SLUICE_PARALLEL_HDF5], [
+    H5SLUICE_MPI
     PKG_CHECK_MODULES([HDF5], [hdf5-$with_mpi], [], [PKG_CHECK_MODULES([HDF5], [hdf5], [], [HDF5_LIBS=-lhdf5])])
 
-    # As system headers, they are exempt from our warnings.
+    dnl As system headers, they are exempt from our warnings.
     MPI_CFLAGS=`echo " $MPI_CFLAGS" | sed 's/ -I/ -isystem /g'`
     HDF5_CFLAGS=`echo " $HDF5_CFLAGS" | sed 's/ -I/ -isystem /g'`
 
-    h5sluice_saved_cppflags=$CPPFLAGS
-    CPPFLAGS="$CPPFLAGS $MPI_CFLAGS $HDF5_CFLAGS"
-    AC_CHECK_HEADER([mpi.h], [], [H5SLUICE_MISSING([MPI], [$mpi_package])])
-    AC_CHECK_DECL([H5Pset_fapl_mpio], [],
-        [H5SLUICE_MISSING([parallel HDF5], [libhdf5-$with_mpi-dev])], [#include <hdf5.h>])
-    CPPFLAGS=$h5sluice_saved_cppflags
+    h5sluice_saved_cppflags=$CPPFLAGS h5sluice_saved_libs=$LIBS
+    CPPFLAGS="$CPPFLAGS $MPI_CFLAGS $HDF5_CFLAGS" LIBS="$HDF5_LIBS $MPI_LIBS $LIBS"
+    H5SLUICE_MPI_OF_HEADER([header_mpi])
+    AS_CASE([$header_mpi],
+        [none], [H5SLUICE_MISSING([MPI], [$mpi_package])],
+        [$with_mpi], [],
+        [H5SLUICE_MISSING([the mpi.h of $with_mpi: the one that the compiler finds is of $header_mpi],
+            [$mpi_package])])
+
+    AC_MSG_CHECKING([for parallel HDF5 1.10.7 or later])
+    AC_LINK_IFELSE(
+        [AC_LANG_PROGRAM([[#include <hdf5.h>
+                           _Static_assert(H5_VERSION_GE(1, 10, 7), "too old");]],
+            [[return H5Pset_fapl_mpio(H5P_DEFAULT, MPI_COMM_WORLD, MPI_INFO_NULL);]])],
+        [AC_MSG_RESULT([yes])],
+        [AC_MSG_RESULT([no])
+         H5SLUICE_MISSING([parallel HDF5 1.10.7 or later], [libhdf5-$with_mpi-dev])])
+    CPPFLAGS=$h5sluice_saved_cppflags LIBS=$h5sluice_saved_libs
 ])

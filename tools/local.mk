@@ -13,3 +13,20 @@ tools_h5sluice_LDADD = support/libsupport.la
 
 # So that configuring again with other folders takes effect.
 tools/h5sluice-preload.$(OBJEXT): Makefile
+
+dist_man_MANS += tools/h5sluice.1 tools/h5sluice-settings.7
+
+modulefilesdir = $(datadir)/modulefiles
+moduledir = $(modulefilesdir)/$(PACKAGE)
+EXTRA_DIST += tools/modulefile.in
+
+# Made as it is installed, because "make install prefix=..." changes the folders that it names.
+.PHONY: install-modulefile uninstall-modulefile
+install-modulefile:
+	$(MKDIR_P) "$(DESTDIR)$(moduledir)"
+	sed -e 's|@bindir[@]|$(bindir)|' -e 's|@mandir[@]|$(mandir)|' -e 's|@mpi[@]|$(MPI_FLAVOUR)|' \
+	    -e 's|@version[@]|$(VERSION)|' $(srcdir)/tools/modulefile.in >"$(DESTDIR)$(moduledir)/$(VERSION)"
+	chmod 644 "$(DESTDIR)$(moduledir)/$(VERSION)"
+
+uninstall-modulefile:
+	rm -f "$(DESTDIR)$(moduledir)/$(VERSION)"
