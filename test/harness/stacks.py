@@ -39,9 +39,13 @@ class Stack:
         """The build of libh5sluice.so for this stack's MPI."""
         return LIBRARY
 
+    @property
+    def installed(self):
+        return shutil.which(self.launcher[0]) is not None
+
     def require(self):
         """Skips the calling test if the stack is not installed."""
-        if not shutil.which(self.launcher[0]):
+        if not self.installed:
             pytest.skip(f"{self.name} is not installed; test/run installs it")
         return self
 

@@ -21,7 +21,7 @@
 static inline _Noreturn void give_up(const char *file, int line, const char *text)
 {
     fprintf(stderr, "%s:%d: failed: %s\n", file, line, text);
-    _Exit(1);
+    quick_exit(1);
 }
 
 static inline int64_t not_negative(int64_t result, const char *file, int line, const char *text)
@@ -29,6 +29,23 @@ static inline int64_t not_negative(int64_t result, const char *file, int line, c
     if (result < 0)
         give_up(file, line, text);
     return result;
+}
+
+/* Zeroed, and never NULL. */
+static inline void *allocate(size_t bytes)
+{
+    void *memory = calloc(bytes ? bytes : 1, 1);
+
+    EXPECT(memory);
+    return memory;
+}
+
+/* Noise that depends on every bit of `x`: SplitMix64's output function. */
+static inline uint64_t scramble(uint64_t x)
+{
+    x = (x ^ x >> 30) * 0xbf58476d1ce4e5b9;
+    x = (x ^ x >> 27) * 0x94d049bb133111eb;
+    return x ^ x >> 31;
 }
 
 static inline int rank_in(MPI_Comm comm)
@@ -79,6 +96,17 @@ static inline hid_t collective_transfer(void)
 
     MUST(H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE));
     return transfer;
+}
+
+static inline herr_t read_chunk(hid_t dataset, const hsize_t *corner, uint32_t *mask, void *buffer,
+                                size_t room)
+{
+#if H5_VERSION_GE(2, 0, 0)
+    return H5Dread_chunk2(dataset, H5P_DEFAULT, corner, mask, buffer, &room);
+#else
+    (void)room;
+    return H5Dread_chunk(dataset, H5P_DEFAULT, corner, mask, buffer);
+#endif
 }
 
 #endif

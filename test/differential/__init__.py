@@ -1,0 +1,55 @@
+"""Drives the differential test: a job under h5sluice, then a serial reference that checks what it left."""
+import os
+import re
+import tempfile
+from collections import Counter
+from pathlib import Path
+
+FOLDER = Path(__file__).resolve().parent
+MOST_RANKS = 7
+
+# Files in memory make a sequence several times cheaper.
+SCRATCH = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+
+
+def program(stack):
+    sources = sorted(FOLDER.glob("*.c"), key=lambda source: (source.stem != "differential", source))
+    return stack.compile(*sources, "own_filters.c", flags=["-llz4", "-lzstd"])
+
+
+def check(job, stack, ranks, kill):
+    """Raises AssertionError, with the command that replays each failed seed, unless the job went well."""
+    seeds = sorted(set(map(int, re.findall(r"^FAILED seed=(\d+)$", job.stderr, re.MULTILINE))))
+    replays = "".join(f"\nreplay with: test/differential/run --stack {stack} --ranks {ranks} --replay {seed}"
+                      + " --kill" * kill for seed in seeds)
+    if job.status != 0 or job.lines("error") or job.lines("warning"):
+        raise AssertionError(f"{job}{replays}")
+
+
+def compare(stack, first_seed, count, *, ranks=MOST_RANKS, kill=False, tell=False, keep=None, **options):
+    """
+    Plays `count` seeds and returns the numbers of writes routed and of chunks compared.
+
+    kill: the job is really killed in its first sequence, so `count` must be 1.
+    tell: print each step.
+    keep: a folder in which to leave the files.
+    options: for the mpirun of the job under h5sluice.
+    """
+    words = ["tell"] * tell + ["kill"] * kill
+    figures = Counter()
+    with tempfile.TemporaryDirectory(dir=SCRATCH, prefix="h5sluice-differential-") as scratch:
+        folder = keep or scratch
+        for role, extras in (("team", options | {"settings": {"LOG": f"{folder}/route.%r"}}),
+                             ("reference", {"preload": False})):
+            job = stack.mpirun(ranks, program(stack), role, folder, first_seed, count, *words, check=False,
+                               timeout=150 + count, **extras)
+            if tell:
+                print(f"=== {role}\n{job.stderr}")
+            if kill and role == "team":
+                assert job.status != 0 and "FAILED" not in job.stderr, job
+                assert any("action=routed" in log.read_text() for log in Path(folder).glob("route.*"))
+                continue
+            check(job, stack, ranks, kill)
+            writes, chunks = map(int, re.findall(r"\d+", job.stdout))
+            figures.update(writes=writes, chunks=chunks)
+    return figures

@@ -1,0 +1,41 @@
+/* A random dataset: its type, shape, creation list and pipeline. */
+#ifndef DIFFERENTIAL_DATASET_H
+#define DIFFERENTIAL_DATASET_H
+
+#include "dice.h"
+
+struct dataset {
+    char name[8];
+    hid_t type;
+    int dimensions;
+    hsize_t extent[H5S_MAX_RANK], maximum[H5S_MAX_RANK], chunk[H5S_MAX_RANK];
+    hsize_t limit[H5S_MAX_RANK]; /* how far a sequence may grow it */
+    hid_t creation;
+    hid_t unfiltered_creation; /* the same without the pipeline, for the reference */
+    bool never_filled, edges_unfiltered;
+
+    bool deflated;
+    bool bytes_are_hdf5s; /* given DEFLATE=zlib, each stored chunk must be what HDF5 would store */
+
+    /*
+     * When HDF5 rewrites a chunk and its size stays the same, the old filter mask stays too, even in a serial
+     * program. Where the size does not tell the mask, a sequence leaves all rewriting to h5sluice.
+     */
+    bool hdf5_may_rewrite;
+};
+
+void dataset_draw(struct dataset *dataset, struct dice *dice, unsigned index);
+void dataset_release(struct dataset *dataset);
+
+/* Creates it in `file` at its present extent. */
+hid_t dataset_create(const struct dataset *dataset, hid_t file, hid_t creation);
+
+/* An empty copy with the pipeline, which serial HDF5 keeps in memory until the handle is closed. */
+hid_t dataset_create_twin(const struct dataset *dataset);
+
+/* The stored bytes of the chunk at `corner`, or NULL if it has none. */
+unsigned char *dataset_read_chunk(hid_t handle, const hsize_t *corner, size_t *bytes, uint32_t *mask);
+
+hsize_t product(int count, const hsize_t *factors);
+
+#endif

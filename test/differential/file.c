@@ -1,0 +1,191 @@
+#include "file.h"
+
+#include "story.h"
+
+#include <dirent.h>
+#include <signal.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* An empty value is the default. The reference has no h5sluice to read them. */
+static void draw_settings(struct sequence *sequence)
+{
+    static const struct {
+        const char *name, *values[8];
+    } settings[] = {
+        {"H5SLUICE_OWNER", {"", "", "", "balanced", "writer", "writer", "writer", "writer"}},
+        {"H5SLUICE_BUFFER", {"", "", "", "", "1", "1K", "6K", "200K"}},
+        {"H5SLUICE_FRAGMENT", {"", "", "", "1", "7", "61", "1000", "4K"}},
+        {"H5SLUICE_LINK_THRESHOLD", {"", "", "0", "0", "1", "3", "1000000", "1000000"}},
+        {"H5SLUICE_THREADS", {"", "", "1", "1", "1", "2", "3", "3"}},
+        {"H5SLUICE_DEFLATE", {"", "", "", "fast", "fast", "small", "small", "zlib"}},
+    };
+
+    for (size_t i = 0; i < COUNT_OF(settings); i++) {
+        const char *value = PICK(&sequence->dice, settings[i].values);
+
+        story_tell("      %s=%s", settings[i].name, value);
+        setenv(settings[i].name, value, true);
+    }
+    if (sequence->only_zlib)
+        setenv("H5SLUICE_DEFLATE", "zlib", true);
+    setenv("H5SLUICE_DEFER", sequence->deferred ? "1" : "0", true);
+}
+
+static hid_t draw_access(struct sequence *sequence)
+{
+    struct dice *dice = &sequence->dice;
+    hid_t access = MUST(H5Pcreate(H5P_FILE_ACCESS));
+    bool aligned = dice_one_in(dice, 6), collective_metadata_writes = dice_one_in(dice, 4);
+    hsize_t threshold = dice_between(dice, 1, 100), alignment = 1 << dice_between(dice, 3, 9);
+
+    sequence->serial = dice_one_in(dice, 7);
+    sequence->deferred = !sequence->serial && sequence->may_defer && !dice_one_in(dice, 6);
+    sequence->collective_metadata = dice_one_in(dice, 4);
+    story_tell("open: serial %d, deferred %d, aligned %d, collective metadata reads %d and writes %d",
+               sequence->serial, sequence->deferred, aligned, sequence->collective_metadata,
+               collective_metadata_writes);
+    draw_settings(sequence);
+
+    MUST(H5Pset_libver_bounds(access, sequence->oldest_format, H5F_LIBVER_LATEST));
+    if (aligned)
+        MUST(H5Pset_alignment(access, threshold, alignment));
+    if (is_parallel(sequence)) {
+        MUST(H5Pset_fapl_mpio(access, sequence->team, MPI_INFO_NULL));
+        MUST(H5Pset_all_coll_metadata_ops(access, sequence->collective_metadata));
+        MUST(H5Pset_coll_metadata_write(access, collective_metadata_writes));
+    }
+    if (is_reference(sequence))
+        MUST(H5Pset_fapl_core(access, 1 << 16, false));
+    return access;
+}
+
+static void open_handles(struct sequence *sequence, int first)
+{
+    for (unsigned i = 0; i < sequence->dataset_count; i++)
+        for (int h = first; h < HANDLES; h++)
+            sequence->handles[i][h] =
+                MUST((h == 0 ? H5Dopen2 : H5Oopen)(sequence->file, sequence->datasets[i].name, H5P_DEFAULT));
+}
+
+void file_create(struct sequence *sequence)
+{
+    hid_t access = draw_access(sequence), creation = MUST(H5Pcreate(H5P_FILE_CREATE));
+
+    if (dice_one_in(&sequence->dice, 6)) {
+        story_tell("      with a user block");
+        MUST(H5Pset_userblock(creation, 512 << dice_below(&sequence->dice, 3)));
+    }
+    if (takes_part(sequence)) {
+        const char *path = is_reference(sequence) ? "reference" : sequence->path;
+
+        sequence->file = MUST(H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
+        for (unsigned i = 0; i < sequence->dataset_count; i++) {
+            const struct dataset *dataset = &sequence->datasets[i];
+
+            sequence->handles[i][0] =
+                dataset_create(dataset, sequence->file,
+                               is_reference(sequence) ? dataset->unfiltered_creation : dataset->creation);
+        }
+        open_handles(sequence, 1);
+    }
+    H5Pclose(creation);
+    H5Pclose(access);
+}
+
+struct path {
+    char text[PATH_MAX + NAME_MAX + 32];
+};
+
+static struct path joined(const char *first, const char *second, const char *third)
+{
+    struct path path;
+
+    EXPECT(snprintf(path.text, sizeof path.text, "%s%s%s", first, second, third) < (int)sizeof path.text);
+    return path;
+}
+
+void file_close(struct sequence *sequence)
+{
+    if (takes_part(sequence)) {
+        for (unsigned i = 0; i < sequence->dataset_count; i++)
+            for (int h = 0; h < HANDLES; h++)
+                MUST((h == 0 ? H5Dclose : H5Oclose)(sequence->handles[i][h]));
+        MUST(H5Fclose(sequence->file));
+    }
+    synchronise(sequence);
+    if (is_parallel(sequence) && sequence->rank == 0)
+        EXPECT(access(joined(sequence->path, ".h5sluice", "").text, F_OK) != 0);
+}
+
+/* The reference keeps its file open throughout. */
+static void open_again(struct sequence *sequence)
+{
+    hid_t access = draw_access(sequence);
+
+    synchronise(sequence);
+    if (!is_reference(sequence) && takes_part(sequence)) {
+        sequence->file = MUST(H5Fopen(sequence->path, H5F_ACC_RDWR, access));
+        open_handles(sequence, 0);
+    }
+    H5Pclose(access);
+}
+
+void file_reopen(struct sequence *sequence)
+{
+    if (!is_reference(sequence))
+        file_close(sequence);
+    open_again(sequence);
+}
+
+static void copy_file(const char *from, const char *to)
+{
+    FILE *in = fopen(from, "rb"), *out = fopen(to, "wb");
+    char block[1 << 14];
+
+    EXPECT(in && out);
+    for (size_t bytes; (bytes = fread(block, 1, sizeof block, in)) > 0;)
+        EXPECT(fwrite(block, 1, bytes, out) == bytes);
+    EXPECT(fclose(in) == 0 && fclose(out) == 0);
+}
+
+static bool copy_folder(const char *from, const char *to)
+{
+    DIR *folder = opendir(from);
+
+    if (!folder)
+        return false;
+    EXPECT(mkdir(to, 0700) == 0);
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (entry->d_type != DT_DIR)
+            copy_file(joined(from, "/", entry->d_name).text, joined(to, "/", entry->d_name).text);
+    closedir(folder);
+    return true;
+}
+
+void file_survive_kill(struct sequence *sequence)
+{
+    const struct path journals = joined(sequence->path, ".h5sluice", "");
+    const struct path file_copy = joined(sequence->path, ".copy", ""),
+                      journals_copy = joined(journals.text, ".copy", "");
+    bool has_journals = false;
+
+    sequence->killed = sequence->real_kill;
+    if (!is_reference(sequence)) {
+        fflush(NULL);
+        synchronise(sequence);
+        if (sequence->real_kill)
+            raise(SIGKILL);
+        if (sequence->rank == 0) {
+            copy_file(sequence->path, file_copy.text);
+            has_journals = copy_folder(journals.text, journals_copy.text);
+        }
+        synchronise(sequence);
+        file_close(sequence);
+        if (sequence->rank == 0)
+            EXPECT(rename(file_copy.text, sequence->path) == 0);
+        if (has_journals)
+            EXPECT(rename(journals_copy.text, journals.text) == 0);
+    }
+    open_again(sequence);
+}

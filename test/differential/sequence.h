@@ -1,0 +1,74 @@
+/*
+ * One seed's sequence of calls on one file. It is played twice. First a team of ranks plays it under
+ * h5sluice, each rank its own part, and leaves the file and what each read returned. Then the reference, one
+ * process without h5sluice, plays every part in rank order on unfiltered datasets, and compares.
+ */
+#ifndef DIFFERENTIAL_SEQUENCE_H
+#define DIFFERENTIAL_SEQUENCE_H
+
+#include "dataset.h"
+
+#include <limits.h>
+
+enum { MAX_RANKS = 7, MAX_DATASETS = 3, HANDLES = 2 };
+
+struct sequence {
+    /* Given by the caller. */
+    uint64_t seed;
+    const char *folder;
+    int ranks;
+    MPI_Comm team;  /* MPI_COMM_NULL in the reference */
+    bool real_kill; /* the first kill ends the job, and the sequence with it */
+
+    struct dice dice;
+    int rank;
+    char path[PATH_MAX];
+    unsigned dataset_count;
+    struct dataset datasets[MAX_DATASETS];
+    bool may_defer, only_zlib;
+    H5F_libver_t oldest_format;
+    FILE *reads[MAX_RANKS];
+    unsigned writes; /* how many of this rank's calls h5sluice must have routed */
+    bool killed;
+
+    /* These hold until the file is closed. */
+    bool serial; /* rank 0 has the file to itself, without MPI-IO */
+    bool deferred, collective_metadata;
+    hid_t file, handles[MAX_DATASETS][HANDLES];
+};
+
+/* How many ranks play this seed in a job of `job_ranks`. */
+int sequence_ranks(uint64_t seed, int job_ranks);
+
+/* Collective over the team. */
+void sequence_play(struct sequence *sequence);
+
+static inline bool is_reference(const struct sequence *sequence)
+{
+    return sequence->team == MPI_COMM_NULL;
+}
+
+static inline bool is_parallel(const struct sequence *sequence)
+{
+    return !is_reference(sequence) && !sequence->serial;
+}
+
+/* Whether this process has the file open, and so takes part in collective calls. */
+static inline bool takes_part(const struct sequence *sequence)
+{
+    return is_parallel(sequence) || sequence->rank == 0;
+}
+
+/* Whether this process makes the calls of `rank`. */
+static inline bool plays(const struct sequence *sequence, int rank)
+{
+    return sequence->rank == (is_parallel(sequence) ? rank : 0);
+}
+
+static inline void synchronise(const struct sequence *sequence)
+{
+    if (!is_reference(sequence))
+        MPI_Barrier(sequence->team);
+}
+
+#endif

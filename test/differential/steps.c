@@ -1,0 +1,267 @@
+#include "steps.h"
+
+#include "compare.h"
+#include "story.h"
+#include "transfer.h"
+#include "types.h"
+
+static unsigned pick_dataset(struct sequence *sequence)
+{
+    return dice_below(&sequence->dice, sequence->dataset_count);
+}
+
+static hid_t pick_handle(const struct sequence *sequence, struct dice *dice, unsigned index)
+{
+    return sequence->handles[index][dice_below(dice, HANDLES)];
+}
+
+static void set_mode(const struct sequence *sequence, hid_t list, bool collective)
+{
+    if (is_parallel(sequence) && collective)
+        MUST(H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE));
+}
+
+static uint64_t digest(const struct transfer *transfer)
+{
+    uint64_t sum = 0;
+
+    for (size_t i = 0; i < transfer->buffer_bytes; i++)
+        sum = sum * 31 + transfer->buffer[i];
+    return sum;
+}
+
+/* How a write is called. All ranks of a collective call agree on it. */
+struct call {
+    unsigned count, datasets[MAX_DATASETS];
+    struct sharing sharings[MAX_DATASETS];
+    bool multi, asynchronous, collective;
+    H5FD_mpio_chunk_opt_t strategy;
+};
+
+static herr_t call_write(const struct call *call, hid_t *handles, const struct transfer *transfers)
+{
+    const struct transfer *first = &transfers[0];
+
+#if H5_VERSION_GE(1, 14, 0)
+    hid_t types[MAX_DATASETS], memory_spaces[MAX_DATASETS], file_spaces[MAX_DATASETS];
+    const void *buffers[MAX_DATASETS];
+
+    for (unsigned i = 0; i < call->count; i++) {
+        types[i] = transfers[i].memory_type;
+        memory_spaces[i] = transfers[i].memory_space;
+        file_spaces[i] = transfers[i].file_space;
+        buffers[i] = transfers[i].buffer;
+    }
+    if (call->multi && call->asynchronous)
+        return H5Dwrite_multi_async(call->count, handles, types, memory_spaces, file_spaces, first->list,
+                                    buffers, H5ES_NONE);
+    if (call->multi)
+        return H5Dwrite_multi(call->count, handles, types, memory_spaces, file_spaces, first->list, buffers);
+    if (call->asynchronous)
+        return H5Dwrite_async(handles[0], first->memory_type, first->memory_space, first->file_space,
+                              first->list, first->buffer, H5ES_NONE);
+#else
+    (void)call;
+#endif
+    return H5Dwrite(handles[0], first->memory_type, first->memory_space, first->file_space, first->list,
+                    first->buffer);
+}
+
+static void write_part(struct sequence *sequence, const struct call *call, int rank)
+{
+    struct dice dice = dice_fork(&sequence->dice);
+    struct transfer transfers[MAX_DATASETS] = {0};
+    hid_t handles[MAX_DATASETS] = {0};
+    uint64_t digests[MAX_DATASETS];
+
+    if (!plays(sequence, rank))
+        return;
+    for (unsigned i = 0; i < call->count; i++) {
+        const struct dataset *dataset = &sequence->datasets[call->datasets[i]];
+
+        handles[i] = pick_handle(sequence, &dice, call->datasets[i]);
+        transfers[i] = transfer_draw_write(&dice, dataset, &call->sharings[i], rank, !call->multi);
+        digests[i] = digest(&transfers[i]);
+    }
+    set_mode(sequence, transfers[0].list, call->collective);
+    MUST(H5Pset_dxpl_mpio_chunk_opt(transfers[0].list, call->strategy));
+    if (is_parallel(sequence)) {
+        MUST(call_write(call, handles, transfers));
+        sequence->writes += call->count;
+    } else {
+        for (unsigned i = 0; i < call->count; i++)
+            MUST(call_write(&(struct call){.count = 1}, &handles[i], &transfers[i]));
+    }
+    for (unsigned i = 0; i < call->count; i++) {
+        EXPECT(digest(&transfers[i]) == digests[i]);
+        transfer_release(&transfers[i]);
+    }
+}
+
+/* A call on dataset `first` and, if `several` allows, on the following ones. */
+static struct call draw_call(struct sequence *sequence, unsigned first, bool several, bool may_overlap)
+{
+    struct dice *dice = &sequence->dice;
+    struct call call = {.multi = dice_one_in(dice, 4) && H5_VERSION_GE(1, 14, 0)};
+    bool independent_works = sequence->deferred || sequence->ranks == 1;
+
+    call.asynchronous = dice_one_in(dice, 5);
+    call.collective = !independent_works || dice_one_in(dice, 2);
+    call.strategy = dice_one_in(dice, 4)
+                        ? dice_between(dice, H5FD_MPIO_CHUNK_ONE_IO, H5FD_MPIO_CHUNK_MULTI_IO)
+                        : H5FD_MPIO_CHUNK_DEFAULT;
+    call.count = call.multi && several ? dice_between(dice, 1, sequence->dataset_count) : 1;
+    story_tell("write: multi %d, asynchronous %d, collective %d, strategy %d", call.multi, call.asynchronous,
+               call.collective, call.strategy);
+    for (unsigned i = 0; i < call.count; i++) {
+        call.datasets[i] = (first + i) % sequence->dataset_count;
+        call.sharings[i] =
+            sharing_draw(dice, &sequence->datasets[call.datasets[i]], sequence->ranks, may_overlap);
+    }
+    return call;
+}
+
+/* Deferred writes and reads of different ranks are in order only if the program says so. */
+static void order(const struct sequence *sequence)
+{
+    if (sequence->deferred)
+        synchronise(sequence);
+}
+
+void step_write_together(struct sequence *sequence)
+{
+    unsigned index = pick_dataset(sequence);
+
+    if (sequence->serial && !sequence->datasets[index].hdf5_may_rewrite)
+        return;
+    struct call call = draw_call(sequence, index, !sequence->serial, !sequence->deferred);
+    for (int rank = 0; rank < sequence->ranks; rank++)
+        write_part(sequence, &call, rank);
+    order(sequence);
+}
+
+static void read_part(struct sequence *sequence, unsigned index, const struct region *within, int rank,
+                      bool collective)
+{
+    struct dice dice = dice_fork(&sequence->dice);
+
+    if (!plays(sequence, rank))
+        return;
+    story_tell("    rank %d reads %s, collective %d", rank, sequence->datasets[index].name, collective);
+    struct transfer transfer = transfer_draw_read(&dice, &sequence->datasets[index], within);
+    set_mode(sequence, transfer.list, collective);
+    MUST(H5Dread(pick_handle(sequence, &dice, index), transfer.memory_type, transfer.memory_space,
+                 transfer.file_space, transfer.list, transfer.buffer));
+    compare_read(sequence, rank, transfer.buffer, transfer.buffer_bytes);
+    transfer_release(&transfer);
+}
+
+void step_read(struct sequence *sequence)
+{
+    unsigned index = pick_dataset(sequence);
+    struct region whole = region_whole(&sequence->datasets[index]);
+    bool collective = dice_one_in(&sequence->dice, 2);
+
+    if (sequence->serial)
+        return;
+    story_tell("read");
+    for (int rank = 0; rank < sequence->ranks; rank++)
+        if (collective || dice_one_in(&sequence->dice, 2))
+            read_part(sequence, index, &whole, rank, collective);
+    order(sequence);
+}
+
+void step_write_unevenly(struct sequence *sequence)
+{
+    struct dice *dice = &sequence->dice;
+    struct call calls[MAX_DATASETS];
+
+    for (unsigned i = 0; i < sequence->dataset_count; i++) {
+        calls[i] = draw_call(sequence, i, false, false);
+        calls[i].sharings[0].pattern = dice_one_in(dice, 3) ? SHARE_BLOCKS : SHARE_SCRAPS;
+    }
+    for (int rank = 0; rank < sequence->ranks; rank++) {
+        for (uint64_t left = dice_below(dice, 4); left > 0; left--) {
+            unsigned index = pick_dataset(sequence);
+            struct region part = sharing_part(&calls[index].sharings[0], rank);
+
+            story_tell("   on %s", sequence->datasets[index].name);
+            write_part(sequence, &calls[index], rank);
+            if (dice_one_in(dice, 3))
+                read_part(sequence, index, &part, rank, false);
+        }
+    }
+    synchronise(sequence);
+}
+
+void step_write_in_turns(struct sequence *sequence)
+{
+    struct call call = draw_call(sequence, pick_dataset(sequence), true, true);
+
+    for (uint64_t left = dice_between(&sequence->dice, 2, 4); left > 0; left--) {
+        write_part(sequence, &call, (int)dice_below(&sequence->dice, sequence->ranks));
+        synchronise(sequence);
+    }
+}
+
+/* Serial HDF5 filters the chunk in a twin of the dataset. The reference just writes the values. */
+static void write_chunk(struct sequence *sequence, struct dice *dice, unsigned index)
+{
+    const struct dataset *dataset = &sequence->datasets[index];
+    hid_t handle = pick_handle(sequence, dice, index);
+    struct region point = {0};
+
+    for (int d = 0; d < dataset->dimensions; d++) {
+        point.start[d] = dice_below(dice, dataset->extent[d]);
+        point.length[d] = 1;
+    }
+    struct region region = region_of_chunks(dataset, &point);
+    struct slab slab = slab_of(dataset->dimensions, &region);
+    hid_t file_space = selection_of_slab(dataset, &slab);
+    hid_t memory_space = MUST(H5Screate_simple(dataset->dimensions, region.length, NULL));
+    unsigned char *values =
+        types_draw_values(dice, dataset->type, product(dataset->dimensions, region.length));
+    hid_t target = is_reference(sequence) ? handle : dataset_create_twin(dataset);
+
+    MUST(H5Dwrite(target, dataset->type, memory_space, file_space, H5P_DEFAULT, values));
+    if (target != handle) {
+        size_t bytes = 0;
+        uint32_t mask = 0;
+
+        MUST(H5Dflush(target));
+        unsigned char *stored = dataset_read_chunk(target, region.start, &bytes, &mask);
+        MUST(H5Dwrite_chunk(handle, H5P_DEFAULT, mask, region.start, bytes, stored));
+        free(stored);
+        MUST(H5Dclose(target));
+    }
+    free(values);
+    H5Sclose(memory_space);
+    H5Sclose(file_space);
+}
+
+void step_write_chunks(struct sequence *sequence)
+{
+    unsigned index = pick_dataset(sequence);
+    const struct dataset *dataset = &sequence->datasets[index];
+
+    if (product(dataset->dimensions, dataset->extent) == 0)
+        return;
+    for (uint64_t left = dice_between(&sequence->dice, 1, 3); left > 0; left--) {
+        int rank = (int)dice_below(&sequence->dice, sequence->ranks);
+        struct dice dice = dice_fork(&sequence->dice);
+
+        story_tell("rank %d writes a chunk of %s", rank, dataset->name);
+        if (plays(sequence, rank))
+            write_chunk(sequence, &dice, index);
+        synchronise(sequence);
+    }
+}
+
+void step_write_in_vain(struct sequence *sequence)
+{
+    struct dice after = dice_fork(&sequence->dice);
+
+    if (!is_reference(sequence))
+        step_write_unevenly(sequence);
+    sequence->dice = after;
+}

@@ -1,0 +1,27 @@
+/* The writes and reads of a sequence. All are collective over the team. */
+#ifndef DIFFERENTIAL_STEPS_H
+#define DIFFERENTIAL_STEPS_H
+
+#include "sequence.h"
+
+/* Every rank makes one call: H5Dwrite, H5Dwrite_multi or an asynchronous form of either. */
+void step_write_together(struct sequence *sequence);
+
+/* Collective, or independent on some of the ranks. */
+void step_read(struct sequence *sequence);
+
+/* The rest need deferred writes. */
+
+/* Each rank makes any number of calls on its own parts of any datasets, and may read them back at once. */
+void step_write_unevenly(struct sequence *sequence);
+
+/* Ranks overwrite each other in a random order that barriers enforce. */
+void step_write_in_turns(struct sequence *sequence);
+
+/* The same with chunks that are already filtered. */
+void step_write_chunks(struct sequence *sequence);
+
+/* Writes that a kill will lose, so the reference leaves them out. */
+void step_write_in_vain(struct sequence *sequence);
+
+#endif
