@@ -10,7 +10,7 @@
 static struct shape fill_fastest_first(struct shape bounds, hsize_t elements)
 {
     for (int d = bounds.dims - 1; d >= 0; d--) {
-        bounds.length[d] = smaller(bounds.length[d], larger(elements, 1));
+        bounds.length[d] = larger(smaller(bounds.length[d], elements), 1);
         elements /= bounds.length[d];
     }
     return bounds;

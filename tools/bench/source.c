@@ -85,7 +85,7 @@ static hid_t select_start(hid_t space, hsize_t limit)
     hsize_t count[H5S_MAX_RANK];
     int rank = (int)CHECKED(H5Sget_simple_extent_dims(space, count, NULL));
     for (int d = rank - 1; d >= 0; d--) {
-        count[d] = smaller(count[d], larger(limit, 1));
+        count[d] = larger(smaller(count[d], limit), 1);
         limit /= count[d];
     }
     CHECKED(H5Sselect_hyperslab(space, H5S_SELECT_SET, origin, NULL, count, NULL));
