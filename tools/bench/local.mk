@@ -26,5 +26,5 @@ tools_bench_h5sluice_bench_LDADD = support/libsupport.la $(HDF5_LIBS) $(MPI_LIBS
 # So that configuring again with other folders takes effect.
 tools/bench_h5sluice_bench-preload.$(OBJEXT): Makefile
 
-dist_man1_MANS = tools/bench/h5sluice-bench.1
+dist_man_MANS += tools/bench/h5sluice-bench.1
 EXTRA_DIST += scripts/measure-targets
