@@ -1,0 +1,67 @@
+#include "aggregation/grid.h"
+
+#include "support/numbers.h"
+
+bool grid_set_extent(struct grid *grid, const uint64_t *extent)
+{
+    uint64_t total = 1;
+    for (unsigned d = 0; d < grid->dimensions; d++) {
+        grid->extent[d] = extent[d];
+        grid->chunks[d] = divide_up(extent[d], grid->chunk[d]);
+        total = saturating_product(total, grid->chunks[d]);
+    }
+    return total < UINT64_MAX;
+}
+
+uint64_t grid_index(const struct grid *grid, const uint64_t *coordinates)
+{
+    uint64_t index = 0;
+    for (unsigned d = 0; d < grid->dimensions; d++)
+        index = index * grid->chunks[d] + coordinates[d] / grid->chunk[d];
+    return index;
+}
+
+void grid_corner(const struct grid *grid, uint64_t chunk, uint64_t *corner)
+{
+    for (unsigned d = grid->dimensions; d-- > 0;) {
+        corner[d] = chunk % grid->chunks[d] * grid->chunk[d];
+        chunk /= grid->chunks[d];
+    }
+}
+
+void grid_layout_inside(const struct grid *grid, uint64_t chunk, const uint64_t *extent,
+                        struct strided_layout *inside)
+{
+    struct axis axes[MAX_DIMENSIONS];
+    uint64_t corner[MAX_DIMENSIONS];
+    uint64_t step = 1;
+
+    grid_corner(grid, chunk, corner);
+    for (unsigned d = grid->dimensions; d-- > 0;) {
+        axes[d] = layout_plain_axis(smaller(grid->chunk[d], extent[d] - corner[d]), step);
+        step *= grid->chunk[d];
+    }
+    layout_from_axes(inside, axes, grid->dimensions);
+}
+
+uint64_t grid_elements_inside(const struct grid *grid, uint64_t chunk, const uint64_t *extent)
+{
+    struct strided_layout inside;
+    grid_layout_inside(grid, chunk, extent, &inside);
+    return inside.layout.elements;
+}
+
+bool grid_is_edge(const struct grid *grid, uint64_t chunk)
+{
+    return grid_elements_inside(grid, chunk, grid->extent) < grid->chunk_elements;
+}
+
+bool grid_advance(unsigned dimensions, uint64_t *position, const uint64_t *low, const uint64_t *high)
+{
+    for (unsigned d = dimensions; d-- > 0;) {
+        if (++position[d] < high[d])
+            return true;
+        position[d] = low ? low[d] : 0;
+    }
+    return false;
+}
