@@ -1,10 +1,11 @@
 /*
  * An ordinary netCDF-4 program: each rank writes its own planes of one compressed variable.
  *
- *     mpicc write_netcdf.c -o write_netcdf $(pkg-config --cflags --libs netcdf-mpi) -lm
+ *     mpicc write_netcdf.c -o write_netcdf -I$(pkg-config --variable=prefix netcdf-mpi)/include \
+ *         $(pkg-config --libs netcdf-mpi) -lm
  *     mpirun -np 2 h5sluice --report -- ./write_netcdf waves.nc
  *
- * On Debian it needs libnetcdf-mpi-dev.
+ * Those are the flags for Debian's libnetcdf-mpi-dev, whose --cflags miss the headers.
  */
 #include <math.h>
 #include <mpi.h>
