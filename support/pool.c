@@ -67,9 +67,9 @@ static void hire(unsigned threads)
 
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &saved);
-    while (worker_count < threads &&
-           pthread_create(&workers[worker_count], NULL, work, &workers[worker_count]) == 0)
-        worker_count++;
+    pthread_t thread;
+    while (worker_count < threads && pthread_create(&thread, NULL, work, &workers[worker_count]) == 0)
+        workers[worker_count++] = thread;
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 
