@@ -10,22 +10,39 @@
 #include <sys/stat.h>
 
 /* Collective. */
-static void record(struct measurement *figures, const struct workload *workload, unsigned iteration,
-                   const struct trial *trial)
+static void record_times(struct measurement *figures, const struct workload *workload, unsigned iteration,
+                         const struct trial *trial)
 {
-    double *row = job_rank == 0 ? figures->rank_seconds + (size_t)iteration * (size_t)job_ranks : NULL;
+    double *row = job_rank == 0 ? figures->rank_seconds + (size_t)(iteration - 1) * (size_t)job_ranks : NULL;
     MPI_Gather(&trial->write_seconds, 1, MPI_DOUBLE, row, 1, MPI_DOUBLE, 0, MPI_COMM_WORLD);
 
     double rate = (double)grid_bytes(&workload->grid) / job_largest(trial->write_seconds);
     figures->max_rate = fmax(figures->max_rate, rate);
     figures->min_rate = fmin(figures->min_rate, rate);
     figures->average_rate += rate / workload->options->iterations;
-    figures->peak_bytes = fmax(figures->peak_bytes, job_largest(trial->peak_bytes));
-    figures->growth_bytes = fmax(figures->growth_bytes, job_largest(trial->growth_bytes));
     figures->read_seconds = fmin(figures->read_seconds, job_largest(trial->read_seconds));
-    if (job_largest(!trial->correct) > 0)
-        figures->correct = false;
+}
 
+/*
+ * Collective. Iteration 0 is the warm-up: the first large write of a job is slow whoever makes it, which
+ * would count against the first writer. Its memory and its values do count.
+ */
+static void take_turn(struct measurement *figures, const struct workload *workload, enum writer writer,
+                      unsigned iteration)
+{
+    if (iteration == 0)
+        job_announce("%s: %s, warm-up", workload->pattern->name, writer_labels[writer]);
+    else
+        job_announce("%s: %s, iteration %u of %u", workload->pattern->name, writer_labels[writer], iteration,
+                     workload->options->iterations);
+    const struct trial trial = trial_run(workload, writer);
+
+    if (iteration > 0)
+        record_times(figures, workload, iteration, &trial);
+    figures->peak_bytes = fmax(figures->peak_bytes, job_largest(trial.peak_bytes));
+    figures->growth_bytes = fmax(figures->growth_bytes, job_largest(trial.growth_bytes));
+    if (job_largest(!trial.correct) > 0)
+        figures->correct = false;
     struct stat status;
     figures->file_bytes = stat(scratch_path(SCRATCH_DATA), &status) == 0 ? (double)status.st_size : NAN;
 }
@@ -75,16 +92,12 @@ bool comparison_measure(struct comparison *comparison, const struct results *res
 
     /* Taking turns spreads the machine's changes of load over all the writers. */
     bool correct = true;
-    for (unsigned iteration = 0; iteration < options->iterations; iteration++)
-        for (enum writer writer = 0; writer < WRITERS; writer++) {
-            if (!comparison->by[writer].taken)
-                continue;
-            job_announce("%s: %s, iteration %u of %u", workload.pattern->name, writer_labels[writer],
-                         iteration + 1, options->iterations);
-            const struct trial trial = trial_run(&workload, writer);
-            record(&comparison->by[writer], &workload, iteration, &trial);
-            correct = correct && comparison->by[writer].correct;
-        }
+    for (unsigned iteration = options->warm_up ? 0 : 1; iteration <= options->iterations; iteration++)
+        for (enum writer writer = 0; writer < WRITERS; writer++)
+            if (comparison->by[writer].taken) {
+                take_turn(&comparison->by[writer], &workload, writer, iteration);
+                correct = correct && comparison->by[writer].correct;
+            }
 
     job_announce("%s", "");
     writes_free(&workload.writes);

@@ -82,6 +82,7 @@ static void put_comparisons(FILE *out, const struct results *results)
     put_string(out, "filters", options->filters_text);
     put_truth(out, "hdf5_has_codec", results->hdf5_has_codec);
     put_number(out, "iterations", options->iterations);
+    put_truth(out, "warm_up", options->warm_up);
     put_truth(out, "sync", options->sync);
 
     fputs(",\n \"patterns\": [", out);

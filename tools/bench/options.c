@@ -30,6 +30,7 @@ static const char help_tail[] =
     "                         and fletcher32 if wanted (default: shuffle+gzip:4)\n"
     "      --field NAME       noisy (default), smooth, sparse, constant or integer\n"
     "  -n, --iterations N     (default: 3)\n"
+    "      --no-warm-up       skip the untimed iteration that comes first\n"
     "      --sync             include the time to flush the file to disk\n"
     "      --only LIST        a comma list of hdf5, h5sluice and uncompressed\n"
     "      --forwarded-calls  measure instead what h5sluice adds to calls that it forwards\n"
@@ -52,6 +53,7 @@ static const struct option long_options[] = {
     {"filters", required_argument, NULL, 'f'},
     {"field", required_argument, NULL, 'F'},
     {"iterations", required_argument, NULL, 'n'},
+    {"no-warm-up", no_argument, NULL, 'W'},
     {"sync", no_argument, NULL, 'Y'},
     {"only", required_argument, NULL, 'O'},
     {"forwarded-calls", no_argument, NULL, 'C'},
@@ -176,6 +178,9 @@ static void apply(struct options *options, int key, const char *word)
     case 'n':
         parse_iterations(options);
         break;
+    case 'W':
+        options->warm_up = false;
+        break;
     case 'Y':
         options->sync = true;
         break;
@@ -221,6 +226,7 @@ void options_parse(struct options *options, int argc, char **argv)
         .writers = {true, true, true},
         .filters_text = "shuffle+gzip:4",
         .iterations = 3,
+        .warm_up = true,
         .field = FIELDS,
         .directory = ".",
     };

@@ -17,6 +17,7 @@ struct options {
     const char *filters_text;
     struct compress_request filters;
     unsigned iterations;
+    bool warm_up;
     bool sync;
     enum field field;
     const char *input_file; /* NULL for a built-in field */
