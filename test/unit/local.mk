@@ -1,0 +1,49 @@
+if HAVE_CMOCKA
+check_LTLIBRARIES += test/unit/libfixtures.la
+test_unit_libfixtures_la_SOURCES = \
+    test/unit/fixtures.c test/unit/fixtures.h \
+    test/unit/shapes.c test/unit/shapes.h
+test_unit_libfixtures_la_CFLAGS = $(UNIT_TEST_CFLAGS)
+
+UNIT_TEST_CFLAGS = $(TEST_CFLAGS) $(CMOCKA_CFLAGS)
+UNIT_TEST_LIBS = test/unit/libfixtures.la aggregation/libaggregation.la support/libsupport.la $(CMOCKA_LIBS)
+UNIT_TESTS = \
+    test/unit/claims \
+    test/unit/convertor \
+    test/unit/coverage \
+    test/unit/layout \
+    test/unit/map \
+    test/unit/mapping \
+    test/unit/owners \
+    test/unit/pool \
+    test/unit/text
+check_PROGRAMS += $(UNIT_TESTS)
+TESTS += $(UNIT_TESTS)
+
+test_unit_claims_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_claims_LDADD = $(UNIT_TEST_LIBS)
+
+test_unit_convertor_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_convertor_LDADD = $(UNIT_TEST_LIBS)
+
+test_unit_coverage_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_coverage_LDADD = $(UNIT_TEST_LIBS)
+
+test_unit_layout_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_layout_LDADD = $(UNIT_TEST_LIBS)
+
+test_unit_map_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_map_LDADD = $(UNIT_TEST_LIBS)
+
+test_unit_mapping_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_mapping_LDADD = $(UNIT_TEST_LIBS)
+
+test_unit_owners_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_owners_LDADD = $(UNIT_TEST_LIBS)
+
+test_unit_pool_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_pool_LDADD = $(UNIT_TEST_LIBS)
+
+test_unit_text_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_text_LDADD = $(UNIT_TEST_LIBS)
+endif
