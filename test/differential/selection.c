@@ -239,7 +239,8 @@ static hid_t draw_embedded(struct dice *dice, int dimensions, const hsize_t *cou
         extent[d] = region.start[d] + region.length[d] + (roomy ? dice_below(dice, 2) : 0);
     }
     story_tell_sizes("memory", dimensions, extent);
-    if (dice_one_in(dice, 5))
+    /* In one dimension HDF5 applies the offset of a memory selection twice. */
+    if (dimensions > 1 && dice_one_in(dice, 4))
         draw_offset(dice, dimensions, extent, &region, offset);
 
     hid_t space = MUST(H5Screate_simple(dimensions, extent, NULL));

@@ -72,7 +72,7 @@ static void write_part(struct sequence *sequence, const struct call *call, int r
     struct dice dice = dice_fork(&sequence->dice);
     struct transfer transfers[MAX_DATASETS] = {0};
     hid_t handles[MAX_DATASETS] = {0};
-    uint64_t digests[MAX_DATASETS];
+    uint64_t digests[MAX_DATASETS] = {0};
 
     if (!plays(sequence, rank))
         return;

@@ -188,8 +188,9 @@ struct transfer transfer_draw_read(struct dice *dice, const struct dataset *data
     struct transfer transfer = {.file_space = dice_one_in(dice, 2) ? selection_of_slab(dataset, &slab)
                                                                    : selection_draw(dice, dataset, within)};
 
-    /* Without a fill value HDF5 skips unallocated chunks, and converts the zeros of allocated ones. */
-    hid_t type = dataset->never_filled ? MUST(H5Tcopy(dataset->type)) : draw_memory_type(dice, dataset->type);
+    /* HDF5 converts the zeros of allocated chunks, to spaces perhaps, but not those that it makes up. */
+    bool as_stored = dataset->never_filled || H5Tdetect_class(dataset->type, H5T_STRING) > 0;
+    hid_t type = as_stored ? MUST(H5Tcopy(dataset->type)) : draw_memory_type(dice, dataset->type);
     transfer.memory_type = types_packed(type);
     H5Tclose(type);
 

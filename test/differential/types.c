@@ -61,7 +61,7 @@ static hid_t draw_enum(struct dice *dice)
 
     for (uint64_t i = 0; i < ENUM_MEMBERS; i++) {
         const char name[] = {(char)('a' + i), '\0'};
-        long long value = (long long)(i * H5Tget_size(type));
+        long long value = (long long)i * (long long)H5Tget_size(type);
         hid_t base = MUST(H5Tget_super(type));
 
         MUST(H5Tconvert(H5T_NATIVE_LLONG, base, 1, &value, NULL, H5P_DEFAULT));
@@ -145,7 +145,12 @@ static hid_t draw_relative_compound(struct dice *dice, hid_t stored, unsigned fi
             same_members ? MUST(H5Tcopy(member)) : types_draw_relative(dice, member, inner_fields);
         H5Tclose(member);
     }
-    return draw_layout(dice, count, members, names);
+    hid_t type = draw_layout(dice, count, members, names);
+
+    /* HDF5 takes a type of the stored size for a complete one, and loses the other fields of whole chunks. */
+    if (H5Tget_size(type) == H5Tget_size(stored) && !(same_members && count == stored_count))
+        MUST(H5Tset_size(type, H5Tget_size(type) + 1));
+    return type;
 }
 
 hid_t types_draw_relative(struct dice *dice, hid_t stored, unsigned fields)
