@@ -3,7 +3,7 @@ PYTEST_ADDOPTS = -m quick
 AM_TESTS_ENVIRONMENT = export TEST_BUILD_DIR='$(abs_builddir)' PYTEST_ADDOPTS='$(PYTEST_ADDOPTS)';
 TESTS += test/pytest
 
-EXTRA_DIST += .flake8 test/pytest $(srcdir)/test/*.py $(srcdir)/test/harness/*.py \
+EXTRA_DIST += .flake8 test/lint test/pytest test/run $(srcdir)/test/*.py $(srcdir)/test/harness/*.py \
     test/differential test/programs
 
 clean-local:
