@@ -99,6 +99,11 @@ class DebianOpenMpi(Stack):
     def flags(self):
         return run(["pkg-config", "--cflags", "--libs", "hdf5-openmpi", "ompi-c"]).stdout.split()
 
+    def netcdf_flags(self):
+        """Debian's pkg-config file leaves out the folder of the headers."""
+        prefix = run(["pkg-config", "--variable=prefix", "netcdf-mpi"]).stdout.strip()
+        return [f"-I{prefix}/include", *run(["pkg-config", "--libs", "netcdf-mpi"]).stdout.split()]
+
 
 class DebianMpich(Stack):
     name = "hdf5-1.10.8-mpich"

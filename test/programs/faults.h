@@ -1,0 +1,27 @@
+/*
+ * Makes one of the calls that libh5sluice.so makes to the C library or to MPI-IO fail. It is a library that
+ * the test program links, which puts it between the preloaded h5sluice and the real functions.
+ */
+#ifndef TEST_PROGRAMS_FAULTS_H
+#define TEST_PROGRAMS_FAULTS_H
+
+#include <stdbool.h>
+
+enum fault {
+    FAULT_NONE,
+    FAULT_ALLOCATION,
+    FAULT_RESERVE,       /* fallocate finds no space */
+    FAULT_JOURNAL_WRITE, /* a write to a file descriptor finds no space */
+    FAULT_WRITE_ERROR,
+    FAULT_WRITE_SHORT, /* MPI-IO succeeds, with a count of 0 */
+    FAULT_READ_ERROR,
+    FAULT_READ_SHORT,
+};
+
+/* Lets `spared` calls of this kind pass on this rank, and fails the next. */
+void faults_arm(enum fault fault, unsigned spared);
+
+/* Tells whether a call was failed. */
+bool faults_disarm(void);
+
+#endif

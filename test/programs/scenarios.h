@@ -1,0 +1,69 @@
+/* A program that is a table of scenarios, so that one job can run many. Each names its files after itself. */
+#ifndef TEST_PROGRAMS_SCENARIOS_H
+#define TEST_PROGRAMS_SCENARIOS_H
+
+#include "grid.h"
+#include "own_filters.h"
+
+#include <unistd.h>
+
+/* Laid out by hand, since clang-format takes the braces for a block. */
+/* clang-format off */
+#define SCENARIO(function) {#function, function}
+/* clang-format on */
+
+struct scenario {
+    const char *name;
+    void (*play)(const char *name);
+};
+
+/* Plays the scenarios that the arguments name, or else the whole table. */
+static inline int scenarios_main(int argc, char **argv, const struct scenario *table, size_t count)
+{
+    MPI_Init(&argc, &argv);
+    int rank = rank_in(MPI_COMM_WORLD);
+
+    own_filters_register();
+    for (size_t i = 0; i < count; i++) {
+        bool wanted = argc == 1;
+
+        for (int word = 1; word < argc; word++)
+            wanted |= strcmp(argv[word], table[i].name) == 0;
+        if (!wanted)
+            continue;
+        if (rank == 0) {
+            printf("playing %s\n", table[i].name);
+            fflush(stdout);
+        }
+        table[i].play(table[i].name);
+        MPI_Barrier(MPI_COMM_WORLD);
+    }
+    MPI_Finalize();
+    return 0;
+}
+
+/* h5sluice reads its settings whenever a file is opened, so this grid alone has the setting. */
+static inline struct grid grid_create_with(const char *variable, const char *value, const char *name,
+                                           struct grid_shape shape)
+{
+    setenv(variable, value, true);
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, shape);
+    unsetenv(variable);
+    return grid;
+}
+
+static inline bool exists(const char *path, const char *suffix)
+{
+    char whole[256];
+
+    snprintf(whole, sizeof whole, "%s%s", path, suffix);
+    return access(whole, F_OK) == 0;
+}
+
+/* Runs a failing call without HDF5's printing of the error stack. */
+#define QUIETLY(statement) \
+    H5E_BEGIN_TRY          \
+    statement;             \
+    H5E_END_TRY
+
+#endif

@@ -1,0 +1,77 @@
+"""The promises of H5SLUICE_DEFER."""
+import re
+
+import pytest
+
+from harness import DEBIAN, HDF5_1_14, check_grids, play
+
+DEFER = {"DEFER": 1}
+
+
+def leftovers(folder):
+    return sorted(path.name for path in folder.rglob("*h5sluice*"))
+
+
+@pytest.mark.parametrize("ranks", [1, 2])
+def test_every_real_close_commits(any_stack, ranks, tmp_path):
+    job = play(any_stack, ranks, "closings.c", tmp_path, settings=DEFER)
+    job.assert_routed(mode="deferred")
+    assert not job.lines("error") and not job.lines("warning") and "HDF5-DIAG" not in job.stderr
+    assert leftovers(tmp_path) == []
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_calls_with_writes_pending(any_stack, ranks, tmp_path):
+    job = play(any_stack, ranks, "pending.c", tmp_path, settings=DEFER | {"DEBUG": "route,filter"})
+    job.assert_routed(mode="deferred")
+    assert leftovers(tmp_path) == []
+    assert {line["dataset"] for line in job.lines("error")} <= {"/inspected", "/copied_by_one_rank"}
+
+    # Each chunk was filled by up to 16 calls on each rank, and filtered once.
+    chunks = [line["chunk"] for line in job.lines("filter", dataset="/appended_into_deep_chunks")]
+    assert len(chunks) == len(set(chunks)) == 9
+
+
+@pytest.mark.parametrize("defer_again", [0, 1])
+def test_a_kill_loses_nothing_flushed_and_its_leftovers_are_never_applied(stack, defer_again, tmp_path):
+    assert play(stack, 3, "journals.c", tmp_path, "killed", settings=DEFER, check=False).status != 0
+    assert "killed.h5.h5sluice" in leftovers(tmp_path)
+    job = play(stack, 2, "journals.c", tmp_path, "restarted", settings={"DEFER": defer_again})
+    job.assert_routed("/killed")
+    assert leftovers(tmp_path) == []
+
+
+def test_journals_go_to_tmpdir_when_the_directory_is_not_writable(tmp_path):
+    data, temporary = tmp_path / "data", tmp_path / "tmp"
+    data.mkdir()
+    temporary.mkdir()
+    program = DEBIAN.compile("journals.c", "grid.c", "own_filters.c")
+    job = DEBIAN.mpirun(2, "env", f"TMPDIR={temporary}", program, "unwritable_directory", cwd=data,
+                        settings=DEFER)
+    job.assert_routed(mode="deferred")
+    check_grids(DEBIAN, data)
+    assert leftovers(data) == []
+    assert [path for path in temporary.rglob("*") if not path.is_dir()] == []
+
+
+def test_memory_does_not_grow_with_what_is_pending(tmp_path):
+    """128 MiB a rank are pending. The allowance beyond BUFFER is for HDF5, MPI-IO and the codecs."""
+    job = play(HDF5_1_14, 2, "journals.c", tmp_path, "much_pending", settings=DEFER | {"BUFFER": "8M"})
+    job.assert_routed(mode="deferred")
+    growth_kib = [int(kib) for kib in re.findall(r"grew (\d+) KiB", job.stdout)]
+    assert len(growth_kib) == 2 and max(growth_kib) < (8 + 16) * 1024
+    for path in tmp_path.iterdir():
+        path.unlink()
+
+
+def test_without_defer_an_independent_write_fails_and_names_the_setting(stack, tmp_path):
+    job = play(stack, 3, "mistakes.c", tmp_path, "independent")
+    assert len(job.lines("route", action="forwarded", reason="independent")) == 2 * 3
+    ranks = [line.rank for line in job.lines() if "H5SLUICE_DEFER" in line.text]
+    assert ranks and len(ranks) == len(set(ranks))
+
+
+def test_without_defer_an_independent_write_works_on_one_rank(stack, tmp_path):
+    job = play(stack, 1, "mistakes.c", tmp_path, "independent")
+    job.assert_routed(mode="single-rank")
+    assert "H5SLUICE_DEFER" not in job.stderr

@@ -1,0 +1,60 @@
+"""Random sequences against serial HDF5; differential/sequence.h says how."""
+import functools
+
+import pytest
+
+import differential
+from harness import DEBIAN, HDF5_1_14, HDF5_VERSIONS, MPICH, library_variant, run
+
+SEQUENCES_PER_STACK = 800
+
+
+def first_seed(stack):
+    return 1 + HDF5_VERSIONS.index(stack) * SEQUENCES_PER_STACK
+
+
+@pytest.mark.quick
+def test_a_few_sequences():
+    assert differential.compare(DEBIAN, 90001, 30, ranks=3)["writes"] > 30
+
+
+def test_sequences(stack):
+    figures = differential.compare(stack, first_seed(stack), SEQUENCES_PER_STACK)
+    assert figures["writes"] > 5 * SEQUENCES_PER_STACK and figures["chunks"] > SEQUENCES_PER_STACK
+
+
+def test_sequences_on_romio(stack):
+    differential.compare(stack, 10000 + first_seed(stack), 60, ranks=4, env={"OMPI_MCA_io": "^ompio"})
+
+
+def test_sequences_on_mpich():
+    # MPICH's ranks spin while they wait, so more of them than cores crawl.
+    differential.compare(MPICH, 20001, 150, ranks=2)
+
+
+@pytest.mark.parametrize("index", range(2))
+def test_sequence_that_ends_in_a_real_kill(stack, index):
+    differential.compare(stack, 30000 + first_seed(stack) + index, 1, ranks=3, kill=True)
+
+
+@functools.cache
+def sanitized(name, sanitizers):
+    """The sanitizer's runtime, then the library built for it. HDF5, MPI and the program stay as they are."""
+    flags = f"-O1 -g -fsanitize={sanitizers} -fno-sanitize-recover=all"
+    runtime = run(["gcc", f"-print-file-name=lib{name}.so"]).stdout.strip()
+    return [runtime, library_variant(name, "CC=gcc", f"CFLAGS={flags}")]
+
+
+@pytest.mark.parametrize("stack", [DEBIAN, HDF5_1_14], ids=repr)
+def test_sequences_under_asan_and_ubsan(stack):
+    # HDF5 and Open MPI leak at exit.
+    differential.compare(stack, 40000 + first_seed(stack), 150, ranks=3,
+                         env={"ASAN_OPTIONS": "detect_leaks=0"},
+                         preload=sanitized("asan", "address,undefined"))
+
+
+def test_sequences_under_thread_sanitizer():
+    # It cannot see how Open MPI's own threads synchronise.
+    options = "halt_on_error=1:ignore_noninstrumented_modules=1:detect_deadlocks=0"
+    differential.compare(DEBIAN, 50001, 100, ranks=2, preload=sanitized("tsan", "thread"),
+                         env={"TSAN_OPTIONS": options})

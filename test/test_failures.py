@@ -1,0 +1,84 @@
+"""A failure on one rank is one on all, with its cause, one error line, no hang and the old values kept."""
+import re
+from collections import Counter
+
+import pytest
+
+from harness import DEBIAN, HDF5_1_14, HDF5_2, play
+
+BAD_ARGUMENTS = ["no_buffer", "not_a_type", "no_conversion", "not_a_space", "counts_differ",
+                 "beyond_the_extent", "stale_dataspace", "wrong_dimensions"]
+
+
+def assert_one_line_for_each_failure(job):
+    failures = Counter(re.findall(r"^failed in (\S+)$", job.stdout, re.MULTILINE))
+    lines = job.lines("error")
+    assert failures and Counter(line["file"] for line in lines) == failures
+    assert all(line["cause"] and int(line["rank"]) == line.rank for line in lines)
+
+
+@pytest.mark.parametrize("ranks", [1, 3])
+def test_bad_argument_on_one_rank(any_stack, ranks, tmp_path):
+    job = play(any_stack, ranks, "mistakes.c", tmp_path, *BAD_ARGUMENTS)
+    assert_one_line_for_each_failure(job)
+    blamed = [(line["dataset"], line.rank) for line in job.lines("error")]
+    assert blamed == [(f"/{name}", ranks - 1) for name in BAD_ARGUMENTS]
+
+
+def test_failing_filter_corrupt_chunk_size_limit_and_different_datasets(any_stack, tmp_path):
+    job = play(any_stack, 2, "mistakes.c", tmp_path, "failing_filter", "corrupt_old_chunk",
+               "file_size_limit", "different_datasets")
+    job.assert_routed()
+    assert_one_line_for_each_failure(job)
+
+
+def test_write_to_a_read_only_file_fails_as_it_always_did(stack, tmp_path):
+    job = play(stack, 2, "mistakes.c", tmp_path, "read_only")
+    assert len(job.lines("route", action="forwarded", reason="read-only")) == 2 and not job.lines("error")
+
+
+def sweep(stack, folder, *names, **settings):
+    faults = stack.compile("faults.c", flags=["-D_GNU_SOURCE", "-shared", "-fPIC"])
+    return play(stack, 2, "sweeps.c", folder, *names, flags=[faults], settings=settings, timeout=300)
+
+
+def assert_the_victim_is_blamed(job):
+    for line in job.lines("error"):
+        assert line["file"].split("-")[1] == line["rank"], line.text
+
+
+@pytest.mark.parametrize("stack, name, threads", [
+    (DEBIAN, "memory", 1),
+    (HDF5_2, "memory", 3),
+    (HDF5_1_14, "memory_in_rounds", 1),
+    (DEBIAN, "memory_for_points", 1),
+    (HDF5_1_14, "memory_at_deferred_write", 1),
+    (DEBIAN, "memory_at_deferred_read", 1),
+    (HDF5_2, "memory_at_flush", 1),
+], ids=repr)
+def test_each_allocation_fails_in_turn(stack, name, threads, tmp_path):
+    job = sweep(stack, tmp_path, name, THREADS=threads)
+    job.assert_routed()
+    assert_one_line_for_each_failure(job)
+    assert_the_victim_is_blamed(job)
+
+
+@pytest.mark.parametrize("defer", [0, 1])
+def test_each_allocation_at_open_fails_in_turn(defer, tmp_path):
+    sweep(DEBIAN, tmp_path, "memory_at_open", DEFER=defer)
+
+
+def test_full_disk(stack, tmp_path):
+    job = sweep(stack, tmp_path, "full_disk", "full_disk_in_rounds", "full_disk_at_deferred_write",
+                "full_disk_at_flush", "full_disk_at_close")
+    job.assert_routed()
+    assert_one_line_for_each_failure(job)
+
+
+@pytest.mark.parametrize("threshold", [0, 1000], ids=["linked-chunk", "multi-chunk"])
+def test_each_read_and_write_fails_or_falls_short_in_turn(any_stack, threshold, tmp_path):
+    job = sweep(any_stack, tmp_path, "read_error", "short_read", "write_error", "short_write",
+                LINK_THRESHOLD=threshold)
+    job.assert_routed()
+    assert_one_line_for_each_failure(job)
+    assert_the_victim_is_blamed(job)
