@@ -56,6 +56,14 @@ bool grid_is_edge(const struct grid *grid, uint64_t chunk)
     return grid_elements_inside(grid, chunk, grid->extent) < grid->chunk_elements;
 }
 
+uint64_t grid_hash(const struct grid *grid, uint64_t seed, const uint64_t *coordinates)
+{
+    uint64_t hash = hash_mix(0, seed);
+    for (unsigned d = 0; d < grid->dimensions; d++)
+        hash = hash_mix(hash, coordinates[d]);
+    return hash;
+}
+
 bool grid_advance(unsigned dimensions, uint64_t *position, const uint64_t *low, const uint64_t *high)
 {
     for (unsigned d = dimensions; d-- > 0;) {

@@ -34,6 +34,9 @@ void grid_layout_inside(const struct grid *grid, uint64_t chunk, const uint64_t 
 /* True if the chunk reaches past the present extent. */
 bool grid_is_edge(const struct grid *grid, uint64_t chunk);
 
+/* A hash of `seed` and one coordinate for each dimension. */
+uint64_t grid_hash(const struct grid *grid, uint64_t seed, const uint64_t *coordinates);
+
 /* Steps `position` through the box from `low` (NULL is all zeros) up to `high` in row-major order; false
  * after the last. */
 bool grid_advance(unsigned dimensions, uint64_t *position, const uint64_t *low, const uint64_t *high);

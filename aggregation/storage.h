@@ -32,6 +32,9 @@ bool storage_read(const struct dataset *dataset, const struct extent *extent, vo
 /* False if the chunk index or this HDF5 cannot take a stored chunk of that size. */
 bool storage_check_size(const struct dataset *dataset, uint64_t bytes, struct failure *failure);
 
+/* Local. Allocates beforehand what storage_place() needs. */
+bool storage_prepare(const struct dataset *dataset, struct failure *failure);
+
 /* Every rank, for every chunk, in one order. Enters the size and mask of `fresh`, and sets its offset. */
 bool storage_place(const struct dataset *dataset, uint64_t chunk, const struct extent *old,
                    struct extent *fresh, struct failure *failure);

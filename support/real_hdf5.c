@@ -25,6 +25,7 @@ static bool check_version(struct real_hdf5 *library, struct failure *failure)
     unsigned version = VERSION_NUMBER(major, minor, release);
     library->old_parallel_filters =
         version < VERSION_NUMBER(1, 10, 9) || (major == 1 && minor == 12 && release < 2);
+    library->has_special_spaces = version >= VERSION_NUMBER(1, 13, 0);
     return (version >= VERSION_NUMBER(1, 10, 7) && major <= 2) ||
            FAILURE(failure, "the program uses HDF5 %u.%u.%u, and we serve 1.10.7 to 2.x", major, minor,
                    release);

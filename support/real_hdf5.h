@@ -26,7 +26,7 @@ enum { ACCESS_READ_WRITE = 1, ACCESS_TRUNCATE = 2, SPACE_BLOCK = 1, SPACE_FROM_L
     X(Oclose) X(Odecr_refcount) X(Oincr_refcount) \
     X(Pclose) X(Pcopy) X(Pcreate) X(Pexist) X(Pfill_value_defined) X(Pget) X(Pget_chunk_opts) \
     X(Pget_data_transform) X(Pget_driver) X(Pget_external_count) X(Pget_fclose_degree) X(Pget_fill_time) X(Pget_fill_value) \
-    X(Pget_filter2) X(Pget_layout) X(Pget_nfilters) X(Pisa_class) X(Pset) X(Pset_alloc_time) \
+    X(Pget_filter2) X(Pget_layout) X(Pget_libver_bounds) X(Pget_nfilters) X(Pisa_class) X(Pset) X(Pset_alloc_time) \
     X(Pset_chunk_cache) X(Pset_fapl_core) X(Pset_file_image) X(Pset_filter) X(Pset_libver_bounds) \
     X(Sclose) X(Sextent_copy) X(Sget_select_hyper_nblocks) X(Sget_select_npoints) X(Sget_select_type) \
     X(Sis_regular_hyperslab) \
@@ -48,7 +48,9 @@ enum { ACCESS_READ_WRITE = 1, ACCESS_TRUNCATE = 2, SPACE_BLOCK = 1, SPACE_FROM_L
     X(herr_t, Sget_select_bounds, (hid_t, uint64_t *, uint64_t *)) \
     X(herr_t, Sget_select_elem_pointlist, (hid_t, uint64_t, uint64_t, uint64_t *)) \
     X(herr_t, Sget_select_hyper_blocklist, (hid_t, uint64_t, uint64_t, uint64_t *)) \
-    X(int, Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *))
+    X(int, Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *)) \
+    X(herr_t, Sselect_hyperslab, \
+      (hid_t, H5S_seloper_t, const uint64_t *, const uint64_t *, const uint64_t *, const uint64_t *))
 
 /* NULL in some builds: the first four in serial ones, the others by version. */
 #define REAL_HDF5_OPTIONAL_FUNCTIONS(X) \
@@ -96,6 +98,7 @@ struct real_hdf5 {
 #undef X
     /* Before 1.10.9 and 1.12.2, a collective read ignores filter masks, and a write stops at 2 GiB. */
     bool old_parallel_filters;
+    bool has_special_spaces; /* H5S_BLOCK and H5S_PLIST */
 };
 /* NOLINTEND(bugprone-macro-parentheses) */
 

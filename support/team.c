@@ -47,6 +47,18 @@ bool team_agree_on_max(const struct team *team, uint64_t *values, size_t count, 
     return votes[0] == 0;
 }
 
+bool team_agree_on_same(const struct team *team, uint64_t value, const char *cause, struct failure *failure)
+{
+    uint64_t both_ways[] = {value, ~value};
+
+    if (!team_agree_on_max(team, both_ways, 2, failure))
+        return false;
+    if (both_ways[0] == ~both_ways[1])
+        return true;
+    failure_record(failure, "%s", cause);
+    return team_agree(team, failure);
+}
+
 void team_sum(const struct team *team, uint64_t *values, size_t count)
 {
     mpi.Allreduce(MPI_IN_PLACE, values, (int)count, mpi.int64, mpi.sum, team->comm);

@@ -32,6 +32,9 @@ bool team_agree(const struct team *team, struct failure *failure);
 /* Collective. team_agree() that also replaces each of up to TEAM_MAX_VALUES values by its maximum. */
 bool team_agree_on_max(const struct team *team, uint64_t *values, size_t count, struct failure *failure);
 
+/* Collective. team_agree() that also fails, with `cause`, unless every rank has the same `value`. */
+bool team_agree_on_same(const struct team *team, uint64_t value, const char *cause, struct failure *failure);
+
 /* Collective. Replaces each value by its sum over the ranks. */
 void team_sum(const struct team *team, uint64_t *values, size_t count);
 

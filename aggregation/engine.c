@@ -1,0 +1,187 @@
+#include "aggregation/engine.h"
+
+#include "aggregation/commit.h"
+#include "aggregation/encode.h"
+#include "aggregation/exchange.h"
+#include "aggregation/output.h"
+#include "aggregation/owners.h"
+#include "aggregation/transfer_list.h"
+#include "support/clock.h"
+#include "support/log.h"
+#include "support/numbers.h"
+#include "support/pool.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Below this, a write does not pay for finding out how many threads it could have. */
+#define THREADED_WRITE_BYTES MIB
+
+/* Two rounds are under way at once: while threads filter one, the calling thread stores the one before. */
+struct engine {
+    struct write write;
+    struct round rounds[2];
+    struct exchange exchange;
+    struct commit commit;
+    struct output output;
+    uint64_t clock;
+};
+
+static struct buffer stored[2];
+
+static void charge(struct engine *engine, enum step step)
+{
+    engine->write.dataset->tally->seconds[step] += clock_lap(&engine->clock);
+}
+
+/* Collective. Allocates what all rounds need, and has the ranks agree that they can go on. */
+static bool prepare(struct engine *engine, struct failure *failure)
+{
+    struct write *write = &engine->write;
+    struct file *file = write->dataset->file;
+
+    if (write->plan.chunk_count > (size_t)file->team.size &&
+        write->plan.chunk_count * write->dataset->grid.chunk_bytes >= THREADED_WRITE_BYTES)
+        file_count_threads(file);
+
+    if (!failure->failed) {
+        const size_t round_chunks = plan_round_load(&write->plan, file->team.rank, 0);
+        write->threads = coder_threads(&write->coder, round_chunks);
+        for (size_t i = 0; i < smaller(write->plan.rounds, 2); i++) {
+            engine->rounds[i].records = failure_calloc(failure, round_chunks, sizeof(struct chunk_record));
+            engine->rounds[i].stored = &stored[write->threads > 1 ? i : 0];
+        }
+        (void)(exchange_open(&engine->exchange, write, failure) &&
+               commit_open(&engine->commit, write, failure) && output_open(&engine->output, write, failure));
+    }
+    return team_agree(&file->team, failure);
+}
+
+static struct round *begin_round(struct engine *engine, size_t number)
+{
+    const struct plan *plan = &engine->write.plan;
+    const struct dataset *dataset = engine->write.dataset;
+    const int rank = dataset->file->team.rank;
+    struct round *round = &engine->rounds[number % 2];
+
+    round->number = number;
+    round->count = plan_round_load(plan, rank, number);
+    for (size_t i = 0; i < round->count; i++) {
+        const struct claim *claim = &plan->owned[number * plan->round_chunks + i];
+        round->records[i] = (struct chunk_record){.claim = claim};
+        LOG(LOG_OWNER,
+            "dataset=%s chunk=%" PRIu64 " owner=%d why=%s writers=%" PRIu32 " bytes=%" PRIu64 " round=%zu",
+            dataset->label, claim->chunk, rank, owners_reason(claim, rank), claim->writers, claim->bytes,
+            number);
+    }
+    return round;
+}
+
+static void count_round(struct tally *tally, const struct round *round)
+{
+    for (const struct chunk_record *record = round->records; record < round->records + round->count;
+         record++) {
+        tally->bytes_out += record->fresh.bytes;
+        tally->chunks_owned++;
+        tally->chunks_filtered += !record->claim->prefiltered;
+        tally->chunks_merged += !record->complete && record->old.bytes > 0;
+    }
+}
+
+/* Collective; false on every rank or on none. A failure to write is agreed on by whatever comes next. */
+static bool store(struct engine *engine, struct round *round, struct failure *failure)
+{
+    const bool committed = commit_round(&engine->commit, round, failure);
+    charge(engine, STEP_COMMIT);
+    if (!committed)
+        return false;
+
+    output_round(&engine->output, round, failure);
+    count_round(engine->write.dataset->tally, round);
+    charge(engine, STEP_WRITE);
+    return true;
+}
+
+/* Collective. */
+static bool run_rounds(struct engine *engine, struct failure *failure)
+{
+    struct round *previous = NULL;
+
+    for (size_t number = 0; number < engine->write.plan.rounds; number++) {
+        struct round *round = begin_round(engine, number);
+        struct encode encode;
+
+        exchange_round(&engine->exchange, round, failure);
+        charge(engine, STEP_EXCHANGE);
+
+        encode_start(&encode, &engine->write, round, failure);
+        const bool going_on = !previous || store(engine, previous, failure);
+        encode_finish(&encode, failure);
+        charge(engine, STEP_FILTER);
+        if (!going_on)
+            return false;
+        previous = round;
+    }
+    const bool written = previous && store(engine, previous, failure) &&
+                         team_agree(&engine->write.dataset->file->team, failure);
+    charge(engine, STEP_WRITE);
+    return written;
+}
+
+static bool run(struct dataset *dataset, const struct pieces *pieces, struct source *source,
+                struct io_wish *wish, struct failure *failure)
+{
+    struct engine engine = {.write = {.dataset = dataset, .source = source, .coder = {.dataset = dataset}},
+                            .clock = clock_nanoseconds()};
+
+    bool done = plan_make(&engine.write.plan, dataset, pieces, *wish, failure);
+    if (done && engine.write.plan.chunk_count > 0) {
+        done = prepare(&engine, failure);
+        charge(&engine, STEP_PLAN);
+        done = done && run_rounds(&engine, failure);
+    }
+    wish->strategy = engine.write.plan.strategy;
+
+    output_close(&engine.output);
+    commit_close(&engine.commit);
+    exchange_close(&engine.exchange);
+    free(engine.rounds[0].records);
+    free(engine.rounds[1].records);
+    coder_close(&engine.write.coder);
+    plan_free(&engine.write.plan);
+    return done;
+}
+
+bool engine_apply(struct dataset *dataset, struct pieces *pieces, struct source *source,
+                  struct failure *failure)
+{
+    return run(dataset, pieces, source, &(struct io_wish){0}, failure);
+}
+
+bool engine_write(struct dataset *dataset, const struct arguments *arguments, struct failure *failure)
+{
+    uint64_t clock = clock_nanoseconds();
+    struct request request;
+    struct io_wish wish = {0};
+
+    if (request_open(&request, dataset, arguments, TO_FILE, failure))
+        wish = transfer_list_wish(arguments->transfer_list);
+    dataset->tally->seconds[STEP_MAP] += clock_lap(&clock);
+
+    const bool written = run(dataset, &request.pieces, &request.source, &wish, failure);
+    if (written) {
+        dataset->tally->bytes_in += request.bytes;
+        transfer_list_report(arguments->transfer_list, wish.strategy);
+    }
+    request_close(&request);
+    return written;
+}
+
+void engine_release_memory(void)
+{
+    pool_dismiss();
+    coder_release_memory();
+    exchange_release_memory();
+    buffer_free(&stored[0]);
+    buffer_free(&stored[1]);
+}

@@ -1,0 +1,202 @@
+/*
+ * H5Dset_extent. A new extent can change the contents of chunks on its boundary: a shrink resets their
+ * outer part to the fill value, and under raw edges a chunk may start or stop being filtered.
+ * Parallel HDF5 has every rank rewrite those chunks through its own cache, unsynchronised, so that one
+ * rank can overwrite what another has yet to read, and the ranks' free space can drift apart.
+ *
+ * So we never let it: the ranks share out those chunks and make their new versions, HDF5 drops them by
+ * shrinking to a multiple of the chunk shape, and after growing to the extent asked for we store them again.
+ */
+#include "aggregation/engine.h"
+
+#include "aggregation/coder.h"
+#include "aggregation/convertor.h"
+#include "aggregation/storage.h"
+#include "support/numbers.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+struct resize {
+    struct source source; /* of `pieces`, from `held` */
+    struct coder before;
+    struct coder after;
+    uint64_t common[MAX_DIMENSIONS]; /* the extent that survives */
+    uint64_t cut[MAX_DIMENSIONS];    /* that, less the chunks that change */
+    uint64_t visited;                /* chunks that change, on all ranks */
+
+    struct pieces pieces;
+    struct buffer held;
+    size_t held_bytes;
+    struct buffer raw; /* an old chunk and its trimmed version */
+};
+
+static bool read_held(struct source *source, const struct piece *piece, uint64_t position, void *out,
+                      size_t bytes, struct failure *failure)
+{
+    (void)failure;
+    memcpy(out, ((struct resize *)source)->held.bytes + piece->source_origin + position, bytes);
+    return true;
+}
+
+/* True if any chunk changes. */
+static bool find_cut(struct resize *resize, const struct dataset *dataset, const uint64_t *extent)
+{
+    const struct grid *grid = &dataset->grid;
+    bool changes = false;
+    bool empty = false;
+
+    for (unsigned d = 0; d < grid->dimensions; d++) {
+        const uint64_t common = smaller(grid->extent[d], extent[d]);
+        const uint64_t aligned = common - common % grid->chunk[d];
+        const bool completes_edge = dataset->raw_edges && extent[d] - aligned >= grid->chunk[d];
+        resize->common[d] = common;
+        resize->cut[d] = extent[d] < grid->extent[d] || completes_edge ? aligned : common;
+        changes |= resize->cut[d] < common;
+        empty |= common == 0;
+    }
+    return changes && !empty;
+}
+
+/* Resets to the fill value what lies outside the surviving extent, and gives the result. */
+static const void *trim(struct resize *resize, uint64_t chunk)
+{
+    const struct dataset *dataset = resize->before.dataset;
+    const struct grid *grid = &dataset->grid;
+    unsigned char *old = resize->raw.bytes;
+    unsigned char *trimmed = old + grid->chunk_bytes;
+    struct strided_layout inside;
+
+    grid_layout_inside(grid, chunk, resize->common, &inside);
+    if (inside.layout.elements == grid_elements_inside(grid, chunk, grid->extent))
+        return old;
+
+    const uint64_t bytes = inside.layout.elements * grid->element_bytes;
+    struct convertor convertor = convertor_make(&inside.layout, 0, grid->element_bytes);
+    dataset_fill(dataset, trimmed);
+    while (convertor.position < bytes) {
+        struct span span = convertor_next(&convertor, bytes - convertor.position);
+        for (uint64_t at = span.offset; span.count-- > 0; at += span.stride)
+            memcpy(trimmed + at, old + at, span.length);
+    }
+    return trimmed;
+}
+
+static bool remake_chunk(struct resize *resize, const uint64_t *position, struct failure *failure)
+{
+    const struct dataset *before = resize->before.dataset;
+    uint64_t corner[MAX_DIMENSIONS];
+    struct extent old;
+    size_t bytes = 0;
+
+    for (unsigned d = 0; d < before->grid.dimensions; d++)
+        corner[d] = position[d] * before->grid.chunk[d];
+    const uint64_t chunk = grid_index(&before->grid, corner);
+    if (!storage_locate(before, chunk, &old, failure) || old.bytes == 0)
+        return !failure->failed;
+
+    struct piece piece = {.chunk = grid_index(&resize->after.dataset->grid, corner),
+                          .source_origin = resize->held_bytes,
+                          .rank = before->file->team.rank};
+    if (!buffer_reserve(&resize->raw, 2 * before->grid.chunk_bytes, 0, failure) ||
+        !coder_load(&resize->before, chunk, resize->raw.bytes, failure) ||
+        !coder_encode(&resize->after, 0, piece.chunk, trim(resize, chunk), &resize->held, resize->held_bytes,
+                      &bytes, &piece.filter_mask, failure) ||
+        !storage_check_size(before, bytes, failure))
+        return false;
+    piece.bytes = bytes;
+    resize->held_bytes += bytes;
+    return pieces_add(&resize->pieces, &piece, failure);
+}
+
+/* The chunks that change form a slab across each dimension that is cut. Ranks take them in turn. */
+static void remake_chunks(struct resize *resize, struct failure *failure)
+{
+    const struct grid *grid = &resize->before.dataset->grid;
+    const struct team *team = &resize->before.dataset->file->team;
+    uint64_t low[MAX_DIMENSIONS] = {0};
+    uint64_t high[MAX_DIMENSIONS];
+    uint64_t position[MAX_DIMENSIONS];
+
+    for (unsigned d = 0; d < grid->dimensions; d++)
+        high[d] = divide_up(resize->common[d], grid->chunk[d]);
+    for (unsigned d = 0; d < grid->dimensions; d++) {
+        if (resize->cut[d] == resize->common[d])
+            continue;
+        low[d] = high[d] - 1;
+        memcpy(position, low, sizeof position);
+        do {
+            if (resize->visited++ % (uint64_t)team->size == (uint64_t)team->rank &&
+                !remake_chunk(resize, position, failure))
+                return;
+        } while (grid_advance(grid->dimensions, position, low, high));
+
+        low[d] = 0;
+        if (--high[d] == 0)
+            break;
+    }
+    if (resize->pieces.count > 0)
+        qsort(resize->pieces.items, resize->pieces.count, sizeof(struct piece), piece_compare);
+}
+
+static bool check_extent(const struct dataset *dataset, const uint64_t *extent, struct grid *after,
+                         struct failure *failure)
+{
+    if (!extent)
+        return FAILURE(failure, "the new extent is NULL");
+    for (unsigned d = 0; d < dataset->grid.dimensions; d++)
+        if (extent[d] > dataset->grid.max_extent[d])
+            return FAILURE(failure, "dimension %u cannot grow to %" PRIu64 ", past its maximum of %" PRIu64,
+                           d, extent[d], dataset->grid.max_extent[d]);
+    *after = dataset->grid;
+    return grid_set_extent(after, extent) || FAILURE(failure, "the dataset would have 2^64 chunks or more");
+}
+
+/* Collective. */
+static bool set_extent(const struct dataset *dataset, const uint64_t *extent, struct failure *failure)
+{
+    real_hdf5_check(h5.Dset_extent(dataset->id, extent), "setting the extent", failure);
+    return team_agree(&dataset->file->team, failure);
+}
+
+/* Collective. Nothing is dropped until every rank has made its chunks, and there is room for them. */
+static bool resize_with_cut(struct resize *resize, struct dataset *dataset, const uint64_t *extent,
+                            struct failure *failure)
+{
+    struct file *file = dataset->file;
+
+    remake_chunks(resize, failure);
+    uint64_t totals[] = {resize->held_bytes, resize->pieces.count};
+    team_sum(&file->team, totals, COUNT_OF(totals));
+    file_reserve(file, totals[0], totals[1], failure);
+    if (!team_agree(&file->team, failure) || !set_extent(dataset, resize->cut, failure) ||
+        !set_extent(dataset, extent, failure))
+        return false;
+    dataset_refresh(dataset, failure);
+    return engine_apply(dataset, &resize->pieces, &resize->source, failure);
+}
+
+bool engine_set_extent(struct dataset *dataset, const uint64_t *extent, struct failure *failure)
+{
+    struct dataset after = *dataset;
+    struct resize resize = {.source = {.read = read_held, .thread_safe = true},
+                            .before = {.dataset = dataset},
+                            .after = {.dataset = &after}};
+
+    (void)(!failure->failed && dataset_refresh(dataset, failure) &&
+           check_extent(dataset, extent, &after.grid, failure));
+    if (!team_agree_on_same(&dataset->file->team, grid_hash(&after.grid, dataset->address, after.grid.extent),
+                            "the ranks passed different datasets or extents to H5Dset_extent", failure))
+        return false;
+
+    const bool resized = find_cut(&resize, dataset, extent)
+                             ? resize_with_cut(&resize, dataset, extent, failure)
+                             : set_extent(dataset, extent, failure);
+    coder_close(&resize.before);
+    coder_close(&resize.after);
+    pieces_free(&resize.pieces);
+    buffer_free(&resize.held);
+    buffer_free(&resize.raw);
+    return resized;
+}

@@ -1,0 +1,42 @@
+/* The state that the steps of a write pass to one another. */
+#ifndef AGGREGATION_ROUND_H
+#define AGGREGATION_ROUND_H
+
+#include "aggregation/coder.h"
+#include "aggregation/plan.h"
+#include "aggregation/storage.h"
+
+/* What an owner knows about one of its chunks. */
+struct chunk_record {
+    const struct claim *claim; /* its index, the bytes written and the number of writers */
+    struct extent old;
+    struct extent fresh;
+    bool complete; /* the pieces overwrite all of it, so the old chunk is not read */
+    bool disjoint;
+
+    /* In order of application. The exchange leaves here the ones that the filter step is to apply. */
+    const struct piece *pieces;
+    size_t piece_count;
+
+    unsigned char *raw;   /* where the exchange assembled it, or NULL if it had no need to */
+    size_t stored_offset; /* in the round's `stored` */
+};
+
+/* This rank's chunks in one round. */
+struct round {
+    size_t number;
+    struct chunk_record *records; /* in order of chunk */
+    size_t count;
+    struct buffer *stored;
+};
+
+/* One write, on one rank. */
+struct write {
+    struct dataset *dataset;
+    struct source *source;
+    struct plan plan;
+    struct coder coder;
+    unsigned threads;
+};
+
+#endif
