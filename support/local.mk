@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += support/libsupport.la
 support_libsupport_la_SOURCES = \
     support/clock.h \
+    support/cores.c support/cores.h \
     support/error_stack.c support/error_stack.h \
     support/failure.c support/failure.h \
     support/log.c support/log.h \
