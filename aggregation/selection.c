@@ -140,11 +140,23 @@ static bool read_slabs(struct selection *selection, hid_t space, const uint64_t 
     if (!real_hdf5_check(h5.Sget_regular_hyperslab(space, start, stride, count, block), "reading a hyperslab",
                          failure))
         return false;
-    for (unsigned d = 0; d < selection->dimensions; d++)
-        selection->slabs[d] = count[d] == 1 || stride[d] == block[d]
-                                  ? one_block(first[d], count[d] * block[d])
-                                  : (struct slab){first[d], stride[d], count[d], block[d]};
-    return true;
+
+    /* HDF5 can take a union of overlapping hyperslabs for a regular one that it is not, and cannot write it
+     * either. */
+    uint64_t elements = 1;
+    bool consistent = true;
+    for (unsigned d = 0; d < selection->dimensions; d++) {
+        struct slab *slab = &selection->slabs[d];
+        *slab = count[d] == 1 || stride[d] == block[d]
+                    ? one_block(first[d], count[d] * block[d])
+                    : (struct slab){first[d], stride[d], count[d], block[d]};
+        elements *= slab->count * slab->block;
+        consistent &= slab->block <= slab->stride &&
+                      slab->start + (slab->count - 1) * slab->stride + slab->block - 1 <= selection->last[d];
+    }
+    return (consistent && elements == selection->elements) ||
+           FAILURE(failure,
+                   "HDF5's accounts of a selection disagree; combine hyperslabs that do not overlap");
 }
 
 static bool read_bounds(struct selection *selection, hid_t space, uint64_t *first, struct failure *failure)
