@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from harness import HDF5_VERSIONS, play
+from harness import HDF5_1_14, HDF5_2, HDF5_VERSIONS, play
 
 
 @pytest.fixture(scope="module", params=HDF5_VERSIONS, ids=repr)
@@ -31,6 +31,10 @@ def test_balanced_moves_nothing_that_is_even_already(job):
 def test_writer_keeps_each_chunk_with_most_of_its_bytes(job):
     assert owners(job, "writer_one_writer") == {(1, "only-writer"): 16}
     assert owners(job, "writer_most_bytes") == {(2, "most-bytes"): 4}
+
+
+def test_whole_deferred_chunks_are_filtered_by_their_writer(job):
+    assert owners(job, "deferred_whole_chunks") == {(rank, "prefiltered"): 4 for rank in range(4)}
 
 
 def test_the_settings_of_rank_0_hold(job):
@@ -65,6 +69,11 @@ def test_io_strategy(job, name, strategy, why):
 def test_forwarded_with_the_reason(job, name, reason):
     lines = job.lines("route", dataset=f"/{name}")
     assert {(line["action"], line.get("reason")) for line in lines} == {("forwarded", reason)}
+
+
+@pytest.mark.parametrize("job", [HDF5_1_14, HDF5_2], indirect=True, ids=repr)
+def test_other_vol_connectors_are_forwarded(job):
+    assert {line["action"] for line in job.lines("route", dataset="/other_connector")} == {"forwarded"}
 
 
 def test_routed_beside_the_forwarded(job):

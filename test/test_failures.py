@@ -27,14 +27,16 @@ def test_bad_argument_on_one_rank(any_stack, ranks, tmp_path):
 
 def test_failing_filter_corrupt_chunk_size_limit_and_different_datasets(any_stack, tmp_path):
     job = play(any_stack, 2, "mistakes.c", tmp_path, "failing_filter", "corrupt_old_chunk",
-               "file_size_limit", "different_datasets")
+               "stored_size_overflows_the_index", "file_size_limit", "different_datasets")
     job.assert_routed()
     assert_one_line_for_each_failure(job)
 
 
-def test_write_to_a_read_only_file_fails_as_it_always_did(stack, tmp_path):
-    job = play(stack, 2, "mistakes.c", tmp_path, "read_only")
-    assert len(job.lines("route", action="forwarded", reason="read-only")) == 2 and not job.lines("error")
+def test_forwarded_writes_fail_with_the_errors_of_hdf5(stack, tmp_path):
+    job = play(stack, 2, "mistakes.c", tmp_path, "read_only", "variable_length")
+    for reason in "read-only", "variable-length":
+        assert len(job.lines("route", action="forwarded", reason=reason)) == 2
+    assert not job.lines("error")
 
 
 def sweep(stack, folder, *names, **settings):

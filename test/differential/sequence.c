@@ -27,12 +27,13 @@ static void step_resize(struct sequence *sequence)
     H5D_alloc_time_t allocation_time;
 
     /* HDF5 rewrites the chunks that a shrink cuts, and unfiltered edge chunks that stop being edges. */
-    if (!dataset->hdf5_may_rewrite && (may_shrink || dataset->edges_unfiltered))
+    if (sequence->serial && !dataset->hdf5_may_rewrite && (may_shrink || dataset->edges_unfiltered))
         return;
 
-    /* HDF5 fails to grow past unfiltered edge chunks when it has stored no chunk yet. */
+    /* Serial HDF5 fails to grow past unfiltered edge chunks when it has stored no chunk yet. */
     MUST(H5Pget_alloc_time(dataset->creation, &allocation_time));
-    bool may_grow = !dataset->edges_unfiltered || allocation_time == H5D_ALLOC_TIME_EARLY;
+    bool may_grow =
+        !sequence->serial || !dataset->edges_unfiltered || allocation_time == H5D_ALLOC_TIME_EARLY;
 
     for (int d = 0; d < dataset->dimensions; d++) {
         hsize_t *length = &dataset->extent[d];
@@ -44,9 +45,6 @@ static void step_resize(struct sequence *sequence)
     }
     story_tell("resize %s", dataset->name);
     story_tell_sizes("extent", dataset->dimensions, dataset->extent);
-
-    /* HDF5 needs the independent reads of other ranks to be over. */
-    synchronise(sequence);
     if (takes_part(sequence))
         MUST(H5Dset_extent(handle, dataset->extent));
 }

@@ -48,16 +48,14 @@ static struct grid create_picky(const char *name, hsize_t chunks, bool fixed, vo
 {
     struct grid_shape shape = {
         {chunks * CHUNK_ROWS, CHUNK_COLUMNS}, {CHUNK_ROWS, CHUNK_COLUMNS}, fixed, set_pipeline};
-    hid_t access = mpio_access(MPI_COMM_WORLD);
     char path[80];
 
     /* The newer format has an index of its own for a fixed dataset of one chunk. */
-    MUST(H5Pset_libver_bounds(access, fixed ? H5F_LIBVER_V110 : H5F_LIBVER_EARLIEST, H5F_LIBVER_LATEST));
+    H5F_libver_t format = fixed ? H5F_LIBVER_V110 : H5F_LIBVER_EARLIEST;
     snprintf(path, sizeof path, "%s.h5", name);
-    struct grid grid = grid_create_in(MUST(H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access)), name,
-                                      MPI_COMM_WORLD, shape);
+    struct grid grid =
+        grid_create_in(create_file_in_format(path, MPI_COMM_WORLD, format), name, MPI_COMM_WORLD, shape);
     grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 1);
-    H5Pclose(access);
     return grid;
 }
 

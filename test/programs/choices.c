@@ -172,6 +172,25 @@ static void serial_driver(const char *name)
     write_and_close(grid);
 }
 
+#if H5_VERSION_GE(1, 14, 0)
+static void other_connector(const char *name)
+{
+    H5VL_pass_through_info_t under = {MUST(H5VLget_connector_id_by_name("native"))};
+    hid_t access = mpio_access(MPI_COMM_WORLD);
+
+    MUST(H5Pset_vol(access, H5VL_PASSTHRU, &under));
+    hid_t file = MUST(H5Fcreate("other_connector.h5", H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    write_and_close(grid_create_in(file, name, MPI_COMM_WORLD, sixteen_chunks));
+    H5Pclose(access);
+}
+#endif
+
+/* Filtering at once keeps the journal small; such a chunk stays with its writer. */
+static void deferred_whole_chunks(const char *name)
+{
+    write_and_close(grid_create_with("H5SLUICE_DEFER", "1", name, sixteen_chunks));
+}
+
 /* One call for a routed dataset and a forwarded one. */
 static void mixed_multi(const char *name)
 {
@@ -225,6 +244,10 @@ int main(int argc, char **argv)
         SCENARIO(disabled),
         SCENARIO(serial_driver),
         SCENARIO(mixed_multi),
+        SCENARIO(deferred_whole_chunks),
+#if H5_VERSION_GE(1, 14, 0)
+        SCENARIO(other_connector),
+#endif
     };
 
     return scenarios_main(argc, argv, table, COUNT_OF(table));

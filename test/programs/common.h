@@ -81,6 +81,16 @@ static inline hid_t create_file(const char *path, MPI_Comm comm)
     return file;
 }
 
+static inline hid_t create_file_in_format(const char *path, MPI_Comm comm, H5F_libver_t oldest)
+{
+    hid_t access = mpio_access(comm);
+
+    MUST(H5Pset_libver_bounds(access, oldest, H5F_LIBVER_LATEST));
+    hid_t file = MUST(H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    H5Pclose(access);
+    return file;
+}
+
 static inline hid_t open_file(const char *path, unsigned flags, MPI_Comm comm)
 {
     hid_t access = mpio_access(comm);

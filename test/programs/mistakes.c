@@ -123,6 +123,25 @@ static void failing_filter(const char *name)
     expect_failure(&grid, result, "filter");
 }
 
+static void set_bloating(hid_t creation)
+{
+    own_filters_add(creation, FILTER_BLOATING, sizeof(int[2][8]));
+}
+
+/* In the newer indexes a 64-byte chunk has 16 bits for its stored size. */
+static void stored_size_overflows_the_index(const char *name)
+{
+    own_filters_bloated_bytes = 65535;
+    hid_t file = create_file_in_format("overflow.h5", MPI_COMM_WORLD, H5F_LIBVER_V110);
+    struct grid grid = with_old_values(grid_create_in(
+        file, name, MPI_COMM_WORLD, (struct grid_shape){{20, 48}, {2, 8}, true, set_bloating}));
+
+    own_filters_bloated_bytes += at_fault(&grid);
+    herr_t result = write_my_part(&grid, 2);
+    own_filters_bloated_bytes = 65535;
+    expect_failure(&grid, result, "chunk");
+}
+
 /* A write that needs the old chunk fails; one that replaces it mends the dataset. */
 static void corrupt_old_chunk(const char *name)
 {
@@ -188,14 +207,46 @@ static void read_only(const char *name)
     grid_close(&grid);
 }
 
+/* Parallel HDF5 refuses these itself. */
+static void variable_length(const char *name)
+{
+    struct grid grid = begin(name);
+    hid_t type = MUST(H5Tvlen_create(H5T_NATIVE_INT)),
+          space = MUST(H5Screate_simple(1, (hsize_t[]){4}, NULL));
+    hid_t creation = MUST(H5Pcreate(H5P_DATASET_CREATE));
+    const hvl_t lists[4] = {0};
+
+    MUST(H5Pset_chunk(creation, 1, (hsize_t[]){2}));
+    MUST(H5Pset_deflate(creation, 1));
+    hid_t dataset = MUST(H5Dcreate2(grid.file, "lists", type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+    EXPECT(grid_try(&grid, H5Dwrite(dataset, type, H5S_ALL, H5S_ALL, grid.transfer, lists)) < 0);
+    EXPECT(strstr(grid.errors, "VL"));
+    MUST(H5Dclose(dataset));
+    H5Pclose(creation);
+    H5Sclose(space);
+    H5Tclose(type);
+    expect_usable_and_close(&grid);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario table[] = {
-        SCENARIO(no_buffer),       SCENARIO(not_a_type),        SCENARIO(no_conversion),
-        SCENARIO(not_a_space),     SCENARIO(counts_differ),     SCENARIO(beyond_the_extent),
-        SCENARIO(stale_dataspace), SCENARIO(wrong_dimensions),  SCENARIO(different_datasets),
-        SCENARIO(failing_filter),  SCENARIO(corrupt_old_chunk), SCENARIO(file_size_limit),
-        SCENARIO(independent),     SCENARIO(read_only),
+        SCENARIO(no_buffer),
+        SCENARIO(not_a_type),
+        SCENARIO(no_conversion),
+        SCENARIO(not_a_space),
+        SCENARIO(counts_differ),
+        SCENARIO(beyond_the_extent),
+        SCENARIO(stale_dataspace),
+        SCENARIO(wrong_dimensions),
+        SCENARIO(different_datasets),
+        SCENARIO(failing_filter),
+        SCENARIO(stored_size_overflows_the_index),
+        SCENARIO(corrupt_old_chunk),
+        SCENARIO(file_size_limit),
+        SCENARIO(independent),
+        SCENARIO(read_only),
+        SCENARIO(variable_length),
     };
 
     return scenarios_main(argc, argv, table, COUNT_OF(table));

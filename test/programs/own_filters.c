@@ -3,6 +3,7 @@
 enum { TRAILER = 0x5a };
 
 bool own_filters_broken;
+size_t own_filters_bloated_bytes;
 
 bool own_filters_decline(const void *chunk, size_t bytes)
 {
@@ -56,6 +57,20 @@ static size_t picky_same_size(unsigned flags, size_t count, const unsigned *keys
     return declines || count != 1 ? 0 : turn(flags, keys[0], 0, bytes, room, chunk);
 }
 
+static size_t bloating(unsigned flags, size_t count, const unsigned *keys, size_t bytes, size_t *room,
+                       void **chunk)
+{
+    if (flags & H5Z_FLAG_REVERSE)
+        return count == 1 ? keys[0] : 0;
+    void *out = H5allocate_memory(own_filters_bloated_bytes, true);
+
+    EXPECT(out && bytes <= own_filters_bloated_bytes);
+    memcpy(out, *chunk, bytes);
+    H5free_memory(*chunk);
+    *chunk = out;
+    return *room = own_filters_bloated_bytes;
+}
+
 static herr_t change_key(hid_t creation, hid_t type, hid_t space)
 {
     unsigned flags, key;
@@ -76,6 +91,7 @@ void own_filters_register(void)
         {H5Z_CLASS_T_VERS, FILTER_PICKY, 1, 1, "picky", NULL, NULL, picky},
         {H5Z_CLASS_T_VERS, FILTER_PICKY_SAME_SIZE, 1, 1, "picky, same size", NULL, NULL, picky_same_size},
         {H5Z_CLASS_T_VERS, FILTER_RESTLESS, 1, 1, "restless", NULL, change_key, trailer},
+        {H5Z_CLASS_T_VERS, FILTER_BLOATING, 1, 1, "bloating", NULL, NULL, bloating},
     };
 
     for (size_t i = 0; i < COUNT_OF(classes); i++)

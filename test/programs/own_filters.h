@@ -10,10 +10,13 @@ enum own_filter {
     FILTER_PICKY,           /* appends a byte, but declines some chunks */
     FILTER_PICKY_SAME_SIZE, /* declines some chunks, and nothing but the mask shows which */
     FILTER_RESTLESS,        /* appends a byte; its set_local changes the key whenever it runs */
+    FILTER_BLOATING,        /* pads a chunk, whose size must be the key, to own_filters_bloated_bytes */
 };
 
 /* While this is set, all of them fail to filter. */
 extern bool own_filters_broken;
+
+extern size_t own_filters_bloated_bytes;
 
 /* The picky filters decline a chunk whose bytes add up to a multiple of 3. */
 bool own_filters_decline(const void *chunk, size_t bytes);
