@@ -39,7 +39,7 @@ void log_set_rank(int rank)
     known_rank = rank;
 }
 
-static int current_rank(void)
+int log_rank(void)
 {
     static const char *const variables[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", "SLURM_PROCID"};
     if (known_rank >= 0)
@@ -55,7 +55,7 @@ static int current_rank(void)
 __attribute__((format(printf, 3, 0))) static void compose(struct line *line, const char *label,
                                                           const char *format, va_list arguments)
 {
-    size_t used = (size_t)snprintf(line->text, sizeof line->text, "h5sluice[%d] %s: ", current_rank(), label);
+    size_t used = (size_t)snprintf(line->text, sizeof line->text, "h5sluice[%d] %s: ", log_rank(), label);
     vsnprintf(line->text + used, sizeof line->text - used, format, arguments);
 
     /* A cause may quote HDF5 or MPI, whose messages can span lines. */
@@ -84,7 +84,7 @@ static void open_log_file(void)
         return;
     for (const char *at = path_pattern; *at && used < PATH_MAX; at++) {
         if (at[0] == '%' && at[1] == 'r') {
-            used += (size_t)snprintf(path + used, sizeof path - used, "%d", current_rank());
+            used += (size_t)snprintf(path + used, sizeof path - used, "%d", log_rank());
             at++;
         } else {
             path[used++] = *at;

@@ -24,6 +24,7 @@ void log_configure(unsigned categories, const char *path);
 
 /* The rank that lines carry. Until it is set, it is what the job launcher's environment says, or 0. */
 void log_set_rank(int rank);
+int log_rank(void);
 
 static inline bool log_enabled(enum log_category category)
 {

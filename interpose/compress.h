@@ -1,0 +1,24 @@
+/* H5SLUICE_COMPRESS: chunks and a pipeline for new datasets that asked for no filter. */
+#ifndef INTERPOSE_COMPRESS_H
+#define INTERPOSE_COMPRESS_H
+
+#include "aggregation/dataset.h"
+#include "interpose/files.h"
+
+struct compression {
+    const char *refusal; /* the route log's word for why the dataset is left alone; or NULL */
+    hid_t list;          /* the creation list to use in place of the program's, for the caller to close */
+    unsigned dimensions;
+    uint64_t chunk[MAX_DIMENSIONS];
+};
+
+/* Collective, and gives the same answer on every rank. The program's list is not changed. */
+void compress_plan(struct compression *plan, const struct open_file *file, hid_t type, hid_t space,
+                   hid_t creation_list);
+
+void compress_log(const struct compression *plan, const struct open_file *file, const char *label);
+
+/* True if a routed dataset has the pipeline that the setting gives. */
+bool compress_matches(const struct dataset *dataset);
+
+#endif

@@ -1,0 +1,52 @@
+/* The program's dataset identifiers, and what we have learnt about each. */
+#ifndef INTERPOSE_HANDLES_H
+#define INTERPOSE_HANDLES_H
+
+#include "aggregation/dataset.h"
+#include "interpose/call.h"
+
+/* Stands for the path of a dataset that has none, or whose path cannot be asked for. */
+#define NO_NAME "(unnamed)"
+
+struct handle {
+    struct dataset dataset;
+    struct open_file *file;
+    bool has_compress_pipeline;
+    const char *path; /* this, the entry and the dataset's label and tally are valid after handles_name() */
+    struct report_entry *entry;
+    char *names; /* holds the path and the label */
+};
+
+/* False if the identifier is known to be of no routed dataset. Quick, and calls no HDF5. */
+bool handles_may_be_routed(hid_t id);
+
+/*
+ * The handle of a dataset in a tracked file, with the engine's lock taken; or NULL. A routed one is named.
+ * If `failure` is set, the handle serves only to join a collective call, until the next one is asked for.
+ */
+struct handle *handles_get(struct call *call, hid_t id, struct failure *failure);
+
+/* handles_get(), but NULL unless the dataset is routed. */
+struct handle *handles_get_routed(struct call *call, hid_t id, struct failure *failure);
+
+/* Learns the dataset's path, unless that could hang. */
+void handles_name(struct handle *handle);
+
+/*
+ * Learns at once what would need metadata later: under collective metadata reads, one rank alone cannot read
+ * any. HDF5 knows the path of a dataset that was opened `by_name`, and searches the file for any other's.
+ */
+void handles_opened(struct call *call, hid_t id, bool by_name);
+
+/* After the dataset has been given a link, and so perhaps its first name. */
+void handles_linked(struct call *call, hid_t id);
+
+bool handles_defer(const struct handle *handle);
+
+bool handles_know(hid_t id);
+void handles_drop(struct call *call, hid_t id);
+
+/* Drops the file's handles. After the last file it drops all, because HDF5 reuses ids once it restarts. */
+void handles_drop_file(const struct open_file *file);
+
+#endif

@@ -1,0 +1,28 @@
+/* Which way a write goes, and the record of that in the route log and the report. */
+#ifndef INTERPOSE_ROUTE_H
+#define INTERPOSE_ROUTE_H
+
+#include "interpose/handles.h"
+#include "support/text.h"
+
+enum route { ROUTE_REFUSED, ROUTE_INDEPENDENT, ROUTE_COLLECTIVE, ROUTE_SINGLE_RANK, ROUTE_DEFERRED };
+
+enum transfer_mode { TRANSFER_INDEPENDENT, TRANSFER_COLLECTIVE, TRANSFER_INVALID };
+
+enum transfer_mode route_transfer_mode(hid_t transfer_list);
+
+/* A rank with an invalid transfer list cannot tell what the others do, so it joins them, and fails there. */
+enum route route_choose(const struct handle *handle, hid_t transfer_list);
+
+void route_record(struct handle *handle, enum route route);
+
+/* True if even a write that is forwarded has to be recorded. */
+bool route_is_watched(void);
+
+/* For a write to anything but a dataset in a tracked file. */
+void route_record_untracked(struct library *library, hid_t id);
+
+/* The name of any object, as a word of a log line. It may read metadata. */
+struct text_word route_label(const struct real_hdf5 *table, hid_t id);
+
+#endif

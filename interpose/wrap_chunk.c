@@ -1,0 +1,203 @@
+/* The wrappers that write, read and inspect chunks as they are stored. */
+#include "aggregation/deferred.h"
+#include "aggregation/overlay.h"
+#include "aggregation/storage.h"
+#include "interpose/commits.h"
+#include "interpose/route.h"
+
+#include <string.h>
+
+/* A call on one routed dataset. */
+struct visit {
+    struct call call;
+    struct handle *handle;
+    struct dataset *dataset;
+    struct failure failure;
+};
+
+/* False, with nothing to end, unless the dataset is routed. */
+static bool visit_begin(struct visit *visit, const struct library *library, const char *function, hid_t id)
+{
+    if (!call_concerns_us(library) || !handles_may_be_routed(id))
+        return false;
+    visit->failure = (struct failure){0};
+    call_begin(&visit->call, function);
+    visit->handle = handles_get_routed(&visit->call, id, &visit->failure);
+    if (visit->handle)
+        visit->dataset = &visit->handle->dataset;
+    else
+        call_end(&visit->call);
+    return visit->handle;
+}
+
+static bool visit_defers(const struct visit *visit)
+{
+    return !visit->failure.failed && handles_defer(visit->handle);
+}
+
+static herr_t visit_finish(struct visit *visit)
+{
+    if (visit->failure.failed)
+        call_fail(&visit->call, visit->dataset->file, visit->dataset->label, &visit->failure);
+    return call_finish(&visit->call);
+}
+
+herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *corner, size_t bytes,
+                         const void *stored)
+{
+    struct library *library = CALLERS_LIBRARY();
+    struct visit visit;
+
+    if (!corner || !stored || bytes == 0 || !visit_begin(&visit, library, "H5Dwrite_chunk", id))
+        return library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
+    if (handles_defer(visit.handle)) {
+        route_record(visit.handle, ROUTE_DEFERRED);
+        if (!visit.failure.failed)
+            deferred_write_chunk(visit.dataset, visit.handle->path, corner, mask, stored, bytes,
+                                 &visit.failure);
+        return visit_finish(&visit);
+    }
+    call_end(&visit.call);
+
+    herr_t status = library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
+    if (status >= 0) {
+        call_lock_engine();
+        storage_forget_stale_mask(visit.dataset);
+        call_unlock_engine();
+    }
+    return status;
+}
+
+/* A chunk that has pending writes, as it would be stored. */
+struct pending_chunk {
+    struct buffer stored;
+    size_t bytes;
+    uint32_t mask;
+    herr_t status;
+};
+
+/* False if HDF5's own answer about the chunk is current. Otherwise the caller frees chunk->stored. */
+static bool find_pending(struct pending_chunk *chunk, const struct library *library, const char *function,
+                         hid_t id, const uint64_t *corner)
+{
+    bool pending = false;
+    struct visit visit;
+
+    if (files_journalled == 0 || !corner || !visit_begin(&visit, library, function, id))
+        return false;
+    *chunk = (struct pending_chunk){0};
+    visit.call.reading = true;
+    if (visit_defers(&visit))
+        overlay_chunk(visit.dataset, corner, &pending, &chunk->stored, &chunk->bytes, &chunk->mask,
+                      &visit.failure);
+    chunk->status = visit_finish(&visit);
+    if (!pending && chunk->status >= 0)
+        buffer_free(&chunk->stored);
+    return pending || chunk->status < 0;
+}
+
+/* As H5Dread_chunk2() does, it gives only the size if there is no room. NULL is room enough. */
+static herr_t deliver(struct pending_chunk *chunk, uint32_t *mask, void *out, size_t *capacity)
+{
+    if (chunk->status >= 0) {
+        if (out && (!capacity || *capacity >= chunk->bytes))
+            memcpy(out, chunk->stored.bytes, chunk->bytes);
+        if (capacity)
+            *capacity = chunk->bytes;
+        *mask = chunk->mask;
+    }
+    buffer_free(&chunk->stored);
+    return chunk->status;
+}
+
+static herr_t correct_mask(const struct library *library, hid_t id, const uint64_t *corner, uint32_t *mask,
+                           herr_t status)
+{
+    struct extent extent;
+    struct visit visit;
+
+    if (status < 0 || !visit_begin(&visit, library, "H5Dread_chunk", id))
+        return status;
+    visit.call.reading = true;
+    if (!visit.failure.failed && storage_has_stale_mask(visit.dataset) &&
+        dataset_refresh(visit.dataset, &visit.failure) &&
+        storage_locate(visit.dataset, grid_index(&visit.dataset->grid, corner), &extent, &visit.failure))
+        *mask = extent.mask;
+    return visit_finish(&visit);
+}
+
+#define X(result, wrapped, parameters, arguments)                                        \
+    result wrap_##wrapped parameters                                                     \
+    {                                                                                    \
+        struct library *library = CALLERS_LIBRARY();                                     \
+        struct pending_chunk chunk;                                                      \
+        if (mask && out && find_pending(&chunk, library, "H5" #wrapped, id, corner))     \
+            return deliver(&chunk, mask, out, NULL);                                     \
+        return correct_mask(library, id, corner, mask, library->next.wrapped arguments); \
+    }
+UNSIZED_CHUNK_READERS(X)
+#undef X
+
+herr_t wrap_Dread_chunk2(CHUNK_AT, size_t *capacity)
+{
+    struct library *library = CALLERS_LIBRARY();
+    struct pending_chunk chunk;
+
+    if (mask && capacity && find_pending(&chunk, library, "H5Dread_chunk2", id, corner))
+        return deliver(&chunk, mask, out, capacity);
+    return correct_mask(library, id, corner, mask,
+                        library->next.Dread_chunk2(id, list, corner, mask, out, capacity));
+}
+
+herr_t wrap_Dget_chunk_storage_size(hid_t id, const uint64_t *corner, uint64_t *bytes)
+{
+    struct library *library = CALLERS_LIBRARY();
+    struct pending_chunk chunk;
+
+    if (!bytes || !find_pending(&chunk, library, "H5Dget_chunk_storage_size", id, corner))
+        return library->next.Dget_chunk_storage_size(id, corner, bytes);
+    if (chunk.status >= 0)
+        *bytes = chunk.bytes;
+    buffer_free(&chunk.stored);
+    return chunk.status;
+}
+
+/* This function reports a failure as 0. */
+uint64_t wrap_Dget_storage_size(hid_t id)
+{
+    struct library *library = CALLERS_LIBRARY();
+    struct visit visit;
+
+    if (files_journalled == 0 || !visit_begin(&visit, library, "H5Dget_storage_size", id))
+        return library->next.Dget_storage_size(id);
+    call_end(&visit.call);
+
+    uint64_t bytes = library->next.Dget_storage_size(id);
+    if (!handles_defer(visit.handle) || !visit_begin(&visit, library, "H5Dget_storage_size", id))
+        return bytes;
+    visit.call.reading = true;
+    if (visit_defers(&visit))
+        overlay_storage_size(visit.dataset, &bytes, &visit.failure);
+    return visit_finish(&visit) < 0 ? 0 : bytes;
+}
+
+static herr_t require_committed(const struct library *library, const char *function, hid_t id)
+{
+    struct visit visit;
+
+    if (files_journalled == 0 || !visit_begin(&visit, library, function, id))
+        return 0;
+    visit.call.reading = true;
+    if (visit_defers(&visit))
+        commits_require(&visit.call, visit.handle->file, id, visit.dataset->address, visit.dataset->label);
+    return visit_finish(&visit);
+}
+
+#define X(result, wrapped, parameters, arguments)                                                        \
+    result wrap_##wrapped parameters                                                                     \
+    {                                                                                                    \
+        struct library *library = CALLERS_LIBRARY();                                                     \
+        return require_committed(library, "H5" #wrapped, id) < 0 ? -1 : library->next.wrapped arguments; \
+    }
+INSPECTORS(X)
+#undef X

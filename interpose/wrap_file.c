@@ -1,0 +1,83 @@
+/* The wrappers that open, flush and mount files, and those that need our filters to be there. */
+#include "interpose/commits.h"
+#include "interpose/registration.h"
+#include "interpose/tracking.h"
+
+#define X(result, wrapped, parameters, arguments)                            \
+    result wrap_##wrapped parameters                                         \
+    {                                                                        \
+        struct library *library = CALLERS_LIBRARY();                         \
+        unsigned mpi_opens = tracking_mpi_opens;                             \
+        registration_offer(library);                                         \
+        hid_t id = library->next.wrapped arguments;                          \
+        if (id >= 0 && tracking_mpi_opens != mpi_opens && !call_is_nested()) \
+            tracking_start(library, id, name, access);                       \
+        return id;                                                           \
+    }
+FILE_OPENERS(X)
+#undef X
+
+#define X(result, wrapped, parameters, arguments)    \
+    result wrap_##wrapped parameters                 \
+    {                                                \
+        struct library *library = CALLERS_LIBRARY(); \
+        if (registration_covers(filter))             \
+            registration_offer(library);             \
+        return library->next.wrapped arguments;      \
+    }
+FILTER_USERS(X)
+#undef X
+
+static void commit_for_flush(struct call *call, hid_t id)
+{
+    call_begin(call, "H5Fflush");
+    struct open_file *file = call_file(call, id);
+    if (file)
+        commits_now(call, file, id);
+    call_end(call);
+}
+
+/* What could be committed is flushed even if the rest could not. */
+#define X(result, wrapped, parameters, arguments)                   \
+    result wrap_##wrapped parameters                                \
+    {                                                               \
+        struct library *library = CALLERS_LIBRARY();                \
+        struct call call;                                           \
+        if (files_journalled == 0 || !call_concerns_us(library))    \
+            return library->next.wrapped arguments;                 \
+        commit_for_flush(&call, id);                                \
+        return call_result(&call, library->next.wrapped arguments); \
+    }
+FLUSHERS(X)
+#undef X
+
+static struct open_file *commit_for_mount(struct call *call, hid_t id)
+{
+    struct open_file *file = call_file(call, id);
+
+    if (file)
+        commits_last(call, file, id);
+    return file;
+}
+
+/* A mounted file closes when no call of the program's says so, which leaves no moment for a last commit. */
+herr_t wrap_Fmount(hid_t id, const char *name, hid_t child, hid_t list)
+{
+    struct library *library = CALLERS_LIBRARY();
+    struct call call;
+
+    if (files_journalled == 0 || !call_concerns_us(library))
+        return library->next.Fmount(id, name, child, list);
+    call_begin(&call, "H5Fmount");
+    struct open_file *outer = commit_for_mount(&call, id);
+    struct open_file *inner = commit_for_mount(&call, child);
+    if (call_finish(&call) < 0)
+        return -1;
+
+    herr_t status = library->next.Fmount(id, name, child, list);
+    if (status >= 0 && outer)
+        outer->mounted = true;
+    if (status >= 0 && inner)
+        inner->mounted = true;
+    return status;
+}

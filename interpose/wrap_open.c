@@ -1,0 +1,141 @@
+/* The wrappers that create and open datasets. */
+#include "interpose/compress.h"
+#include "interpose/pins.h"
+#include "interpose/route.h"
+#include "support/log.h"
+
+static hid_t opened(const struct library *library, hid_t id, bool by_name)
+{
+    struct call call;
+
+    if (id < 0 || files_reading_collectively == 0 || !call_concerns_us(library))
+        return id;
+    call_begin(&call, "H5Oopen");
+    handles_opened(&call, id, by_name);
+    call_end(&call);
+    return id;
+}
+
+#define OPENER(wrapped, parameters, arguments, by_name)                   \
+    hid_t wrap_##wrapped parameters                                       \
+    {                                                                     \
+        struct library *library = CALLERS_LIBRARY();                      \
+        return opened(library, library->next.wrapped arguments, by_name); \
+    }
+#define X(result, wrapped, parameters, arguments) OPENER(wrapped, parameters, arguments, true)
+OPENERS_BY_NAME(X)
+#undef X
+#define X(result, wrapped, parameters, arguments) OPENER(wrapped, parameters, arguments, false)
+OPENERS_BY_ADDRESS(X)
+#undef X
+
+/* The arguments of any form of H5Dcreate, and what came of them. */
+struct creation {
+    hid_t location;
+    const char *name; /* NULL for an anonymous dataset */
+    hid_t type;
+    hid_t space;
+    hid_t link_list;
+    hid_t creation_list;
+    hid_t access_list;
+
+    hid_t id;
+    const struct open_file *planned_in; /* NULL unless H5SLUICE_COMPRESS applies there, and `plan` is set */
+    struct compression plan;
+};
+
+static hid_t create_with(const struct creation *asked, hid_t list)
+{
+    if (!asked->name)
+        return h5.Dcreate_anon(asked->location, asked->type, asked->space, list, asked->access_list);
+    return h5.Dcreate2(asked->location, asked->name, asked->type, asked->space, asked->link_list, list,
+                       asked->access_list);
+}
+
+/* Sets `id` to the dataset with H5SLUICE_COMPRESS applied, unless it is to be created as asked. */
+static void create_compressed(const struct library *library, struct creation *asked)
+{
+    struct call call;
+
+    if (files_journalled == 0 || !call_concerns_us(library))
+        return;
+    call_begin(&call, "H5Dcreate");
+    struct open_file *file = call_file(&call, asked->location);
+    if (file && file->file.settings.compress.codec != COMPRESS_NONE) {
+        struct compression *plan = &asked->plan;
+        asked->planned_in = file;
+        compress_plan(plan, file, asked->type, asked->space, asked->creation_list);
+        if (!plan->refusal)
+            asked->id = create_with(asked, plan->list);
+        if (!plan->refusal && asked->id < 0)
+            plan->refusal = "refused-by-hdf5";
+        real_hdf5_release(plan->list);
+    }
+    call_end(&call);
+}
+
+static hid_t created(const struct library *library, const struct creation *asked)
+{
+    struct call call;
+
+    if (opened(library, asked->id, asked->name) < 0 || !asked->planned_in || !log_enabled(LOG_ROUTE))
+        return asked->id;
+    call_begin(&call, "H5Dcreate");
+    compress_log(&asked->plan, asked->planned_in, asked->name ? route_label(&h5, asked->id).text : NO_NAME);
+    call_end(&call);
+    return asked->id;
+}
+
+#define CREATOR(wrapped, parameters, arguments, link_list, access_list)                    \
+    hid_t wrap_##wrapped parameters                                                        \
+    {                                                                                      \
+        struct library *library = CALLERS_LIBRARY();                                       \
+        struct creation asked = {id,        name,     type,        space,                  \
+                                 link_list, creation, access_list, .id = H5I_INVALID_HID}; \
+        if (name)                                                                          \
+            create_compressed(library, &asked);                                            \
+        if (asked.id < 0)                                                                  \
+            asked.id = library->next.wrapped arguments;                                    \
+        return created(library, &asked);                                                   \
+    }
+#define X(result, wrapped, parameters, arguments) CREATOR(wrapped, parameters, arguments, link, access)
+CREATORS(X)
+#undef X
+#define X(result, wrapped, parameters, arguments) \
+    CREATOR(wrapped, parameters, arguments, H5P_DEFAULT, H5P_DEFAULT)
+OLD_CREATORS(X)
+#undef X
+
+static hid_t pinned(const struct library *library, const char *function, hid_t id)
+{
+    struct call call;
+
+    if (id < 0 || files_journalled == 0 || !call_concerns_us(library))
+        return id;
+    call_begin(&call, function);
+    struct open_file *file = call_file(&call, id);
+    if (file && files_can_defer(file))
+        pins_hold(&call, file, id);
+    if (call.failure.failed) {
+        handles_drop(&call, id);
+        real_hdf5_release(id);
+    }
+    return call_finish(&call) < 0 ? H5I_INVALID_HID : id;
+}
+
+hid_t wrap_Dcreate_anon(hid_t id, hid_t type, hid_t space, hid_t creation, hid_t access)
+{
+    struct library *library = CALLERS_LIBRARY();
+    struct creation asked = {id, NULL, type, space, H5P_DEFAULT, creation, access, .id = H5I_INVALID_HID};
+
+    create_compressed(library, &asked);
+    if (asked.id < 0)
+        asked.id = library->next.Dcreate_anon(id, type, space, creation, access);
+    return pinned(library, "H5Dcreate_anon", created(library, &asked));
+}
+
+hid_t wrap_Gcreate_anon(hid_t id, hid_t creation, hid_t access)
+{
+    struct library *library = CALLERS_LIBRARY();
+    return pinned(library, "H5Gcreate_anon", library->next.Gcreate_anon(id, creation, access));
+}

@@ -1,0 +1,153 @@
+/* The wrappers that read datasets: HDF5 alone would miss pending writes, and can mistake a filter mask. */
+#include "aggregation/overlay.h"
+#include "aggregation/storage.h"
+#include "interpose/route.h"
+
+/* The same on every rank, so that all or none stay in a collective read. */
+static bool needs_our_care(const struct handle *handle)
+{
+    return handle &&
+           (h5.old_parallel_filters || handles_defer(handle) || storage_has_stale_mask(&handle->dataset));
+}
+
+/* The program's list if that is not collective; else a copy, or an invalid identifier. */
+static hid_t independent_list(hid_t list)
+{
+    if (route_transfer_mode(list) != TRANSFER_COLLECTIVE)
+        return list;
+    hid_t copy = h5.Pcopy(list);
+    h5.Pset_dxpl_mpio(copy, H5FD_MPIO_INDEPENDENT);
+    return copy;
+}
+
+/* One read, in three steps: read_begin(), HDF5's own read if `by_hdf5`, and read_end(). */
+struct read {
+    struct handle *handle;
+    struct arguments arguments;
+    hid_t list; /* for HDF5 to read with */
+    bool by_hdf5;
+};
+
+static void read_overlay(struct call *call, struct read *read, struct failure *failure)
+{
+    struct dataset *dataset = &read->handle->dataset;
+
+    if (failure->failed || !overlay_read(dataset, &read->arguments, !read->by_hdf5, failure))
+        call_fail(call, dataset->file, dataset->label, failure);
+}
+
+static void read_begin(struct call *call, struct read *read, hid_t id)
+{
+    struct failure failure = {0};
+
+    call->reading = true;
+    read->handle = handles_get_routed(call, id, &failure);
+    read->list = read->arguments.transfer_list;
+    read->by_hdf5 = true;
+    if (!needs_our_care(read->handle)) {
+        read->handle = NULL;
+    } else if (failure.failed || storage_has_stale_mask(&read->handle->dataset)) {
+        read->by_hdf5 = false;
+        read_overlay(call, read, &failure);
+    } else {
+        read->list = independent_list(read->list);
+    }
+}
+
+static bool read_is_unfinished(const struct read *read)
+{
+    return read->list != read->arguments.transfer_list || (read->handle && handles_defer(read->handle));
+}
+
+static void read_end(struct call *call, struct read *read, herr_t status)
+{
+    if (read->list != read->arguments.transfer_list)
+        real_hdf5_release(read->list);
+    if (status >= 0 && read->handle && handles_defer(read->handle))
+        read_overlay(call, read, &(struct failure){0});
+}
+
+static herr_t before_read(struct read *read, hid_t id)
+{
+    struct call call;
+
+    call_begin(&call, "H5Dread");
+    read_begin(&call, read, id);
+    return call_finish(&call);
+}
+
+/* What HDF5 has put on the error stack is set aside while we call it again. */
+static herr_t after_read(struct read *read, herr_t status)
+{
+    struct call call;
+
+    if (!read_is_unfinished(read))
+        return status;
+    hid_t errors = status < 0 ? h5.Eget_current_stack() : H5I_INVALID_HID;
+    call_begin(&call, "H5Dread");
+    call.reading = true;
+    call_lock(&call);
+    read_end(&call, read, status);
+    call_end(&call);
+    if (errors >= 0)
+        h5.Eset_current_stack(errors);
+    return call_result(&call, status);
+}
+
+#define X(result, wrapped, parameters, pass)                                              \
+    result wrap_##wrapped parameters                                                      \
+    {                                                                                     \
+        struct library *library = CALLERS_LIBRARY();                                      \
+        if (!call_concerns_us(library) || !handles_may_be_routed(id))                     \
+            return library->next.wrapped pass;                                            \
+        struct read read = {.arguments = {type, memory_space, file_space, list, buffer}}; \
+        herr_t status = before_read(&read, id);                                           \
+        list = read.list;                                                                 \
+        return read.by_hdf5 ? after_read(&read, library->next.wrapped pass) : status;     \
+    }
+READERS(X)
+#undef X
+
+static void read_one_of_many(struct call *call, hid_t id, const struct arguments *arguments, void *buffer)
+{
+    struct read read = {.arguments = *arguments};
+
+    read_begin(call, &read, id);
+    if (!read.by_hdf5)
+        return;
+    herr_t status = h5.Dread(id, arguments->memory_type, arguments->memory_space, arguments->file_space,
+                             read.list, buffer);
+    real_hdf5_check(status, "reading a dataset", &call->failure);
+    read_end(call, &read, status);
+}
+
+/* False if the call is to be forwarded whole. */
+static bool try_read_multi(const struct library *library, TRANSFERS, void **buffer, herr_t *status)
+{
+    bool any = false;
+    struct call call;
+
+    if (!call_concerns_us(library) || !id || !type || !memory_space || !file_space || !buffer)
+        return false;
+    call_begin(&call, "H5Dread_multi");
+    for (size_t i = 0; i < count && !any; i++)
+        any = needs_our_care(handles_get_routed(&call, id[i], &(struct failure){0}));
+    for (size_t i = 0; i < count && any; i++)
+        read_one_of_many(&call, id[i],
+                         &(struct arguments){type[i], memory_space[i], file_space[i], list, buffer[i]},
+                         buffer[i]);
+    *status = call_finish(&call);
+    return any;
+}
+
+#define X(result, wrapped, parameters, arguments)                             \
+    result wrap_##wrapped parameters                                          \
+    {                                                                         \
+        struct library *library = CALLERS_LIBRARY();                          \
+        herr_t status;                                                        \
+        return try_read_multi(library, count, PASS_TRANSFER, buffer, &status) \
+                   ? status                                                   \
+                   : library->next.wrapped arguments;                         \
+    }
+MULTI_READERS(X)
+#undef X
