@@ -118,7 +118,8 @@ bool commit_round(struct commit *commit, struct round *round, struct failure *fa
     const struct file *file = commit->write->dataset->file;
     const size_t count = share_sizes(commit, round, failure);
 
-    reserve_space(commit, count, failure);
+    if (!commit->space_is_reserved)
+        reserve_space(commit, count, failure);
     if (!team_agree(&file->team, failure) || !place_chunks(commit, count, failure))
         return false;
     for (size_t i = 0; i < round->count; i++)

@@ -10,6 +10,7 @@ struct commit {
     struct commit_entry *entries; /* of all ranks, in order of rank */
     int *counts;
     int *starts;
+    bool space_is_reserved; /* the caller has seen to it */
 };
 
 /* Local. Call commit_close() whatever the result. */

@@ -41,8 +41,8 @@ static uint64_t merge_extents(struct output *output, const struct round *round)
     uint64_t bytes = 0;
 
     output->count = 0;
-    for (const struct chunk_record *record = round->records; record < round->records + round->count;
-         record++) {
+    for (size_t i = 0; i < round->count; i++) {
+        const struct chunk_record *record = &round->records[i];
         bytes += record->fresh.bytes;
         if (last && last->in_file + last->bytes == record->fresh.offset &&
             last->in_memory + last->bytes == record->stored_offset) {

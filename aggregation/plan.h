@@ -29,7 +29,7 @@ struct plan {
     size_t chunk_count;
     size_t rounds;
     size_t round_chunks; /* the most that a rank owns in a round */
-    size_t *loads;       /* the chunks of each rank, over all rounds */
+    uint64_t *loads;     /* the chunks of each rank, over all rounds */
     enum strategy strategy;
     bool strategy_from_list;
 

@@ -9,9 +9,9 @@
  */
 #include "aggregation/engine.h"
 
-#include "aggregation/coder.h"
+#include "aggregation/commit.h"
 #include "aggregation/convertor.h"
-#include "aggregation/storage.h"
+#include "aggregation/output.h"
 #include "support/numbers.h"
 
 #include <inttypes.h>
@@ -19,26 +19,22 @@
 #include <string.h>
 
 struct resize {
-    struct source source; /* of `pieces`, from `held` */
     struct coder before;
-    struct coder after;
+    struct write after;
     uint64_t common[MAX_DIMENSIONS]; /* the extent that survives */
     uint64_t cut[MAX_DIMENSIONS];    /* that, less the chunks that change */
     uint64_t visited;                /* chunks that change, on all ranks */
+    struct buffer raw;               /* an old chunk and its trimmed version */
 
-    struct pieces pieces;
-    struct buffer held;
-    size_t held_bytes;
-    struct buffer raw; /* an old chunk and its trimmed version */
+    /* The chunks that this rank has remade, which are stored in one round. */
+    struct round round;
+    size_t record_capacity;
+    struct arena claims;
+    struct buffer stored;
+    size_t stored_bytes;
+    struct commit commit;
+    struct output output;
 };
-
-static bool read_held(struct source *source, const struct piece *piece, uint64_t position, void *out,
-                      size_t bytes, struct failure *failure)
-{
-    (void)failure;
-    memcpy(out, ((struct resize *)source)->held.bytes + piece->source_origin + position, bytes);
-    return true;
-}
 
 /* True if any chunk changes. */
 static bool find_cut(struct resize *resize, const struct dataset *dataset, const uint64_t *extent)
@@ -96,18 +92,23 @@ static bool remake_chunk(struct resize *resize, const uint64_t *position, struct
     if (!storage_locate(before, chunk, &old, failure) || old.bytes == 0)
         return !failure->failed;
 
-    struct piece piece = {.chunk = grid_index(&resize->after.dataset->grid, corner),
-                          .source_origin = resize->held_bytes,
-                          .rank = before->file->team.rank};
+    struct round *round = &resize->round;
+    struct claim *claim = arena_allocate(&resize->claims, sizeof *claim, failure);
+    if (!claim || !MEMORY_GROW(&round->records, &resize->record_capacity, round->count + 1, failure))
+        return false;
+    *claim = (struct claim){.chunk = grid_index(&resize->after.dataset->grid, corner)};
+
+    struct chunk_record record = {.claim = claim, .stored_offset = resize->stored_bytes};
     if (!buffer_reserve(&resize->raw, 2 * before->grid.chunk_bytes, 0, failure) ||
         !coder_load(&resize->before, chunk, resize->raw.bytes, failure) ||
-        !coder_encode(&resize->after, 0, piece.chunk, trim(resize, chunk), &resize->held, resize->held_bytes,
-                      &bytes, &piece.filter_mask, failure) ||
+        !coder_encode(&resize->after.coder, 0, claim->chunk, trim(resize, chunk), &resize->stored,
+                      record.stored_offset, &bytes, &record.fresh.mask, failure) ||
         !storage_check_size(before, bytes, failure))
         return false;
-    piece.bytes = bytes;
-    resize->held_bytes += bytes;
-    return pieces_add(&resize->pieces, &piece, failure);
+    record.fresh.bytes = (uint32_t)bytes;
+    resize->stored_bytes += bytes;
+    round->records[round->count++] = record;
+    return true;
 }
 
 /* The chunks that change form a slab across each dimension that is cut. Ranks take them in turn. */
@@ -116,7 +117,7 @@ static void remake_chunks(struct resize *resize, struct failure *failure)
     const struct grid *grid = &resize->before.dataset->grid;
     const struct team *team = &resize->before.dataset->file->team;
     uint64_t low[MAX_DIMENSIONS] = {0};
-    uint64_t high[MAX_DIMENSIONS];
+    uint64_t high[MAX_DIMENSIONS] = {0};
     uint64_t position[MAX_DIMENSIONS];
 
     for (unsigned d = 0; d < grid->dimensions; d++)
@@ -136,8 +137,6 @@ static void remake_chunks(struct resize *resize, struct failure *failure)
         if (--high[d] == 0)
             break;
     }
-    if (resize->pieces.count > 0)
-        qsort(resize->pieces.items, resize->pieces.count, sizeof(struct piece), piece_compare);
 }
 
 static bool check_extent(const struct dataset *dataset, const uint64_t *extent, struct grid *after,
@@ -160,29 +159,84 @@ static bool set_extent(const struct dataset *dataset, const uint64_t *extent, st
     return team_agree(&dataset->file->team, failure);
 }
 
-/* Collective. Nothing is dropped until every rank has made its chunks, and there is room for them. */
-static bool resize_with_cut(struct resize *resize, struct dataset *dataset, const uint64_t *extent,
-                            struct failure *failure)
+/* Collective. Secures all the memory and disk space that storing the remade chunks will take. */
+static bool prepare_store(struct resize *resize, struct failure *failure)
 {
-    struct file *file = dataset->file;
+    struct file *file = resize->after.dataset->file;
+    struct plan *plan = &resize->after.plan;
+    const size_t ranks = (size_t)file->team.size;
+
+    plan->loads = failure_calloc(failure, ranks + 1, sizeof *plan->loads);
+    if (!team_agree(&file->team, failure) || !plan->loads)
+        return false;
+    plan->loads[file->team.rank] = resize->round.count;
+    plan->loads[ranks] = resize->stored_bytes;
+    team_sum(&file->team, plan->loads, ranks + 1);
+    for (size_t rank = 0; rank < ranks; rank++) {
+        plan->chunk_count += plan->loads[rank];
+        plan->round_chunks = larger(plan->round_chunks, plan->loads[rank]);
+    }
+    plan->strategy = STRATEGY_MULTI_CHUNK;
+
+    (void)(commit_open(&resize->commit, &resize->after, failure) &&
+           output_open(&resize->output, &resize->after, failure) &&
+           file_reserve(file, plan->loads[ranks], plan->chunk_count, failure));
+    resize->commit.space_is_reserved = true;
+    return team_agree(&file->team, failure);
+}
+
+/* Collective. Under early allocation, growing has put blank chunks where ours belong. */
+static bool store(struct resize *resize, struct failure *failure)
+{
+    const struct dataset *dataset = resize->after.dataset;
+    struct round *round = &resize->round;
+
+    round->stored = &resize->stored;
+    for (size_t i = 0; i < round->count; i++)
+        storage_locate(dataset, round->records[i].claim->chunk, &round->records[i].old, failure);
+    if (!commit_round(&resize->commit, round, failure))
+        return false;
+    output_round(&resize->output, round, failure);
+    return team_agree(&dataset->file->team, failure);
+}
+
+/* Collective. */
+static bool resize_with_cut(struct resize *resize, const uint64_t *extent, struct failure *failure)
+{
+    const struct dataset *dataset = resize->before.dataset;
 
     remake_chunks(resize, failure);
-    uint64_t totals[] = {resize->held_bytes, resize->pieces.count};
-    team_sum(&file->team, totals, COUNT_OF(totals));
-    file_reserve(file, totals[0], totals[1], failure);
-    if (!team_agree(&file->team, failure) || !set_extent(dataset, resize->cut, failure) ||
-        !set_extent(dataset, extent, failure))
+    if (!prepare_store(resize, failure) || !set_extent(dataset, resize->cut, failure))
         return false;
-    dataset_refresh(dataset, failure);
-    return engine_apply(dataset, &resize->pieces, &resize->source, failure);
+
+    /* HDF5 changes the extent before it allocates, so our chunks have their place even if allocating fails.
+     */
+    struct failure storing = {0};
+    const bool grown = set_extent(dataset, extent, failure);
+    const bool stored = store(resize, &storing);
+    if (!stored)
+        *failure = storing;
+    return grown && stored;
+}
+
+static void release(struct resize *resize)
+{
+    output_close(&resize->output);
+    commit_close(&resize->commit);
+    buffer_free(&resize->stored);
+    arena_free(&resize->claims);
+    free(resize->round.records);
+    buffer_free(&resize->raw);
+    plan_free(&resize->after.plan);
+    coder_close(&resize->after.coder);
+    coder_close(&resize->before);
 }
 
 bool engine_set_extent(struct dataset *dataset, const uint64_t *extent, struct failure *failure)
 {
     struct dataset after = *dataset;
-    struct resize resize = {.source = {.read = read_held, .thread_safe = true},
-                            .before = {.dataset = dataset},
-                            .after = {.dataset = &after}};
+    struct resize resize = {.before = {.dataset = dataset},
+                            .after = {.dataset = &after, .coder = {.dataset = &after}}};
 
     (void)(!failure->failed && dataset_refresh(dataset, failure) &&
            check_extent(dataset, extent, &after.grid, failure));
@@ -190,13 +244,8 @@ bool engine_set_extent(struct dataset *dataset, const uint64_t *extent, struct f
                             "the ranks passed different datasets or extents to H5Dset_extent", failure))
         return false;
 
-    const bool resized = find_cut(&resize, dataset, extent)
-                             ? resize_with_cut(&resize, dataset, extent, failure)
-                             : set_extent(dataset, extent, failure);
-    coder_close(&resize.before);
-    coder_close(&resize.after);
-    pieces_free(&resize.pieces);
-    buffer_free(&resize.held);
-    buffer_free(&resize.raw);
+    const bool resized = find_cut(&resize, dataset, extent) ? resize_with_cut(&resize, extent, failure)
+                                                            : set_extent(dataset, extent, failure);
+    release(&resize);
     return resized;
 }

@@ -73,7 +73,8 @@ bool storage_read(const struct dataset *dataset, const struct extent *extent, vo
         const uint64_t bytes = smaller(extent->bytes - done, LARGEST_READ_BYTES);
         MPI_Status status = {0};
         MPI_Count read = 0;
-        if (!real_mpi_check(mpi.File_read_at(*dataset->file->handle, (MPI_Offset)(extent->offset + done),
+        if (!real_mpi_check(mpi.File_read_at(*dataset->file->handle,
+                                             (MPI_Offset)extent->offset + (MPI_Offset)done,
                                              (char *)out + done, (int)bytes, mpi.byte, &status),
                             "reading an old chunk", failure))
             return false;
