@@ -22,6 +22,7 @@ TESTS =
 include support/local.mk
 include filters/local.mk
 include aggregation/local.mk
+include aggregation/deferred.mk
 include interpose/report.mk
 include interpose/local.mk
 include tools/local.mk

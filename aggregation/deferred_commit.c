@@ -1,0 +1,224 @@
+/* The commit: each rank hands its own journal to the engine, a dataset at a time and a window at a time. */
+#include "aggregation/deferred.h"
+
+#include "aggregation/engine.h"
+#include "aggregation/journal_scan.h"
+#include "support/clock.h"
+#include "support/numbers.h"
+#include "support/text.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* The ranks agree on maxima, so a minimum travels as its complement. This is no address at all. */
+#define NO_ADDRESS UINT64_MAX
+
+struct commit {
+    struct source source; /* first, so that it leads to the rest */
+    struct file *file;
+    struct journal *journal;
+    hid_t location;
+    const struct commit_listener *listener;
+    uint64_t highest_stamp; /* of all ranks */
+    struct buffer record;
+};
+
+static bool read_piece(struct source *source, const struct piece *piece, uint64_t position, void *out,
+                       size_t bytes, struct failure *failure)
+{
+    const struct journal *journal = ((const struct commit *)source)->journal;
+    return journal_part_read(journal->fds[JOURNAL_DATA], piece->source_origin + position, out, bytes,
+                             failure);
+}
+
+static bool fill_window(struct commit *commit, struct journal_window *window, struct failure *failure)
+{
+    const struct journal *journal = commit->journal;
+    const struct journal_chain *chain = map_get(&journal->chains, window->dataset->address);
+
+    journal_window_advance(window);
+    for (struct journal_link link = chain ? chain->head : (struct journal_link){0}; link.bytes > 0;) {
+        if (!buffer_reserve(&commit->record, link.bytes, 0, failure) ||
+            !journal_part_read(journal->fds[JOURNAL_INDEX], link.offset, commit->record.bytes, link.bytes,
+                               failure))
+            return false;
+        const struct journal_record *record = (const void *)commit->record.bytes;
+        if (record->bytes != link.bytes || record->checksum != journal_record_checksum(record))
+            return FAILURE(failure, "the journal's index is damaged");
+        if (!journal_window_offer(window, record, journal->team->rank, failure))
+            return false;
+        link = record->previous;
+    }
+    journal_window_sort(window);
+    return true;
+}
+
+/* Collective. Ends every rank's window where the first of them ends. */
+static bool align_windows(const struct team *team, struct journal_window *window, struct failure *failure)
+{
+    uint64_t chunk = ~window->end.chunk;
+    if (!team_agree_on_max(team, &chunk, 1, failure))
+        return false;
+    if (~chunk == UINT64_MAX)
+        return true;
+
+    uint64_t stamp = window->end.chunk == ~chunk ? ~window->end.stamp : 0;
+    if (!team_agree_on_max(team, &stamp, 1, failure))
+        return false;
+    journal_window_cut(window, ~chunk, ~stamp, 0);
+    return true;
+}
+
+/* Collective. Applying a piece twice does no harm, so after a failure all of them can stay pending. */
+static bool apply_windows(struct commit *commit, struct dataset *dataset, struct failure *failure)
+{
+    struct journal_window window = {.dataset = dataset};
+    bool applied;
+
+    do {
+        uint64_t mark = clock_nanoseconds();
+        if (!failure->failed)
+            fill_window(commit, &window, failure);
+        dataset->tally->seconds[STEP_JOURNAL] += clock_lap(&mark);
+        applied = align_windows(&commit->file->team, &window, failure) &&
+                  engine_apply(dataset, &window.pieces, &commit->source, failure);
+    } while (applied && !journal_window_is_last(&window));
+    journal_window_free(&window);
+    return applied;
+}
+
+/* Collective. The name by which the lowest rank that wrote the dataset knew it, for free(); or NULL. */
+static char *share_path(const struct commit *commit, uint64_t address, struct failure *failure)
+{
+    const struct team *team = &commit->file->team;
+    const struct journal_chain *chain = map_get(&commit->journal->chains, address);
+    uint64_t offer = chain ? (uint64_t)(team->size - team->rank) << 32 | (uint32_t)strlen(chain->path) : 0;
+
+    if (!team_agree_on_max(team, &offer, 1, failure))
+        return NULL;
+    const int root = team->size - (int)(offer >> 32);
+    const size_t length = (uint32_t)offer;
+    char *path = failure_calloc(failure, length + 1, 1);
+    if (!team_agree(team, failure) || !path) {
+        free(path);
+        return NULL;
+    }
+    if (chain && team->rank == root)
+        memcpy(path, chain->path, length);
+    team_broadcast(team, root, path, length);
+    return path;
+}
+
+/* Collective. The program may have closed the dataset, or on some ranks never have opened it. */
+static bool open_and_apply(struct commit *commit, uint64_t address, const char *path, struct failure *failure)
+{
+    const struct text_word label = text_word(path);
+    struct dataset dataset = {
+        .file = commit->file,
+        .id = real_hdf5_open_address(commit->location, address),
+        .address = address,
+        .label = label.text,
+    };
+
+    const bool opened = real_hdf5_check(dataset.id, "opening the dataset for its pending writes", failure);
+    dataset.tally = commit->listener->tally_of(commit->file, path);
+    if (opened && dataset_describe(&dataset, failure)) {
+        if (dataset.refusal)
+            failure_record(failure, "the dataset is no longer routed: %s", dataset.refusal);
+        else
+            dataset_refresh(&dataset, failure);
+    }
+    const bool applied = apply_windows(commit, &dataset, failure);
+    dataset_forget(&dataset);
+    real_hdf5_release(dataset.id);
+    return applied;
+}
+
+/* Collective. `first` becomes the agreed failure, unless it is set. */
+static bool commit_dataset(struct commit *commit, uint64_t address, struct failure *first)
+{
+    struct failure failure = {0};
+    char *path = share_path(commit, address, &failure);
+    const bool applied = path && open_and_apply(commit, address, path, &failure);
+
+    if (!applied) {
+        commit->listener->failed(commit->file, path ? path : "", &failure);
+        if (!first->failed)
+            *first = failure;
+    }
+    free(path);
+    return applied;
+}
+
+static int compare_addresses(const void *a, const void *b)
+{
+    return compare(*(const uint64_t *)a, *(const uint64_t *)b);
+}
+
+/* Those of the datasets that this rank has written, in order, and then NO_ADDRESS. For free(); or NULL. */
+static uint64_t *list_addresses(const struct map *chains, struct failure *failure)
+{
+    uint64_t *addresses = failure_calloc(failure, chains->count + 1, sizeof *addresses);
+    size_t count = 0;
+
+    if (!addresses)
+        return NULL;
+    for (size_t i = 0; i < chains->capacity; i++)
+        if (chains->slots[i].value)
+            addresses[count++] = chains->slots[i].key;
+    addresses[count] = NO_ADDRESS;
+    qsort(addresses, count, sizeof *addresses, compare_addresses);
+    return addresses;
+}
+
+/* Collective. Commits the dataset at `address` and all after it; `own` lists this rank's. */
+static void commit_datasets(struct commit *commit, uint64_t address, const uint64_t *own,
+                            struct failure *failure)
+{
+    const struct team *team = &commit->file->team;
+    struct failure upkeep = {0};
+
+    journal_scan_free(commit->journal);
+    buffer_free(&commit->journal->batch);
+    while (address != NO_ADDRESS) {
+        if (commit_dataset(commit, address, failure))
+            journal_settle(commit->journal, address, commit->highest_stamp, &upkeep);
+        own += *own == address;
+        address = ~*own;
+        address = team_agree_on_max(team, &address, 1, &upkeep) ? ~address : NO_ADDRESS;
+    }
+    if (!failure->failed && !upkeep.failed)
+        journal_clear(commit->journal, &upkeep);
+    if (!team_agree(team, &upkeep) && !failure->failed) {
+        *failure = upkeep;
+        commit->listener->failed(commit->file, "", failure);
+    }
+    journal_set_clock(commit->journal, commit->highest_stamp);
+}
+
+bool deferred_commit(struct file *file, hid_t location, const struct commit_listener *listener,
+                     struct failure *failure)
+{
+    struct journal *journal = file->journal;
+    if (!journal)
+        return true;
+
+    uint64_t *own = list_addresses(&journal->chains, failure);
+    uint64_t votes[] = {own ? ~own[0] : 0, journal->last_stamp};
+    if (!team_agree_on_max(&file->team, votes, COUNT_OF(votes), failure) || !own) {
+        listener->failed(file, "", failure);
+    } else if (~votes[0] != NO_ADDRESS) {
+        struct commit commit = {
+            .source = {.read = read_piece, .thread_safe = true},
+            .file = file,
+            .journal = journal,
+            .location = location,
+            .listener = listener,
+            .highest_stamp = votes[1],
+        };
+        commit_datasets(&commit, ~votes[0], own, failure);
+        buffer_free(&commit.record);
+    }
+    free(own);
+    return !failure->failed;
+}

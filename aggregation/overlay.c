@@ -1,0 +1,207 @@
+#include "aggregation/overlay.h"
+
+#include "aggregation/coder.h"
+#include "aggregation/journal_scan.h"
+#include "aggregation/storage.h"
+
+/* Goes through the chunks that have pending writes, in order, and works out what each would hold. */
+struct overlay {
+    struct coder coder;
+    struct journal *journal;
+    struct journal_window window;
+    size_t next; /* in the window */
+    struct buffer stored;
+
+    uint64_t chunk;
+    enum { AS_IN_FILE, AS_PREFILTERED, AS_RAW } state; /* nothing is unfiltered before it has to be */
+    struct piece prefiltered;
+    void *raw;
+};
+
+/* With `wanted`, only the chunks of those pieces. Call stop() whatever the result. */
+static bool start(struct overlay *overlay, const struct dataset *dataset, const struct pieces *wanted,
+                  struct failure *failure)
+{
+    *overlay = (struct overlay){.coder = {.dataset = dataset}, .window = {dataset, wanted}};
+    if (!dataset->file->journal || (wanted && wanted->count == 0))
+        return true;
+    if (!journal_scan_update(dataset->file, failure))
+        return false;
+    if (journal_scan_has(dataset->file->journal, dataset->address))
+        overlay->journal = dataset->file->journal;
+    return true;
+}
+
+static bool stop(struct overlay *overlay, const struct failure *failure)
+{
+    journal_window_free(&overlay->window);
+    buffer_free(&overlay->stored);
+    coder_close(&overlay->coder);
+    return !failure->failed;
+}
+
+/* NULL after the last, and on failure. */
+static const struct piece *next_piece(struct overlay *overlay, struct failure *failure)
+{
+    struct journal_window *window = &overlay->window;
+
+    while (overlay->next == window->pieces.count) {
+        if (!overlay->journal || journal_window_is_last(window) ||
+            !journal_scan_fill(overlay->journal, window, failure))
+            return NULL;
+        overlay->next = 0;
+    }
+    return &window->pieces.items[overlay->next];
+}
+
+static bool read_prefiltered(const struct overlay *overlay, struct buffer *stored, struct failure *failure)
+{
+    struct source *source = journal_scan_source(overlay->journal);
+    const struct piece *piece = &overlay->prefiltered;
+
+    return buffer_reserve(stored, piece->bytes, 0, failure) &&
+           source->read(source, piece, 0, stored->bytes, piece->bytes, failure);
+}
+
+static bool find_room(struct overlay *overlay, struct failure *failure)
+{
+    overlay->raw = coder_scratch(&overlay->coder, 0, failure);
+    return overlay->raw != NULL;
+}
+
+static bool make_raw(struct overlay *overlay, struct failure *failure)
+{
+    const bool in_file = overlay->state == AS_IN_FILE;
+
+    if (overlay->state == AS_RAW)
+        return true;
+    overlay->state = AS_RAW;
+    if (!find_room(overlay, failure))
+        return false;
+    if (in_file)
+        return coder_load(&overlay->coder, overlay->chunk, overlay->raw, failure);
+    return read_prefiltered(overlay, &overlay->stored, failure) &&
+           coder_decode(&overlay->coder, 0, overlay->chunk, overlay->stored.bytes, overlay->prefiltered.bytes,
+                        overlay->prefiltered.filter_mask, overlay->raw, failure);
+}
+
+static bool make_stored(struct overlay *overlay, struct buffer *stored, size_t *bytes, uint32_t *mask,
+                        struct failure *failure)
+{
+    if (overlay->state == AS_RAW)
+        return coder_encode(&overlay->coder, 0, overlay->chunk, overlay->raw, stored, 0, bytes, mask,
+                            failure);
+    *bytes = overlay->prefiltered.bytes;
+    *mask = overlay->prefiltered.filter_mask;
+    return read_prefiltered(overlay, stored, failure);
+}
+
+static bool apply(struct overlay *overlay, const struct piece *piece, struct failure *failure)
+{
+    const struct dataset *dataset = overlay->coder.dataset;
+
+    if (piece_is_prefiltered(piece)) {
+        overlay->prefiltered = *piece;
+        overlay->state = AS_PREFILTERED;
+        return true;
+    }
+    if (overlay->state != AS_RAW && journal_window_is_total(&overlay->window, piece)) {
+        if (!find_room(overlay, failure))
+            return false;
+        dataset_blank(dataset, overlay->raw);
+        overlay->state = AS_RAW;
+    }
+    return make_raw(overlay, failure) &&
+           piece_apply(piece, dataset->grid.element_bytes, journal_scan_source(overlay->journal),
+                       overlay->raw, failure);
+}
+
+/* Applies the chunk's pieces, which are the next ones if it has any. */
+static bool build(struct overlay *overlay, uint64_t chunk, struct failure *failure)
+{
+    overlay->chunk = chunk;
+    overlay->state = AS_IN_FILE;
+    for (const struct piece *piece; (piece = next_piece(overlay, failure)) && piece->chunk == chunk;
+         overlay->next++)
+        if (!apply(overlay, piece, failure))
+            return false;
+    return !failure->failed;
+}
+
+static bool deliver(struct overlay *overlay, struct request *request, bool every_chunk,
+                    struct failure *failure)
+{
+    for (size_t i = 0; i < request->pieces.count; i++) {
+        const struct piece *piece = &request->pieces.items[i];
+        if (!build(overlay, piece->chunk, failure))
+            return false;
+        if ((every_chunk || overlay->state != AS_IN_FILE) &&
+            !(make_raw(overlay, failure) && request_deliver(request, piece, overlay->raw, failure)))
+            return false;
+    }
+    return true;
+}
+
+bool overlay_read(struct dataset *dataset, const struct arguments *arguments, bool every_chunk,
+                  struct failure *failure)
+{
+    struct request request;
+    struct overlay overlay;
+
+    if (request_open(&request, dataset, arguments, TO_MEMORY, failure)) {
+        if (start(&overlay, dataset, &request.pieces, failure))
+            deliver(&overlay, &request, every_chunk, failure);
+        stop(&overlay, failure);
+    }
+    request_close(&request);
+    return !failure->failed;
+}
+
+bool overlay_chunk(struct dataset *dataset, const uint64_t *corner, bool *pending, struct buffer *stored,
+                   size_t *bytes, uint32_t *mask, struct failure *failure)
+{
+    const struct grid *grid = &dataset->grid;
+    struct overlay overlay;
+
+    *pending = false;
+    if (!dataset_refresh(dataset, failure))
+        return false;
+    for (unsigned d = 0; d < grid->dimensions; d++)
+        if (!corner || corner[d] >= grid->extent[d] || corner[d] % grid->chunk[d] != 0)
+            return true;
+
+    struct piece piece = {.chunk = grid_index(grid, corner)};
+    const struct pieces wanted = {.items = &piece, .count = 1};
+    if (start(&overlay, dataset, &wanted, failure) && build(&overlay, piece.chunk, failure) &&
+        overlay.state != AS_IN_FILE)
+        *pending = make_stored(&overlay, stored, bytes, mask, failure);
+    return stop(&overlay, failure);
+}
+
+static bool correct_size(struct overlay *overlay, uint64_t *total, struct failure *failure)
+{
+    for (const struct piece *piece; (piece = next_piece(overlay, failure));) {
+        struct extent old;
+        uint32_t mask;
+        if (!build(overlay, piece->chunk, failure) ||
+            !storage_locate(overlay->coder.dataset, overlay->chunk, &old, failure))
+            return false;
+
+        size_t bytes = overlay->prefiltered.bytes;
+        if (overlay->state == AS_RAW && !make_stored(overlay, &overlay->stored, &bytes, &mask, failure))
+            return false;
+        *total = *total - old.bytes + bytes;
+    }
+    return !failure->failed;
+}
+
+bool overlay_storage_size(struct dataset *dataset, uint64_t *bytes, struct failure *failure)
+{
+    struct overlay overlay;
+
+    if (!dataset_refresh(dataset, failure))
+        return false;
+    if (start(&overlay, dataset, NULL, failure))
+        correct_size(&overlay, bytes, failure);
+    return stop(&overlay, failure);
+}
