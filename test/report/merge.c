@@ -42,6 +42,7 @@ void __wrap_report_store_print(const char *text)
 
 static int send(const void *data, int bytes, MPI_Datatype type, int receiver, int tag, MPI_Comm comm)
 {
+    (void)type, (void)tag, (void)comm;
     struct message **end = &outboxes[running_rank];
     while (*end)
         end = &(*end)->next;
@@ -54,6 +55,7 @@ static int send(const void *data, int bytes, MPI_Datatype type, int receiver, in
 static int receive(void *data, int capacity, MPI_Datatype type, int sender, int tag, MPI_Comm comm,
                    MPI_Status *status)
 {
+    (void)type, (void)tag, (void)comm, (void)status;
     struct message *message = outboxes[sender];
     if (!message || message->receiver != running_rank || message->bytes > capacity) {
         fail_msg("rank %d would wait for ever for rank %d", running_rank, sender);
@@ -68,12 +70,14 @@ static int receive(void *data, int capacity, MPI_Datatype type, int sender, int 
 
 static int world_rank(MPI_Comm comm, int *rank)
 {
+    (void)comm;
     *rank = running_rank;
     return MPI_SUCCESS;
 }
 
 static int set_up(void **state)
 {
+    (void)state;
     mpi = (struct real_mpi){.Send = send, .Recv = receive, .Comm_rank = world_rank};
     settings_defaults(&settings);
     settings.report.wanted = true;
@@ -129,6 +133,7 @@ static void write_shared_and_own(struct report *report)
 
 static void every_rank_counts_once(void **state)
 {
+    (void)state;
     for (int ranks = 1; ranks <= 40; ranks++) {
         run_job(ranks, write_shared_and_own);
         assert_int_equal(routed_writes_of("\n  /shared "), ranks);
@@ -137,6 +142,7 @@ static void every_rank_counts_once(void **state)
 
 static void many_ranks_and_datasets(void **state)
 {
+    (void)state;
     run_job(MAX_RANKS, write_shared_and_own);
     assert_says("ranks=65536 datasets=4097\n");
     assert_int_equal(routed_writes_of("\n  /shared "), MAX_RANKS);
@@ -147,6 +153,7 @@ static void many_ranks_and_datasets(void **state)
 
 static void a_rank_without_memory_stops_nobody(void **state)
 {
+    (void)state;
     for (starved_rank = 1; starved_rank < 8; starved_rank++) {
         run_job(8, write_shared_and_own);
         assert_says("incomplete");
@@ -167,6 +174,7 @@ static void write_long_paths(struct report *report)
 
 static void long_paths_stay_apart(void **state)
 {
+    (void)state;
     run_job(4, write_long_paths);
     assert_says("datasets=2\n");
 }
@@ -191,6 +199,7 @@ static void assert_advice(int ranks, uint64_t chunk_bytes, struct tally tally, c
 
 static void advice_needs_its_figures(void **state)
 {
+    (void)state;
     const struct tally filled = {.chunks_owned = 64, .chunks_rewritten = 60, .chunks_merged = 60};
     assert_advice(1, MIB, filled, "stored 16 times: try H5SLUICE_DEFER=1");
     assert_advice(1, MIB, (struct tally){.chunks_owned = 64, .chunks_rewritten = 60}, NULL);

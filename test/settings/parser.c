@@ -58,6 +58,7 @@ static void assert_refused(const char *name, const char *const *values)
 
 static void defaults_and_blanks(void **state)
 {
+    (void)state;
     for (size_t i = 0; i < settings_count; i++) {
         const char *const values[] = {settings_table[i].default_value, "", " \t"};
         for (size_t j = 0; j < COUNT_OF(values); j++) {
@@ -72,6 +73,7 @@ static void defaults_and_blanks(void **state)
 
 static void switches(void **state)
 {
+    (void)state;
     const char *const on[] = {"1", "yes", "ON", " True ", "true\r\n"};
     const char *const off[] = {"0", "No", "off", "FALSE"};
     for (size_t i = 0; i < COUNT_OF(on); i++)
@@ -83,6 +85,7 @@ static void switches(void **state)
 
 static void sizes(void **state)
 {
+    (void)state;
     const char *const same[] = {"32M",  "32m",    "32MiB",    "32 mb",         " 32 MB ",
                                 "32Mi", "32768k", "33554432", "33554432 bytes"};
     for (size_t i = 0; i < COUNT_OF(same); i++)
@@ -97,6 +100,7 @@ static void sizes(void **state)
 
 static void counts_and_words(void **state)
 {
+    (void)state;
     assert_int_equal(accepted("LINK_THRESHOLD", " 0 ")->link_threshold, 0);
     assert_int_equal(accepted("THREADS", "AUTO")->threads, 0);
     assert_int_equal(accepted("THREADS", "256")->threads, 256);
@@ -111,6 +115,7 @@ static void counts_and_words(void **state)
 
 static void pipelines(void **state)
 {
+    (void)state;
     const struct compress_request *request =
         &accepted("COMPRESS", " Shuffle + GZIP : 6 + fletcher32")->compress;
     assert_true(request->shuffle && request->fletcher32 && request->codec == COMPRESS_GZIP &&
@@ -127,6 +132,7 @@ static void pipelines(void **state)
 
 static void debug_categories(void **state)
 {
+    (void)state;
     for (unsigned category = 0; category < LOG_CATEGORIES; category++)
         assert_int_equal(accepted("DEBUG", log_category_names[category])->debug, 1U << category);
     assert_int_equal(accepted("DEBUG", " Route , IO,")->debug, 1U << LOG_ROUTE | 1U << LOG_IO);
@@ -136,6 +142,7 @@ static void debug_categories(void **state)
 
 static void paths(void **state)
 {
+    (void)state;
     char too_long[SETTINGS_PATH_BYTES + 1] = "";
     memset(too_long, 'x', SETTINGS_PATH_BYTES);
 
@@ -151,6 +158,7 @@ static void paths(void **state)
 
 static void complaints_are_one_safe_line(void **state)
 {
+    (void)state;
     read_one("BUFER", "1M");
     assert_int_equal(complaints, 1);
     assert_non_null(strstr(complaint, "H5SLUICE_BUFER"));

@@ -1,0 +1,10 @@
+"""Reads back what test/programs/field.c writes, with serial HDF5 and no preload."""
+import h5py
+import numpy
+
+FIELD = numpy.arange(128 * 300, dtype="i4").reshape(128, 300)
+
+
+def assert_field(path):
+    with h5py.File(path) as file:
+        numpy.testing.assert_array_equal(file["field"][...], FIELD)

@@ -1,0 +1,151 @@
+/*
+ * compress_cases CASE FILE: a program that asks for no compression, and writes as it may without.
+ * Element i of each dataset of integers becomes i.
+ */
+#include "common.h"
+
+enum { ROWS = 600, COLUMNS = 1000, LARGE = 1 << 18 /* integers in 1 MiB */ };
+
+static int rank, size;
+static int *ramp;
+
+static hid_t create(hid_t file, const char *name, hid_t type, hid_t space, hid_t creation)
+{
+    hid_t dataset = MUST(H5Dcreate2(file, name, type, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+    H5Sclose(space);
+    return dataset;
+}
+
+static hid_t line_of(hsize_t count)
+{
+    return MUST(H5Screate_simple(1, &count, NULL));
+}
+
+static void write_row(hid_t dataset, hsize_t row)
+{
+    hid_t memory = line_of(COLUMNS), space = MUST(H5Dget_space(dataset));
+    MUST(
+        H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){row, 0}, NULL, (hsize_t[]){1, COLUMNS}, NULL));
+    MUST(H5Dwrite(dataset, H5T_NATIVE_INT, memory, space, H5P_DEFAULT, ramp + row * COLUMNS));
+    H5Sclose(space);
+    H5Sclose(memory);
+}
+
+/* Independent calls, and not the same number on each rank. Then every rank reads all that is written. */
+static void write_rows(hid_t dataset, hsize_t first, hsize_t end)
+{
+    static int read_back[ROWS * COLUMNS];
+
+    for (hsize_t row = first + rank; row < end; row += size)
+        write_row(dataset, row);
+    MPI_Barrier(MPI_COMM_WORLD);
+    MUST(H5Dread(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, read_back));
+    EXPECT(memcmp(read_back, ramp, end * COLUMNS * sizeof *ramp) == 0);
+    MUST(H5Dclose(dataset));
+}
+
+/* Leaves the second half of /grid, and more rows of /series, to restart(). */
+static void start(hid_t file)
+{
+    hid_t grid_list = MUST(H5Pcreate(H5P_DATASET_CREATE)), series_list = MUST(H5Pcreate(H5P_DATASET_CREATE));
+    MUST(H5Pset_fill_value(grid_list, H5T_NATIVE_INT, &(int){-7}));
+    MUST(H5Pset_chunk(series_list, 2, (hsize_t[]){4, 250}));
+    hid_t grid_copy = MUST(H5Pcopy(grid_list)), series_copy = MUST(H5Pcopy(series_list));
+
+    hid_t grid_space = MUST(H5Screate_simple(2, (hsize_t[]){ROWS, COLUMNS}, NULL));
+    hid_t series_space =
+        MUST(H5Screate_simple(2, (hsize_t[]){7, COLUMNS}, (hsize_t[]){H5S_UNLIMITED, COLUMNS}));
+    write_rows(create(file, "grid", H5T_NATIVE_INT, grid_space, grid_list), 0, ROWS / 2 + 1);
+    write_rows(create(file, "series", H5T_NATIVE_INT, series_space, series_list), 0, 7);
+
+    EXPECT(H5Pequal(grid_list, grid_copy) > 0 && H5Pget_layout(grid_list) == H5D_CONTIGUOUS);
+    EXPECT(H5Pequal(series_list, series_copy) > 0 && H5Pget_nfilters(series_list) == 0);
+}
+
+static void restart(hid_t file)
+{
+    hid_t series = MUST(H5Oopen(file, "series", H5P_DEFAULT));
+    MUST(H5Dset_extent(series, (hsize_t[]){20, COLUMNS}));
+    write_rows(series, 7, 20);
+    write_rows(MUST(H5Dopen2(file, "grid", H5P_DEFAULT)), ROWS / 2 + 1, ROWS);
+}
+
+/* The last rank alone writes it whole. */
+static void write_whole(hid_t dataset)
+{
+    if (rank == size - 1)
+        MUST(H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, ramp));
+    MUST(H5Dclose(dataset));
+}
+
+static void shapes(hid_t file)
+{
+    hid_t early = MUST(H5Pcreate(H5P_DATASET_CREATE));
+    MUST(H5Pset_alloc_time(early, H5D_ALLOC_TIME_EARLY));
+    MUST(H5Pset_fill_time(early, H5D_FILL_TIME_NEVER));
+
+    write_whole(create(file, "below", H5T_NATIVE_INT, line_of(LARGE - 1), H5P_DEFAULT));
+    write_whole(create(file, "at", H5T_NATIVE_INT, line_of(LARGE), H5P_DEFAULT));
+    write_whole(create(file, "early", H5T_STD_I64BE, line_of(3 * LARGE), early));
+    write_whole(create(file, "cube", H5T_NATIVE_INT, H5Screate_simple(3, (hsize_t[]){97, 101, 103}, NULL),
+                       H5P_DEFAULT));
+    write_whole(create(file, "wide", H5T_NATIVE_INT, H5Screate_simple(2, (hsize_t[]){2, 2 * LARGE}, NULL),
+                       H5P_DEFAULT));
+    write_whole(
+        create(file, "tall", H5T_NATIVE_INT, H5Screate_simple(2, (hsize_t[]){LARGE, 3}, NULL), H5P_DEFAULT));
+
+    hid_t anonymous = MUST(H5Dcreate_anon(file, H5T_NATIVE_INT, line_of(LARGE), H5P_DEFAULT, H5P_DEFAULT));
+    MUST(H5Olink(anonymous, file, "anonymous", H5P_DEFAULT, H5P_DEFAULT));
+    write_whole(anonymous);
+}
+
+static void left_alone(hid_t file)
+{
+    hid_t compact = H5Pcreate(H5P_DATASET_CREATE), external = H5Pcreate(H5P_DATASET_CREATE);
+    hid_t virtual = H5Pcreate(H5P_DATASET_CREATE), filtered = H5Pcreate(H5P_DATASET_CREATE);
+    hid_t text = MUST(H5Tcopy(H5T_C_S1)), record = MUST(H5Tcreate(H5T_COMPOUND, sizeof(char *)));
+
+    MUST(H5Pset_layout(compact, H5D_COMPACT));
+    MUST(H5Pset_external(external, "external.bin", 0, H5F_UNLIMITED));
+    MUST(H5Pset_virtual(virtual, line_of(100), "source.h5", "d", line_of(100)));
+    MUST(H5Pset_chunk(filtered, 1, (hsize_t[]){10}));
+    MUST(H5Pset_fletcher32(filtered));
+    MUST(H5Tset_size(text, H5T_VARIABLE));
+    MUST(H5Tinsert(record, "text", 0, text));
+
+    MUST(H5Dclose(create(file, "compact", H5T_NATIVE_INT, line_of(100), compact)));
+    MUST(H5Dclose(create(file, "external", H5T_NATIVE_INT, line_of(100), external)));
+    MUST(H5Dclose(create(file, "virtual", H5T_NATIVE_INT, line_of(100), virtual)));
+    MUST(H5Dclose(create(file, "filtered", H5T_NATIVE_INT, line_of(100), filtered)));
+    MUST(H5Dclose(create(file, "text", text, line_of(100), H5P_DEFAULT)));
+    MUST(H5Dclose(create(file, "record", record, line_of(100), H5P_DEFAULT)));
+    MUST(H5Dclose(create(file, "reference", H5T_STD_REF_OBJ, line_of(100), H5P_DEFAULT)));
+    MUST(H5Dclose(create(file, "null", H5T_NATIVE_INT, H5Screate(H5S_NULL), H5P_DEFAULT)));
+    MUST(H5Dclose(create(file, "empty", H5T_NATIVE_INT, line_of(0), H5P_DEFAULT)));
+    write_whole(create(file, "scalar", H5T_NATIVE_INT, H5Screate(H5S_SCALAR), H5P_DEFAULT));
+}
+
+int main(int argc, char **argv)
+{
+    MPI_Init(&argc, &argv);
+    rank = rank_in(MPI_COMM_WORLD);
+    size = size_of(MPI_COMM_WORLD);
+    ramp = malloc(sizeof *ramp * 4 * LARGE);
+    for (int i = 0; i < 4 * LARGE; i++)
+        ramp[i] = i;
+
+    bool again = strcmp(argv[1], "restart") == 0;
+    hid_t file =
+        again ? open_file(argv[2], H5F_ACC_RDWR, MPI_COMM_WORLD) : create_file(argv[2], MPI_COMM_WORLD);
+    if (again)
+        restart(file);
+    if (strcmp(argv[1], "start") == 0)
+        start(file);
+    if (strcmp(argv[1], "shapes") == 0)
+        shapes(file);
+    if (strcmp(argv[1], "left-alone") == 0)
+        left_alone(file);
+    MUST(H5Fclose(file));
+    MPI_Finalize();
+    return 0;
+}

@@ -1,0 +1,141 @@
+"""H5SLUICE_COMPRESS: programs that never asked for compression get it, and still work."""
+import h5py
+import numpy
+import pytest
+
+from harness import BUILD, DEBIAN, HDF5_1_14, LIBRARY, PROGRAMS, PYTHON, run
+
+DEFLATE, SHUFFLE, FLETCHER32, LZ4, ZSTD = 1, 2, 3, 32004, 32015
+MIB = 1 << 20
+
+
+def run_case(folder, case, stack=DEBIAN, ranks=2, **settings):
+    return stack.mpirun(ranks, stack.compile("compress_cases.c"), case, "out.h5", cwd=folder,
+                        settings={"COMPRESS": "shuffle+gzip:4"} | settings)
+
+
+def filters_of(dataset):
+    creation = dataset.id.get_create_plist()
+    return [creation.get_filter(i)[0] for i in range(creation.get_nfilters())]
+
+
+def assert_ramp(dataset):
+    numpy.testing.assert_array_equal(dataset[...], numpy.arange(dataset.size).reshape(dataset.shape))
+
+
+def assert_finished(path, filters):
+    with h5py.File(path) as file:
+        assert (file["grid"].shape, file["series"].shape) == ((600, 1000), (20, 1000))
+        for dataset in file["grid"], file["series"]:
+            assert filters_of(dataset) == filters
+            assert_ramp(dataset)
+        assert file["grid"].id.get_storage_size() < file["grid"].nbytes / 2
+    assert not list(path.parent.glob("*.h5sluice"))
+
+
+def test_start_and_restart(tmp_path, any_stack):
+    job = run_case(tmp_path, "start", any_stack, ranks=3)
+    job.assert_routed("/grid", "/series", mode="deferred")
+    assert job.lines("route", dataset="/series", compress="yes", chunk="4x250")
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert (file["grid"][301:] == -7).all()
+        assert file["grid"].compression_opts == 4 and file["series"].chunks == (4, 250)
+
+    run_case(tmp_path, "restart", any_stack).assert_routed("/grid", "/series", mode="deferred")
+    assert_finished(tmp_path / "out.h5", [SHUFFLE, DEFLATE])
+
+
+@pytest.mark.parametrize("pipeline, filters", [
+    pytest.param("shuffle+lz4", [SHUFFLE, LZ4], marks=pytest.mark.quick),
+    ("fletcher32 + GZIP:1", [DEFLATE, FLETCHER32]),
+    ("shuffle+lz4+fletcher32", [SHUFFLE, LZ4, FLETCHER32]),
+])
+def test_pipelines(tmp_path, pipeline, filters):
+    for case in "start", "restart":
+        run_case(tmp_path, case, COMPRESS=pipeline).assert_routed("/grid", "/series", mode="deferred")
+    assert_finished(tmp_path / "out.h5", filters)
+
+
+def test_zstandard_is_read_back_through_the_preload(tmp_path):
+    if "#define HAVE_ZSTD" not in (BUILD / "config.h").read_text():
+        pytest.skip("built without Zstandard")
+    for case in "start", "restart":
+        run_case(tmp_path, case, COMPRESS="shuffle+zstd:5").assert_routed("/grid", "/series", mode="deferred")
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert filters_of(file["grid"]) == [SHUFFLE, ZSTD]
+        assert file["grid"].id.get_create_plist().get_filter(1)[2] == (5,)
+    script = "import h5py; print(list(h5py.File('out.h5')['grid'][...].flat) == list(range(600000)))"
+    assert run([PYTHON, "-c", script], cwd=tmp_path, env={"LD_PRELOAD": LIBRARY}).stdout == "True\n"
+
+
+def test_restart_without_the_setting_fails_and_names_the_cure(tmp_path):
+    run_case(tmp_path, "start")
+    job = DEBIAN.mpirun(2, DEBIAN.compile("compress_cases.c"), "restart", "out.h5", cwd=tmp_path, check=False)
+    assert job.status != 0 and "H5SLUICE_DEFER" in job.stderr
+
+
+def test_chunk_shapes(tmp_path, stack):
+    job = run_case(tmp_path, "shapes", stack)
+    job.assert_routed("/at", "/early", "/cube", "/wide", "/tall", "/anonymous")
+    with h5py.File(tmp_path / "out.h5") as file:
+        for name, dataset in file.items():
+            assert_ramp(dataset)
+            assert filters_of(dataset) == ([] if name == "below" else [SHUFFLE, DEFLATE]), name
+            if name != "below":
+                assert MIB / 2 <= numpy.prod(dataset.chunks) * dataset.dtype.itemsize <= 2 * MIB, name
+        assert file["below"].chunks is None
+        assert (file["cube"].chunks[1:], file["tall"].chunks[1], file["wide"].chunks[0]) == ((101, 103), 3, 1)
+
+
+def test_what_is_left_alone_and_why(tmp_path, stack):
+    job = run_case(tmp_path, "left-alone", stack, COMPRESS_MIN_BYTES=0)
+    reasons = {line["dataset"]: line["reason"] for line in job.lines("route", compress="no")}
+    assert set(reasons) == {"/compact", "/external", "/virtual", "/filtered", "/text", "/record",
+                            "/reference", "/null", "/empty", "/scalar"}
+    for name in "compact", "external", "virtual", "filtered":
+        assert name in reasons[f"/{name}"]
+    assert reasons["/text"] == reasons["/record"] == "variable-length"
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert [name for name in file if file[name].chunks] == ["filtered"]
+        assert filters_of(file["filtered"]) == [FLETCHER32]
+
+
+@pytest.mark.parametrize("name, value", [("DISABLE", 1), ("MIN_BYTES", "1G"), ("COMPRESS_MIN_BYTES", "1G")])
+def test_what_would_not_be_routed_is_not_compressed(tmp_path, name, value):
+    run_case(tmp_path, "shapes", **{name: value})
+    with h5py.File(tmp_path / "out.h5") as file:
+        for dataset in file.values():
+            assert dataset.chunks is None
+            assert_ramp(dataset)
+
+
+def start_and_restart(folder, *command):
+    for case in "start", "restart":
+        job = DEBIAN.mpirun(2, *command, case, "out.h5", cwd=folder, settings={"COMPRESS": "shuffle+gzip:4"})
+        job.assert_routed("/grid", "/series", mode="deferred")
+    assert_finished(folder / "out.h5", [SHUFFLE, DEFLATE])
+
+
+def test_h5py(tmp_path):
+    start_and_restart(tmp_path, PYTHON, PROGRAMS / "compress_h5py.py")
+
+
+def test_netcdf(tmp_path):
+    flags = run(["pkg-config", "--cflags", "--libs", "netcdf-mpi"]).stdout.split()
+    start_and_restart(tmp_path, DEBIAN.compile("compress_netcdf.c", flags=flags))
+    assert "19998, 19999 ;" in run(["ncdump", "-v", "series", tmp_path / "out.h5"]).stdout
+
+
+@pytest.mark.parametrize("options", ["", "-C -c", "-I", "-g -e 1K -B 128 -x 512 -X 512"],
+                         ids=["independent", "collective-chunked", "interleaved", "2d"])
+def test_h5perf(tmp_path, options):
+    """With "-D v", h5perf checks each byte that it reads back."""
+    job = HDF5_1_14.mpirun(2, HDF5_1_14.prefix / "bin" / "h5perf", "-A", "phdf5", "-p", 2, "-P", 2, "-i", 1,
+                           "-e", "2M", "-B", "64K", "-x", "256K", "-X", "256K", "-D", "v", *options.split(),
+                           cwd=tmp_path, settings={"COMPRESS": "shuffle+lz4"}, env={"HDF5_NOCLEANUP": 1})
+    job.assert_routed(mode="deferred")
+    assert "Read (1 iteration" in job.stdout and "failed" not in (job.stdout + job.stderr).lower()
+    [path] = tmp_path.glob("*.h5")
+    with h5py.File(path) as file:
+        [dataset] = file.values()
+        assert filters_of(dataset) == [SHUFFLE, LZ4] and dataset[...].all()
