@@ -5,13 +5,14 @@ ACLOCAL_AMFLAGS = -I m4
 AM_CPPFLAGS = -include config.h -I$(srcdir) $(MPI_CFLAGS) $(HDF5_CFLAGS)
 AM_CFLAGS = -std=c11 -pthread -fvisibility=hidden $(WARNING_CFLAGS)
 
+# Without some -rpath, libtool would make only an archive of a library that it does not install.
+SHARED_LDFLAGS = -avoid-version -rpath /unused
+
 # Tests are compiled without the strict warnings.
 TEST_CFLAGS = -std=c11 -pthread -Wall
 
-bin_PROGRAMS =
 check_LTLIBRARIES =
 check_PROGRAMS =
-lib_LTLIBRARIES =
 noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 dist_man_MANS =
@@ -35,8 +36,15 @@ include test/report/local.mk
 include test/settings/local.mk
 include test/unit/local.mk
 
+# Not through libtool, which fails on a prefix with a space and adds a .la file that nothing could use.
+install-exec-local: interpose/libh5sluice.la tools/h5sluice tools/bench/h5sluice-bench
+	$(MKDIR_P) "$(DESTDIR)$(libdir)" "$(DESTDIR)$(bindir)"
+	$(INSTALL_PROGRAM) interpose/.libs/libh5sluice.so "$(DESTDIR)$(libdir)"
+	$(INSTALL_PROGRAM) tools/h5sluice tools/bench/h5sluice-bench "$(DESTDIR)$(bindir)"
+
 install-data-local: install-modulefile install-pages
 uninstall-local: uninstall-modulefile uninstall-pages
+	rm -f "$(DESTDIR)$(libdir)/libh5sluice.so" "$(DESTDIR)$(bindir)/h5sluice" "$(DESTDIR)$(bindir)/h5sluice-bench"
 
 # Folders that bear our name go too, unless something else is in them.
 uninstall-hook:

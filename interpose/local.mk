@@ -1,4 +1,4 @@
-lib_LTLIBRARIES += interpose/libh5sluice.la
+noinst_LTLIBRARIES += interpose/libh5sluice.la
 interpose_libh5sluice_la_SOURCES = \
     interpose/call.c interpose/call.h \
     interpose/commits.c interpose/commits.h \
@@ -28,4 +28,4 @@ interpose_libh5sluice_la_LIBADD = \
     interpose/libreport.la aggregation/libaggregation.la filters/libfilters.la support/libsupport.la
 
 # -z defs proves that no symbol of HDF5 or MPI is needed. -z nodelete keeps our callbacks there for them.
-interpose_libh5sluice_la_LDFLAGS = -avoid-version -Wl,-z,defs -Wl,-z,nodelete
+interpose_libh5sluice_la_LDFLAGS = $(SHARED_LDFLAGS) -Wl,-z,defs -Wl,-z,nodelete

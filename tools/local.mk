@@ -1,4 +1,4 @@
-bin_PROGRAMS += tools/h5sluice
+noinst_PROGRAMS += tools/h5sluice
 tools_h5sluice_SOURCES = \
     tools/binary.c tools/binary.h \
     tools/check.c tools/check.h \

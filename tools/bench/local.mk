@@ -1,4 +1,4 @@
-bin_PROGRAMS += tools/bench/h5sluice-bench
+noinst_PROGRAMS += tools/bench/h5sluice-bench
 tools_bench_h5sluice_bench_SOURCES = \
     tools/bench/calls.c tools/bench/calls.h \
     tools/bench/chart.c \
