@@ -50,15 +50,17 @@ static void destroy(struct claims *claims)
 
 static struct claims *merge_in_random_tree(const struct table *table)
 {
-    struct claims *lists[MAX_RANKS] = {0};
-    size_t order[MAX_RANKS];
+    struct claims *lists[MAX_RANKS];
+    size_t order[MAX_RANKS] = {0};
 
     draw_order(order, table->ranks);
-    for (size_t i = 0; i < table->ranks; i++)
-        lists[i] = claims_of_rank(table, order[i]);
-    for (size_t last = table->ranks - 1; last > 0; last--) {
-        claims_merge(lists[draw(last)], lists[last]);
-        destroy(lists[last]);
+    lists[0] = claims_of_rank(table, order[0]);
+    size_t count = 1;
+    for (; count < table->ranks; count++)
+        lists[count] = claims_of_rank(table, order[count]);
+    while (--count > 0) {
+        claims_merge(lists[draw(count)], lists[count]);
+        destroy(lists[count]);
     }
     return lists[0];
 }

@@ -15,6 +15,7 @@ UNIT_TESTS = \
     test/unit/map \
     test/unit/mapping \
     test/unit/owners \
+    test/unit/planner \
     test/unit/pool \
     test/unit/text
 check_PROGRAMS += $(UNIT_TESTS)
@@ -40,6 +41,12 @@ test_unit_mapping_LDADD = $(UNIT_TEST_LIBS)
 
 test_unit_owners_CFLAGS = $(UNIT_TEST_CFLAGS)
 test_unit_owners_LDADD = $(UNIT_TEST_LIBS)
+
+test_unit_planner_SOURCES = test/unit/planner.c \
+    test/unit/patterns.c test/unit/patterns.h \
+    test/unit/simulation.c test/unit/simulation.h
+test_unit_planner_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_planner_LDADD = $(UNIT_TEST_LIBS)
 
 test_unit_pool_CFLAGS = $(UNIT_TEST_CFLAGS)
 test_unit_pool_LDADD = $(UNIT_TEST_LIBS)

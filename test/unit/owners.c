@@ -97,14 +97,16 @@ static void loads_differ_by_at_most_one(void **unused)
 /* Each rank can keep an even share of its chunks, and some ranks one more. */
 static size_t most_that_can_stay(const size_t *written, size_t ranks, size_t work)
 {
+    const size_t share = work / ranks;
+    const size_t spare = work % ranks;
     size_t staying = 0;
     size_t over_share = 0;
 
     for (size_t rank = 0; rank < ranks; rank++) {
-        staying += smaller(written[rank], work / ranks);
-        over_share += written[rank] > work / ranks;
+        staying += smaller(written[rank], share);
+        over_share += written[rank] > share;
     }
-    return staying + smaller(over_share, work % ranks);
+    return staying + smaller(over_share, spare);
 }
 
 static void no_balance_moves_fewer_unshared_chunks(void **unused)
