@@ -121,8 +121,7 @@ def test_h5py(tmp_path):
 
 
 def test_netcdf(tmp_path):
-    flags = run(["pkg-config", "--cflags", "--libs", "netcdf-mpi"]).stdout.split()
-    start_and_restart(tmp_path, DEBIAN.compile("compress_netcdf.c", flags=flags))
+    start_and_restart(tmp_path, DEBIAN.compile("compress_netcdf.c", flags=DEBIAN.netcdf_flags()))
     assert "19998, 19999 ;" in run(["ncdump", "-v", "series", tmp_path / "out.h5"]).stdout
 
 

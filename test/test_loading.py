@@ -114,7 +114,9 @@ def test_hdf5_loaded_privately(tmp_path, stack):
 
 
 @pytest.mark.parametrize("order", [1, -1], ids=["serial-first", "parallel-first"])
+@pytest.mark.parametrize("stack", [DEBIAN, HDF5_1_14], ids=repr)
 def test_two_hdf5_libraries(tmp_path, stack, order):
+    """Not conda's 2.x, which cannot load once Debian's serial HDF5 has brought an older OpenSSL."""
     modules = [DEBIAN.compile("loading/serial.c", flags=MODULE + SERIAL),
                stack.compile("field.c", flags=MODULE)]
     assert open_modules(tmp_path, stack, *modules[::order]).stdout == "ok\nok\n"
