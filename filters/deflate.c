@@ -1,17 +1,18 @@
 #include "filters/deflate.h"
 
+#include "filters/bytes.h"
+#include "filters/encoder/encoder.h"
 #include "filters/libraries.h"
 #include "filters/zlib_stream.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
 
-enum { MAX_LEVEL = 9 };
+enum { MAX_FAST_LEVEL = 6, MAX_LEVEL = 9, HEADER_BYTES = 2, TRAILER_BYTES = 4 };
 
 struct deflate_state {
     struct zlib_streams zlib;
-    struct libdeflate_compressor *compressor;
-    unsigned compressor_level;
+    struct encoder *encoder;
     struct libdeflate_decompressor *decompressor;
 };
 
@@ -28,7 +29,8 @@ static size_t bound(enum deflate_mode mode, unsigned level, size_t in_bytes)
 {
     (void)mode;
     (void)level;
-    return larger(libraries_zlib()->compressBound(in_bytes), in_bytes + in_bytes / 512 + 64);
+    return larger(libraries_zlib()->compressBound(in_bytes),
+                  HEADER_BYTES + encoder_bound(in_bytes) + TRAILER_BYTES);
 }
 
 static struct deflate_state *own_state(void **state, struct failure *failure)
@@ -38,20 +40,18 @@ static struct deflate_state *own_state(void **state, struct failure *failure)
     return *state;
 }
 
-static bool encode_with_libdeflate(struct deflate_state *own, struct codec_job *job)
+/* The second byte tells roughly the level, as zlib's does, and makes the pair a multiple of 31. */
+static void write_header(uint8_t *out, unsigned level)
+{
+    out[0] = 0x78;
+    out[1] = level < 2 ? 0x01 : level < 6 ? 0x5e : level == 6 ? 0x9c : 0xda;
+}
+
+static uint32_t adler32_of(const uint8_t *data, size_t bytes)
 {
     const struct libdeflate_library *libdeflate = libraries_libdeflate();
-
-    if (!own->compressor || own->compressor_level != job->parameter) {
-        libdeflate->free_compressor(own->compressor);
-        own->compressor_level = job->parameter;
-        own->compressor = libdeflate->alloc_compressor((int)job->parameter);
-        if (!own->compressor)
-            return FAILURE(job->failure, "out of memory for libdeflate's encoder");
-    }
-    job->out_bytes =
-        libdeflate->zlib_compress(own->compressor, job->in, job->in_bytes, job->out, job->room_bytes);
-    return job->out_bytes || zlib_stream_encode(&own->zlib, job);
+    return libdeflate ? libdeflate->adler32(1, data, bytes)
+                      : (uint32_t)libraries_zlib()->adler32_z(1, data, bytes);
 }
 
 static bool encode(void **state, struct codec_job *job)
@@ -60,9 +60,24 @@ static bool encode(void **state, struct codec_job *job)
 
     if (!own)
         return false;
-    if (job->deflate_mode == DEFLATE_ZLIB || job->parameter == 0 || !libraries_libdeflate())
+    if (job->deflate_mode == DEFLATE_ZLIB || job->parameter == 0)
         return zlib_stream_encode(&own->zlib, job);
-    return encode_with_libdeflate(own, job);
+
+    if (!own->encoder)
+        own->encoder = encoder_create();
+    if (!own->encoder)
+        return FAILURE(job->failure, "out of memory for the deflate encoder");
+
+    struct codec_job body = *job;
+    body.out += HEADER_BYTES;
+    body.room_bytes -= HEADER_BYTES + TRAILER_BYTES;
+    bool thorough = job->deflate_mode == DEFLATE_SMALL || job->parameter > MAX_FAST_LEVEL;
+    size_t body_bytes = encoder_run(own->encoder, &body, thorough);
+
+    write_header(job->out, job->parameter);
+    store_be32(body.out + body_bytes, adler32_of(job->in, job->in_bytes));
+    job->out_bytes = HEADER_BYTES + body_bytes + TRAILER_BYTES;
+    return true;
 }
 
 static bool decode(void **state, struct codec_job *job)
@@ -89,8 +104,7 @@ static void release(void *state)
     struct deflate_state *own = state;
 
     zlib_stream_release(&own->zlib);
-    if (own->compressor)
-        libraries_libdeflate()->free_compressor(own->compressor);
+    free(own->encoder);
     if (own->decompressor)
         libraries_libdeflate()->free_decompressor(own->decompressor);
     free(own);

@@ -1,0 +1,51 @@
+/*
+ * A quick look at all of a region, to see what the quicker parsers would lose against the lazy one.
+ *
+ * One three-byte string in 64, chosen by its content, is an anchor. A string that repeats is an anchor
+ * both times or never, so a small table of anchors finds a fair sample of the repeats at any distance.
+ * In a tile of mostly new strings, that sample predicts the loss. A tile of mostly repeats and runs is
+ * patterned: only a trial tells there, and the survey says where to make it.
+ */
+#ifndef FILTERS_ENCODER_SURVEY_H
+#define FILTERS_ENCODER_SURVEY_H
+
+#include "filters/encoder/tokens.h"
+
+enum { REGION_BYTES = 512 * KIB, TILE_BYTES = 4 * KIB, ANCHOR_HASH_BITS = 12 };
+
+struct findings {
+    int32_t varied_bytes; /* differ from the next, which differs from the one after */
+    int32_t run_count;
+
+    /* Estimates for tiles that are not patterned. The greedy parser takes matches of three bytes. */
+    int32_t runs_loss_bytes, greedy_loss_bytes, least_out_bytes;
+
+    /* For patterned tiles. */
+    int32_t weight;       /* about the most bytes that a search could gain */
+    int32_t copied_bytes; /* the varied bytes in long repeats */
+};
+
+struct survey {
+    bool far_triples; /* zlib takes matches of three bytes at any distance, as it does up to level 3 */
+    size_t begin, end;
+    struct findings total, tiles[REGION_BYTES / TILE_BYTES];
+    uint16_t anchors[1 << ANCHOR_HASH_BITS]; /* positions, modulo 65,536 */
+};
+
+/* Regions of one chunk follow in order. */
+void survey_start(struct survey *survey, bool far_triples);
+void survey_region(struct survey *survey, const uint8_t *in, size_t in_bytes, size_t begin, size_t end);
+
+struct excerpt {
+    size_t begin, end;
+    int32_t weight;
+};
+
+/* A part of the region that is typical of where its weight lies. The region must have some. */
+struct excerpt survey_excerpt(const struct survey *survey);
+
+/* Whether a part of the region, long runs aside, is so even that a Huffman code would gain next to nothing.
+ */
+bool survey_is_noise(const struct survey *survey, const uint8_t *in, size_t begin, size_t end);
+
+#endif
