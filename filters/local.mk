@@ -20,6 +20,7 @@ filters_libfilters_la_SOURCES = \
     filters/fletcher32.c filters/fletcher32.h \
     filters/libraries.c filters/libraries.h \
     filters/lz4.c filters/lz4.h \
+    filters/lz4_block.c filters/lz4_block.h \
     filters/pipeline.c filters/pipeline.h \
     filters/plugin.c filters/plugin.h \
     filters/shuffle.c filters/shuffle.h \

@@ -2,6 +2,7 @@
 
 #include "filters/bytes.h"
 #include "filters/libraries.h"
+#include "filters/lz4_block.h"
 #include "support/numbers.h"
 
 #include <limits.h>
@@ -31,27 +32,26 @@ static size_t bound(enum deflate_mode mode, unsigned block_bytes, size_t in_byte
 
 static bool encode(void **state, struct codec_job *job)
 {
-    const struct lz4_library *lz4 = libraries_lz4();
     size_t block_bytes = smaller(job->parameter, job->in_bytes);
     uint8_t *out = job->out + HEADER_BYTES;
 
     if (!*state)
-        *state = failure_calloc(job->failure, 1, (size_t)lz4->sizeofState());
+        *state = lz4_block_state_create();
     if (!*state)
-        return false;
+        return FAILURE(job->failure, "out of memory for the LZ4 encoder");
 
     store_be64(job->out, job->in_bytes);
     store_be32(job->out + 8, (uint32_t)block_bytes);
     for (size_t done = 0; done < job->in_bytes; done += block_bytes) {
-        int bytes = (int)smaller(block_bytes, job->in_bytes - done);
-        int length = lz4->compress_fast_extState(*state, (const char *)job->in + done,
-                                                 (char *)out + LENGTH_BYTES, bytes, bytes - 1, 1);
-        if (length <= 0) {
+        size_t bytes = smaller(block_bytes, job->in_bytes - done);
+        size_t plane_count = bytes == job->in_bytes ? job->plane_count : 1;
+        size_t length = lz4_block_encode(*state, job->in + done, bytes, plane_count, out + LENGTH_BYTES);
+        if (length == 0) {
             length = bytes;
-            memcpy(out + LENGTH_BYTES, job->in + done, (size_t)bytes);
+            memcpy(out + LENGTH_BYTES, job->in + done, bytes);
         }
         store_be32(out, (uint32_t)length);
-        out += LENGTH_BYTES + (size_t)length;
+        out += LENGTH_BYTES + length;
     }
     job->out_bytes = (size_t)(out - job->out);
     return true;

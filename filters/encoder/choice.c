@@ -136,8 +136,8 @@ static struct choice choose_by_trial(struct chooser *chooser, struct choice choi
             loss_bytes = outcome.bytes - best.bytes + best.doubt_bytes;
 
     /* The excerpt may have missed the few places with long copies. */
-    if (found->copied_bytes > found->weight / 16 && loss_bytes < found->copied_bytes)
-        loss_bytes = found->copied_bytes;
+    if (found->copied_weight > found->weight / 16 && loss_bytes < found->copied_weight)
+        loss_bytes = found->copied_weight;
     if (reads_well(chooser, outcome, best) &&
         afford(chooser, found->runs_loss_bytes + split_bytes + loss_bytes, more_bytes))
         return choice;
@@ -179,7 +179,7 @@ struct choice choice_make(struct chooser *chooser)
     }
 
     /* So little is patterned that its loss may be guessed, on the high side. */
-    if (afford(chooser, runs_loss_bytes + found->copied_bytes + found->weight / 4, out_bytes))
+    if (afford(chooser, runs_loss_bytes + found->copied_weight + found->weight / 4, out_bytes))
         return choice;
     bool greedy = afford(chooser, found->greedy_loss_bytes + split_bytes / 2 + found->weight / 8, out_bytes);
     choice.parser = greedy ? PARSER_GREEDY_3 : PARSER_LAZY;

@@ -6,9 +6,8 @@
 #include <stdlib.h>
 
 enum {
-    MIN_PLANE_BYTES = 256,        /* a smaller plane cannot pay for a code of its own */
-    MIN_SURVEYED_BYTES = 8 * KIB, /* a smaller plane has too few anchors */
-    NOISE_STEP_BYTES = 16 * KIB,  /* as long as zlib's blocks of noise */
+    MIN_PLANE_BYTES = 256,       /* a smaller plane cannot pay for a code of its own */
+    NOISE_STEP_BYTES = 16 * KIB, /* as long as zlib's blocks of noise */
 };
 
 /* How the regions of a chunk get their parser. */
@@ -103,10 +102,8 @@ static void encode_plane(struct encoder *encoder, size_t end)
 
     while (blocks->end < end) {
         if (encoder->method == METHOD_SURVEY) {
-            size_t left_bytes = end - blocks->end;
-            size_t region_end = blocks->end + left_bytes / divide_up(left_bytes, REGION_BYTES);
-
-            survey_region(&encoder->survey, blocks->in, blocks->in_bytes, blocks->end, region_end);
+            size_t region_end =
+                survey_region(&encoder->survey, blocks->in, blocks->in_bytes, blocks->end, end);
             encode_with(encoder, choice_make(&encoder->chooser), region_end);
         } else if (encoder->method == METHOD_HINDSIGHT) {
             encode_in_hindsight(encoder, end);
@@ -122,7 +119,7 @@ static void start_method(struct encoder *encoder, size_t plane_bytes, bool thoro
         .blocks = &encoder->blocks, .parsers = &encoder->parsers, .survey = &encoder->survey};
     if (thorough || plane_bytes < MIN_PLANE_BYTES) {
         encoder->method = METHOD_THOROUGH;
-    } else if (plane_bytes < MIN_SURVEYED_BYTES) {
+    } else if (plane_bytes < MIN_REGION_BYTES) {
         encoder->method = METHOD_HINDSIGHT;
         start_parser(encoder, (struct choice){.parser = PARSER_GREEDY_3});
     } else {

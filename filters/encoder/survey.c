@@ -119,6 +119,7 @@ SPECIALISED struct census take_census(struct survey *survey, const uint8_t *in, 
 static struct findings interpret(const struct census *census, bool far_triples)
 {
     struct findings found = {.varied_bytes = census->varied_bytes, .run_count = census->run_count};
+    found.copied_bytes = (int32_t)smaller((uint32_t)census->copied_bytes, (uint32_t)census->varied_bytes);
     int32_t unrepeated_bytes = census->new_bytes + 2 * ANCHOR_SPACING;
 
     if (census->edge_count > census->varied_bytes ||
@@ -126,7 +127,7 @@ static struct findings interpret(const struct census *census, bool far_triples)
         3 * unrepeated_bytes < census->varied_bytes) {
         int32_t repeated_bytes = census->varied_bytes - census->new_bytes;
         found.weight = census->edge_count + (repeated_bytes > 0 ? repeated_bytes : 0);
-        found.copied_bytes = (int32_t)smaller((uint32_t)census->copied_bytes, (uint32_t)census->varied_bytes);
+        found.copied_weight = found.copied_bytes;
     } else {
         found.runs_loss_bytes = census->longer_bytes + census->near_bytes + census->middle_bytes / 2 +
                                 (far_triples ? census->far_bytes / 4 : 0) - census->run_count * 3 / 4;
@@ -151,6 +152,7 @@ SPECIALISED void survey_tiles(struct survey *survey, const uint8_t *in, size_t r
         total.runs_loss_bytes += tile->runs_loss_bytes;
         total.greedy_loss_bytes += tile->greedy_loss_bytes;
         total.least_out_bytes += tile->least_out_bytes;
+        total.copied_weight += tile->copied_weight;
         total.weight += tile->weight;
         total.copied_bytes += tile->copied_bytes;
     }
@@ -164,12 +166,8 @@ WITH_AVX2 static void survey_tiles_with_avx2(struct survey *survey, const uint8_
 }
 #endif
 
-void survey_region(struct survey *survey, const uint8_t *in, size_t in_bytes, size_t begin, size_t end)
+static void survey_tiles_quickly(struct survey *survey, const uint8_t *in, size_t readable_end)
 {
-    size_t readable_end = in_bytes - smaller(in_bytes, COPY_BYTES);
-
-    survey->begin = begin;
-    survey->end = end;
 #ifdef WITH_AVX2
     if (cpu_has_avx2()) {
         survey_tiles_with_avx2(survey, in, readable_end);
@@ -177,6 +175,14 @@ void survey_region(struct survey *survey, const uint8_t *in, size_t in_bytes, si
     }
 #endif
     survey_tiles(survey, in, readable_end);
+}
+
+size_t survey_region(struct survey *survey, const uint8_t *in, size_t in_bytes, size_t begin, size_t end)
+{
+    survey->begin = begin;
+    survey->end = begin + (end - begin) / divide_up(end - begin, REGION_BYTES);
+    survey_tiles_quickly(survey, in, in_bytes - smaller(in_bytes, COPY_BYTES));
+    return survey->end;
 }
 
 struct excerpt survey_excerpt(const struct survey *survey)

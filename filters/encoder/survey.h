@@ -11,7 +11,9 @@
 
 #include "filters/encoder/tokens.h"
 
-enum { REGION_BYTES = 512 * KIB, TILE_BYTES = 4 * KIB, ANCHOR_HASH_BITS = 12 };
+/* A smaller region has too few anchors. */
+enum { MIN_REGION_BYTES = 8 * KIB, REGION_BYTES = 512 * KIB };
+enum { TILE_BYTES = 4 * KIB, ANCHOR_HASH_BITS = 12 };
 
 struct findings {
     int32_t varied_bytes; /* differ from the next, which differs from the one after */
@@ -20,9 +22,10 @@ struct findings {
     /* Estimates for tiles that are not patterned. The greedy parser takes matches of three bytes. */
     int32_t runs_loss_bytes, greedy_loss_bytes, least_out_bytes;
 
-    /* For patterned tiles. */
-    int32_t weight;       /* about the most bytes that a search could gain */
-    int32_t copied_bytes; /* the varied bytes in long repeats */
+    int32_t weight; /* of patterned tiles: about the most bytes that a search could gain there */
+
+    /* The varied bytes in long repeats: everywhere, and in patterned tiles. */
+    int32_t copied_bytes, copied_weight;
 };
 
 struct survey {
@@ -34,7 +37,9 @@ struct survey {
 
 /* Regions of one chunk follow in order. */
 void survey_start(struct survey *survey, bool far_triples);
-void survey_region(struct survey *survey, const uint8_t *in, size_t in_bytes, size_t begin, size_t end);
+
+/* Surveys from `begin` to `end`, or an even part of that if it is too long. Gives the end of the region. */
+size_t survey_region(struct survey *survey, const uint8_t *in, size_t in_bytes, size_t begin, size_t end);
 
 struct excerpt {
     size_t begin, end;
