@@ -54,13 +54,34 @@ static uint32_t adler32_of(const uint8_t *data, size_t bytes)
                       : (uint32_t)libraries_zlib()->adler32_z(1, data, bytes);
 }
 
+/*
+ * In a short chunk of few values in random order, distant matches cost more than they save. At levels 4 and
+ * 5 zlib's search stops short of them and ours does not, which loses up to 1%: too much for the small mode.
+ */
+static bool suits_zlib_better(const struct codec_job *job)
+{
+    enum { SAMPLES = 64, FEW_VALUES = 16 };
+    bool seen[256] = {false};
+    size_t stride = job->in_bytes / SAMPLES, value_count = 0, change_count = 0;
+
+    if (job->deflate_mode != DEFLATE_SMALL || job->parameter < 4 || job->parameter > 5 || stride < 2 ||
+        job->in_bytes > 32 * KIB)
+        return false;
+    for (const uint8_t *at = job->in; at < job->in + SAMPLES * stride; at += stride) {
+        value_count += !seen[at[0]];
+        seen[at[0]] = true;
+        change_count += at[0] != at[1];
+    }
+    return value_count <= FEW_VALUES && change_count > SAMPLES / 4;
+}
+
 static bool encode(void **state, struct codec_job *job)
 {
     struct deflate_state *own = own_state(state, job->failure);
 
     if (!own)
         return false;
-    if (job->deflate_mode == DEFLATE_ZLIB || job->parameter == 0)
+    if (job->deflate_mode == DEFLATE_ZLIB || job->parameter == 0 || suits_zlib_better(job))
         return zlib_stream_encode(&own->zlib, job);
 
     if (!own->encoder)

@@ -80,7 +80,7 @@ static void put_runs(struct writer *writer, const uint8_t *at, const uint8_t *en
 /* Whether a search would gain less than about 3%. LZ4 gains little from a match unless it is long. */
 static bool runs_suffice(const struct findings *found)
 {
-    return found->copied_bytes + found->greedy_loss_bytes / 2 + found->weight / 8 <=
+    return found->copied_bytes + found->greedy_loss_bytes * 2 / 3 + found->weight / 8 <=
            found->least_out_bytes / 32;
 }
 

@@ -2,9 +2,9 @@
 
 /*
  * Thousandths of the output, by level. The rest of the promised 3% covers the error of the estimates, which
- * grows with the depth of zlib's search. At level 4 the lazy parser is itself about 1% ahead of zlib.
+ * grows with the depth of zlib's search. At level 4 the lazy parser is itself 1% to 2% ahead of zlib.
  */
-static const int64_t allowances[] = {[1] = 18, [2] = 18, [3] = 16, [4] = 22, [5] = 16, [6] = 14};
+static const int64_t allowances[] = {[1] = 18, [2] = 18, [3] = 16, [4] = 25, [5] = 16, [6] = 14};
 
 enum {
     NOISE_LOSS_PER_MILLE = 4, /* what a Huffman code saves on the least even data that passes for noise */
@@ -82,9 +82,13 @@ static struct outcome try_choice(struct chooser *chooser, struct choice choice, 
     /* The last match may have gone beyond the excerpt. */
     double scale = (double)chooser->survey->total.weight / excerpt.weight *
                    (double)(excerpt.end - excerpt.begin) / (double)(batch.position - excerpt.begin);
-    return (struct outcome){
-        (int64_t)(bits * scale / 8), (int64_t)(time * scale),
-        (int64_t)(bits * scale / 8 / (double)(2 << floor_log2((uint32_t)match_count + 1) / 2))};
+    double bytes = bits * scale / 8;
+
+    /* The doubt falls with the square root of the matches seen. A deep search also has rare, large gains. */
+    int64_t doubt_bytes = (int64_t)bytes >> (floor_log2((uint32_t)match_count + 1) / 2 + 2);
+    if (chooser->parsers->level > 4)
+        doubt_bytes += (int64_t)(bytes * 4 / (double)(match_count + 4));
+    return (struct outcome){(int64_t)bytes, (int64_t)(time * scale), doubt_bytes};
 }
 
 /* The rest of the chunk dilutes an excess: every byte is copied, and a coded one takes about two literals. */
@@ -126,11 +130,23 @@ static struct outcome try_without_search(struct chooser *chooser, struct excerpt
     return outcome;
 }
 
+static int64_t greedy_loss_bytes(const struct findings *found, enum parser parser)
+{
+    return found->greedy_loss_bytes + (parser == PARSER_GREEDY_4 ? found->triples_gain_bytes : 0);
+}
+
 static struct choice choose_by_trial(struct chooser *chooser, struct choice choice, int64_t split_bytes)
 {
     const struct findings *found = &chooser->survey->total;
     struct excerpt excerpt = survey_excerpt(chooser->survey);
     struct outcome best = try_choice(chooser, lazy, excerpt);
+
+    /* In periodic data the excerpt misses the cost of the first period, and a search is quick anyway. */
+    if (best.bytes < found->weight / 32) {
+        chooser->trial_failed = true;
+        return lazy;
+    }
+
     struct outcome outcome = try_without_search(chooser, excerpt, best, &choice);
     int64_t more_bytes = found->least_out_bytes + best.bytes,
             loss_bytes = outcome.bytes - best.bytes + best.doubt_bytes;
@@ -142,13 +158,17 @@ static struct choice choose_by_trial(struct chooser *chooser, struct choice choi
         afford(chooser, found->runs_loss_bytes + split_bytes + loss_bytes, more_bytes))
         return choice;
 
-    /* Among patterns, matches of three bytes hide longer ones. Elsewhere they are half of the gain. */
-    choice.parser = found->least_out_bytes > best.bytes ? PARSER_GREEDY_3 : PARSER_GREEDY_4;
-    outcome = try_choice(chooser, choice, excerpt);
-    loss_bytes = outcome.bytes - best.bytes + best.doubt_bytes + split_bytes +
-                 (choice.parser == PARSER_GREEDY_3 ? found->greedy_loss_bytes : found->runs_loss_bytes / 2);
-    if (reads_well(chooser, outcome, best) && afford(chooser, loss_bytes, more_bytes))
-        return choice;
+    /* Among patterns, matches of three bytes mostly hide longer ones. */
+    enum parser last = found->least_out_bytes || outcome.bytes > best.bytes + best.bytes / 8
+                           ? PARSER_GREEDY_3
+                           : PARSER_GREEDY_4;
+    for (choice.parser = PARSER_GREEDY_4; choice.parser <= last; choice.parser++) {
+        outcome = try_choice(chooser, choice, excerpt);
+        loss_bytes = outcome.bytes - best.bytes + best.doubt_bytes + split_bytes +
+                     greedy_loss_bytes(found, choice.parser);
+        if (reads_well(chooser, outcome, best) && afford(chooser, loss_bytes, more_bytes))
+            return choice;
+    }
     chooser->trial_failed = true;
     return lazy;
 }
@@ -181,9 +201,11 @@ struct choice choice_make(struct chooser *chooser)
     /* So little is patterned that its loss may be guessed, on the high side. */
     if (afford(chooser, runs_loss_bytes + found->copied_weight + found->weight / 4, out_bytes))
         return choice;
-    bool greedy = afford(chooser, found->greedy_loss_bytes + split_bytes / 2 + found->weight / 8, out_bytes);
-    choice.parser = greedy ? PARSER_GREEDY_3 : PARSER_LAZY;
-    return choice;
+    for (choice.parser = PARSER_GREEDY_4; choice.parser <= PARSER_GREEDY_3; choice.parser++)
+        if (afford(chooser, greedy_loss_bytes(found, choice.parser) + split_bytes / 2 + found->weight / 16,
+                   out_bytes))
+            return choice;
+    return lazy;
 }
 
 /* Among many literals a match has few rivals. Among few, a search might have halved the matches. */
@@ -198,10 +220,12 @@ bool choice_keep_greedy(struct chooser *chooser, const struct histogram *histogr
 
 void choice_note_stored(struct chooser *chooser, size_t in_bytes, size_t out_bytes)
 {
+    const struct findings *found = &chooser->survey->total;
+
     chooser->lost_bytes += (int64_t)in_bytes * NOISE_LOSS_PER_MILLE / 1000;
     chooser->stored_bytes += (int64_t)out_bytes;
 
     /* For the sake of a few runs, zlib would have coded all of it. */
-    if (out_bytes < in_bytes - in_bytes / 128)
+    if (out_bytes < in_bytes - in_bytes / 128 || found->run_count > found->varied_bytes / 2048)
         chooser->saved_time += (int64_t)in_bytes * LITERAL_TIME / 2;
 }

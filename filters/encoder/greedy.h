@@ -1,21 +1,22 @@
-/* The middle parser: it tries one earlier position for each match, and takes what it finds. */
+/* The middle parser: it tries the latest position with the same four bytes, or three, and takes what it
+ * finds. */
 #ifndef FILTERS_ENCODER_GREEDY_H
 #define FILTERS_ENCODER_GREEDY_H
 
 #include "filters/encoder/tokens.h"
 
-enum { GREEDY_HASH_BITS = 14 };
+enum { GREEDY_QUAD_BITS = 15, GREEDY_TRIPLE_BITS = 14 };
 
 struct greedy {
-    size_t max_triple_distance;             /* for the caller to set */
-    unsigned shift;                         /* drops the byte of a word that a match need not have */
-    uint16_t latest[1 << GREEDY_HASH_BITS]; /* positions, modulo 65,536 */
+    size_t max_triple_distance; /* 0 for no matches of three bytes */
+    unsigned unused_bits;       /* of the hashes, since a small chunk uses only part of the tables */
+
+    /* Positions, modulo 65,536. */
+    uint16_t quads[1 << GREEDY_QUAD_BITS], triples[1 << GREEDY_TRIPLE_BITS];
 };
 
-/* Forgets everything, then learns what the window at `position` holds from `begin` on. Matches will have
- * `min_bytes`, 3 or 4. */
-void greedy_start(struct greedy *greedy, unsigned min_bytes, const uint8_t *in, size_t begin,
-                  size_t position);
+/* Forgets everything, then learns what the window at the parse's position holds from `begin` on. */
+void greedy_start(struct greedy *greedy, size_t max_triple_distance, const struct parse *parse, size_t begin);
 
 void greedy_parse(struct greedy *greedy, struct parse *parse);
 

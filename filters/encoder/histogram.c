@@ -1,5 +1,7 @@
 #include "filters/encoder/histogram.h"
 
+#include "filters/encoder/huffman.h"
+
 /* Counting in several tables keeps equal neighbours from waiting for each other. */
 enum { TABLES = 4, MIN_TOKENS_FOR_TABLES = 2048 };
 
@@ -92,11 +94,26 @@ SPECIALISED float alphabet_bits(const uint32_t *counts, size_t symbol_count)
     return (float)total + sum[0] + sum[1] + sum[2] + sum[3];
 }
 
+/* Where two distances dominate, as they do among runs, the entropy is up to a third below any Huffman code.
+ */
+static size_t distance_bits(const uint32_t *counts)
+{
+    enum { DISTANCES = TOKEN_SYMBOLS - TOKEN_DISTANCES, MANY_MATCHES = 256 };
+    uint8_t lengths[DISTANCES];
+    size_t bits = 0;
+
+    if (total_of(counts, DISTANCES) < MANY_MATCHES)
+        return (size_t)alphabet_bits(counts, DISTANCES);
+    huffman_lengths(counts, DISTANCES, HUFFMAN_MAX_BITS, lengths);
+    for (size_t symbol = 0; symbol < DISTANCES; symbol++)
+        bits += counts[symbol] * (size_t)lengths[symbol];
+    return bits;
+}
+
 size_t histogram_estimate_bits(const struct histogram *histogram)
 {
-    float bits = alphabet_bits(histogram->counts, TOKEN_DISTANCES) +
-                 alphabet_bits(histogram->counts + TOKEN_DISTANCES, TOKEN_SYMBOLS - TOKEN_DISTANCES);
-    return (size_t)bits + histogram_extra_bits(histogram);
+    return (size_t)alphabet_bits(histogram->counts, TOKEN_DISTANCES) +
+           distance_bits(histogram->counts + TOKEN_DISTANCES) + histogram_extra_bits(histogram);
 }
 
 size_t histogram_literal_count(const struct histogram *histogram)

@@ -18,7 +18,7 @@ struct effort {
 /* Close to zlib's, so that both the size and the time to read it back are. */
 static const struct effort efforts[] = {
     [1] = {4, 8, 4, 0, 0},      [2] = {8, 16, 5, 0, 0},        [3] = {32, 32, 6, 0, 0},
-    [4] = {16, 16, 0, 7, 4},    [5] = {32, 32, 0, 16, 8},      [6] = {128, 128, 0, 16, 8},
+    [4] = {16, 16, 0, 5, 4},    [5] = {32, 32, 0, 16, 8},      [6] = {128, 128, 0, 16, 8},
     [7] = {256, 128, 0, 32, 8}, [8] = {1024, 258, 0, 128, 32}, [9] = {4096, 258, 0, 258, 32},
 };
 
@@ -143,7 +143,8 @@ static void parse_tail(struct parse *parse)
 {
     const uint8_t *at = parse->in + parse->position;
 
-    if (parse->position < parse->end && parse->position + MIN_MATCH == parse->in_bytes) {
+    if (parse->position < parse->end && parse->position + MIN_MATCH == parse->in_bytes &&
+        parse->in_bytes < KIB) {
         for (size_t distance = 1; distance <= smaller(parse->position, MAX_MATCH); distance++) {
             if (memcmp(at, at - distance, MIN_MATCH) == 0) {
                 parse->next_token = tokens_put_match(parse->next_token, MIN_MATCH, distance);

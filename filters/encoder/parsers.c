@@ -5,14 +5,16 @@
 void parsers_reset(struct parsers *parsers, unsigned level)
 {
     parsers->level = level;
-    parsers->greedy.max_triple_distance = level <= MAX_HASTY_LEVEL ? WINDOW_BYTES : MAX_TRIPLE_DISTANCE;
     parsers->lazy.inserted = SIZE_MAX;
 }
 
 void parsers_start(struct parsers *parsers, enum parser parser, const struct parse *batch, size_t begin)
 {
-    if (parser == PARSER_GREEDY_3 || parser == PARSER_GREEDY_4) {
-        greedy_start(&parsers->greedy, parser == PARSER_GREEDY_3 ? 3 : 4, batch->in, begin, batch->position);
+    if (parser == PARSER_GREEDY_4) {
+        greedy_start(&parsers->greedy, 0, batch, begin);
+    } else if (parser == PARSER_GREEDY_3) {
+        bool hasty = parsers->level <= MAX_HASTY_LEVEL;
+        greedy_start(&parsers->greedy, hasty ? WINDOW_BYTES : MAX_TRIPLE_DISTANCE, batch, begin);
     } else if (parser == PARSER_LAZY) {
         /* Its tables serve from one region to the next, unless a trial has taken them ahead. */
         if (parsers->lazy.inserted > batch->position)

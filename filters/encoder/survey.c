@@ -2,7 +2,7 @@
 
 #include "filters/encoder/vectors.h"
 
-enum { ANCHOR_SPACING = 64, SPAN_BYTES = 64, COPY_BYTES = 32, NEAR_BYTES = 1024 };
+enum { ANCHOR_SPACING = 64, SAMPLE_SPACING = 127, SPAN_BYTES = 64, COPY_BYTES = 32, NEAR_BYTES = 1024 };
 
 /* An excerpt has this share of the weight, or else enough to be a sample and at most a larger share. */
 enum { EXCERPT_SHARE = 48, MIN_EXCERPT_WEIGHT = 1000, MAX_EXCERPT_SHARE = 8 };
@@ -14,6 +14,7 @@ void survey_start(struct survey *survey, bool far_triples)
 {
     survey->far_triples = far_triples;
     memset(survey->anchors, 0, sizeof survey->anchors);
+    memset(survey->samples, 0, sizeof survey->samples);
 }
 
 /* Marks the anchors among every second position, by a hash of the two words that overlap there. */
@@ -42,6 +43,7 @@ struct census {
     int32_t varied_bytes, run_count;
     int32_t edge_count; /* where equal bytes start or stop */
     int32_t new_bytes;
+    int32_t frequent_bytes; /* strings of four bytes, other than runs, that come up again and again */
     int32_t near_bytes, middle_bytes, far_bytes; /* repeats of just three bytes */
     int32_t longer_bytes;                        /* of more */
     int32_t copied_bytes;                        /* of COPY_BYTES or more; they are among the longer ones */
@@ -82,10 +84,25 @@ SPECIALISED size_t scan_tile(const uint8_t *tile, size_t bytes, struct census *c
     return count;
 }
 
+/* The spacing is prime, so that the samples fall on every byte of an element. */
+static inline int32_t frequent_bytes(struct survey *survey, const uint8_t *in, size_t begin, size_t end)
+{
+    int32_t count = 0;
+
+    for (size_t position = round_up(begin, SAMPLE_SPACING); position < end; position += SAMPLE_SPACING) {
+        uint32_t word = load_le32(in + position);
+        uint32_t *slot = &survey->samples[word * HASH_MULTIPLIER >> (32 - SAMPLE_HASH_BITS)];
+
+        count += (*slot == word) & !is_run(word);
+        *slot = word;
+    }
+    return count * SAMPLE_SPACING;
+}
+
 SPECIALISED struct census take_census(struct survey *survey, const uint8_t *in, size_t begin, size_t bytes)
 {
     uint16_t anchors[TILE_BYTES + 1];
-    struct census census = {0};
+    struct census census = {.frequent_bytes = frequent_bytes(survey, in, begin, begin + bytes)};
     size_t count = scan_tile(in + begin, bytes, &census, anchors);
 
     census.new_bytes = (int32_t)count * ANCHOR_SPACING;
@@ -111,28 +128,39 @@ SPECIALISED struct census take_census(struct survey *survey, const uint8_t *in, 
     return census;
 }
 
+/* A pattern of few strings may have no anchor at all, and is then known by its lack of new ones. */
+static bool is_patterned(const struct census *census)
+{
+    bool mostly_runs = census->edge_count > census->varied_bytes ||
+                       8 * census->run_count > census->varied_bytes ||
+                       (census->edge_count && census->varied_bytes < TILE_BYTES / 8);
+    bool mostly_repeats = 3 * (census->new_bytes + 2 * ANCHOR_SPACING) < census->varied_bytes;
+
+    return mostly_runs || mostly_repeats || census->frequent_bytes > TILE_BYTES / 12;
+}
+
 /*
  * The factors are fitted to real arrays. A run between new strings is a gain for the runs parser, because
- * a search pays for the distance to an earlier one. A pattern of few strings may have no anchor at all, so
- * it is known by its lack of new ones.
+ * a search pays for the distance to an earlier one.
  */
 static struct findings interpret(const struct census *census, bool far_triples)
 {
     struct findings found = {.varied_bytes = census->varied_bytes, .run_count = census->run_count};
-    found.copied_bytes = (int32_t)smaller((uint32_t)census->copied_bytes, (uint32_t)census->varied_bytes);
-    int32_t unrepeated_bytes = census->new_bytes + 2 * ANCHOR_SPACING;
 
-    if (census->edge_count > census->varied_bytes ||
-        (census->edge_count && census->varied_bytes < TILE_BYTES / 8) ||
-        3 * unrepeated_bytes < census->varied_bytes) {
+    found.copied_bytes = (int32_t)smaller((uint32_t)census->copied_bytes, (uint32_t)census->varied_bytes);
+    if (is_patterned(census)) {
         int32_t repeated_bytes = census->varied_bytes - census->new_bytes;
-        found.weight = census->edge_count + (repeated_bytes > 0 ? repeated_bytes : 0);
+        found.weight = census->edge_count +
+                       (repeated_bytes > census->frequent_bytes ? repeated_bytes : census->frequent_bytes);
         found.copied_weight = found.copied_bytes;
     } else {
-        found.runs_loss_bytes = census->longer_bytes + census->near_bytes + census->middle_bytes / 2 +
-                                (far_triples ? census->far_bytes / 4 : 0) - census->run_count * 3 / 4;
-        found.greedy_loss_bytes =
-            (census->longer_bytes - census->copied_bytes) / 3 + (far_triples ? census->far_bytes / 8 : 0);
+        int32_t far_bytes = far_triples ? census->far_bytes : 0;
+        int32_t triples_bytes = census->near_bytes + census->middle_bytes / 2 + far_bytes / 4;
+
+        found.runs_loss_bytes =
+            census->frequent_bytes + census->longer_bytes + triples_bytes - census->run_count * 3 / 4;
+        found.greedy_loss_bytes = (census->longer_bytes - census->copied_bytes) / 4 + far_bytes / 8;
+        found.triples_gain_bytes = triples_bytes / 2;
         found.least_out_bytes = (census->varied_bytes + census->edge_count - census->longer_bytes) * 7 / 8;
     }
     return found;
@@ -151,6 +179,7 @@ SPECIALISED void survey_tiles(struct survey *survey, const uint8_t *in, size_t r
         total.run_count += tile->run_count;
         total.runs_loss_bytes += tile->runs_loss_bytes;
         total.greedy_loss_bytes += tile->greedy_loss_bytes;
+        total.triples_gain_bytes += tile->triples_gain_bytes;
         total.least_out_bytes += tile->least_out_bytes;
         total.copied_weight += tile->copied_weight;
         total.weight += tile->weight;

@@ -3,6 +3,7 @@
  *
  * One three-byte string in 64, chosen by its content, is an anchor. A string that repeats is an anchor
  * both times or never, so a small table of anchors finds a fair sample of the repeats at any distance.
+ * A few very frequent strings could all escape it; samples at regular positions catch those.
  * In a tile of mostly new strings, that sample predicts the loss. A tile of mostly repeats and runs is
  * patterned: only a trial tells there, and the survey says where to make it.
  */
@@ -13,14 +14,16 @@
 
 /* A smaller region has too few anchors. */
 enum { MIN_REGION_BYTES = 8 * KIB, REGION_BYTES = 512 * KIB };
-enum { TILE_BYTES = 4 * KIB, ANCHOR_HASH_BITS = 12 };
+enum { TILE_BYTES = 4 * KIB, ANCHOR_HASH_BITS = 12, SAMPLE_HASH_BITS = 8 };
 
 struct findings {
     int32_t varied_bytes; /* differ from the next, which differs from the one after */
     int32_t run_count;
 
-    /* Estimates for tiles that are not patterned. The greedy parser takes matches of three bytes. */
-    int32_t runs_loss_bytes, greedy_loss_bytes, least_out_bytes;
+    /* Estimates for tiles that are not patterned. */
+    int32_t runs_loss_bytes, greedy_loss_bytes;
+    int32_t triples_gain_bytes; /* what the greedy parser loses besides, if its matches start at four bytes */
+    int32_t least_out_bytes;
 
     int32_t weight; /* of patterned tiles: about the most bytes that a search could gain there */
 
@@ -33,6 +36,7 @@ struct survey {
     size_t begin, end;
     struct findings total, tiles[REGION_BYTES / TILE_BYTES];
     uint16_t anchors[1 << ANCHOR_HASH_BITS]; /* positions, modulo 65,536 */
+    uint32_t samples[1 << SAMPLE_HASH_BITS]; /* strings of four bytes */
 };
 
 /* Regions of one chunk follow in order. */

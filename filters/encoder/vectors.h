@@ -50,6 +50,12 @@ static inline uint64_t equal_bits_64(const uint8_t *a, const uint8_t *b)
     return equal_bits_32(a, b) | (uint64_t)equal_bits_32(a + 32, b + 32) << 32;
 }
 
+/* Whether the four bytes of a word are equal. */
+static inline bool is_run(uint32_t word)
+{
+    return word == (word << 8 | word >> 24);
+}
+
 /* How many bytes, up to `limit`, are the same at `a` and at `b`. */
 static inline size_t common_length(const uint8_t *a, const uint8_t *b, size_t limit)
 {

@@ -122,6 +122,12 @@ static double sorted(uint64_t index)
     return floor(((double)index + chance(12, index)) * 9);
 }
 
+/* Rows of 8 integers, like a compound type: noise, but for a constant tag. */
+static double records(uint64_t index)
+{
+    return index % 8 == 7 ? 0x51c3a702 : floor(chance(13, index) * 0x1p32);
+}
+
 const struct sample samples[] = {
     {"noisy floats", SAMPLE_REAL, 4, noisy},
     {"noisy doubles", SAMPLE_REAL, 8, noisy},
@@ -148,6 +154,7 @@ const struct sample samples[] = {
     {"random integers", SAMPLE_INTEGER, 8, thousands},
     {"labels", SAMPLE_INTEGER, 4, labels},
     {"terrain", SAMPLE_INTEGER, 2, terrain},
+    {"records", SAMPLE_INTEGER, 4, records},
     {"sorted integers", SAMPLE_INTEGER, 8, sorted},
 };
 const size_t sample_count = COUNT_OF(samples);
