@@ -7,13 +7,13 @@ enum block_form { FORM_STORED, FORM_FIXED, FORM_DYNAMIC };
 enum { FORM_BITS = 3, MAX_STORED_BYTES = 65535, STORED_HEADER_BYTES = 5 };
 
 /* A dynamic header's size, fitted to real ones. */
-enum { HEADER_BASE_BITS = 90, HEADER_BITS_PER_SYMBOL = 3 };
+enum { HEADER_BASE_BITS = 90, HEADER_BITS_PER_SYMBOL = 3, LONG_HEADER_BITS = 640 };
 
 /*
- * What a new block must save, since its gain is only an estimate. Between short coded blocks it must save
- * more: zlib takes as long to set up a code as to read 600 literals.
+ * What a new block must save. The estimate of a short one is rough, and between short coded blocks it must
+ * save more: zlib takes as long to set up a code as to read 600 literals.
  */
-enum { MIN_GAIN_BITS = 160, MIN_SHORT_GAIN_BITS = 800, SHORT_TOKENS = 6000 };
+enum { MIN_SHORT_GAIN_BITS = 160, MIN_SHORT_CODED_GAIN_BITS = 800, SHORT_TOKENS = 6000 };
 
 /* A block whose entropy is this close to its size is stored, without building a code to compare. */
 enum { HOPELESS_GAIN_BITS = 256 };
@@ -191,6 +191,10 @@ struct parse blocks_next_batch(struct blocks *blocks, size_t end, struct run_sty
 static size_t estimate_bits(const struct histogram *histogram, size_t bytes)
 {
     size_t header_bits = HEADER_BASE_BITS + HEADER_BITS_PER_SYMBOL * histogram_used_symbols(histogram);
+
+    /* With enough tokens, neighbouring symbols get equal lengths, which the header packs well. */
+    if (bytes > SHORT_TOKENS)
+        header_bits = smaller(header_bits, LONG_HEADER_BITS);
     return smaller(header_bits + histogram_estimate_bits(histogram), 8 * blocks_stored_bytes(bytes));
 }
 
@@ -219,9 +223,8 @@ void blocks_add(struct blocks *blocks, const struct parse *batch, const struct h
         bool both_coded =
             open_bits < 8 * (blocks->end - blocks->begin) && alone_bits < 8 * (batch->position - blocks->end);
         bool both_short = blocks->token_count + token_count < SHORT_TOKENS;
-        bool split =
-            open_bits + alone_bits + (both_coded && both_short ? MIN_SHORT_GAIN_BITS : MIN_GAIN_BITS) <
-            joined_bits;
+        size_t min_gain_bits = !both_short ? 0 : both_coded ? MIN_SHORT_CODED_GAIN_BITS : MIN_SHORT_GAIN_BITS;
+        bool split = open_bits + alone_bits + min_gain_bits < joined_bits;
 
         if (split) {
             close_block(blocks);

@@ -2,9 +2,9 @@
 
 /*
  * Thousandths of the output, by level. The rest of the promised 3% covers the error of the estimates, which
- * grows with the depth of zlib's search. At level 4 the lazy parser is itself 1% to 2% ahead of zlib.
+ * grows with the depth of zlib's search. At level 4 the lazy parser is itself about 1% ahead of zlib.
  */
-static const int64_t allowances[] = {[1] = 18, [2] = 18, [3] = 16, [4] = 25, [5] = 16, [6] = 14};
+static const int64_t allowances[] = {[1] = 18, [2] = 18, [3] = 16, [4] = 22, [5] = 16, [6] = 14};
 
 enum {
     NOISE_LOSS_PER_MILLE = 4, /* what a Huffman code saves on the least even data that passes for noise */
