@@ -67,8 +67,8 @@ def test_memory_does_not_grow_with_what_is_pending(tmp_path):
 def test_without_defer_an_independent_write_fails_and_names_the_setting(stack, tmp_path):
     job = play(stack, 3, "mistakes.c", tmp_path, "independent")
     assert len(job.lines("route", action="forwarded", reason="independent")) == 2 * 3
-    ranks = [line.rank for line in job.lines() if "H5SLUICE_DEFER" in line.text]
-    assert ranks and len(ranks) == len(set(ranks))
+    assert sorted(line.rank for line in job.lines("error")) == [0, 0, 1, 1, 2, 2]
+    assert all("H5SLUICE_DEFER" in line["cause"] for line in job.lines("error"))
 
 
 def test_without_defer_an_independent_write_works_on_one_rank(stack, tmp_path):
