@@ -126,7 +126,10 @@ static bool read_fill(struct dataset *dataset, hid_t list, hid_t type, struct fa
 {
     H5D_fill_time_t time = H5D_FILL_TIME_IFSET;
     H5D_fill_value_t kind = H5D_FILL_VALUE_UNDEFINED;
+    H5D_alloc_time_t allocation = H5D_ALLOC_TIME_INCR;
 
+    h5.Pget_alloc_time(list, &allocation);
+    dataset->allocates_late = allocation == H5D_ALLOC_TIME_LATE;
     h5.Pget_fill_time(list, &time);
     h5.Pfill_value_defined(list, &kind);
     dataset->fills_new_chunks = time != H5D_FILL_TIME_NEVER;

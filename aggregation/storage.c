@@ -128,16 +128,21 @@ bool storage_place(const struct dataset *dataset, uint64_t chunk, const struct e
     uint64_t corner[MAX_DIMENSIONS];
     bool placed = true;
 
+    /* Under late allocation a chunk may have come into being, with any size and mask, since it was looked up.
+     */
+    const bool unknown = old->bytes == 0 && dataset->allocates_late;
+
     /* HDF5 keeps the old mask in the index unless the size changes. */
     grid_corner(&dataset->grid, chunk, corner);
-    if (old->bytes == fresh->bytes && old->mask != fresh->mask)
+    if (unknown || (old->bytes == fresh->bytes && old->mask != fresh->mask))
         placed = write_stand_in(dataset, corner, fresh->mask, fresh->bytes == 1 ? 2 : 1, failure);
     placed &= write_stand_in(dataset, corner, fresh->mask, fresh->bytes, failure);
     fresh->offset = intercepted.offset;
 
     /* A rank's cache may get 0, or the old mask, or the mask that it wrongly held for this chunk before. */
     struct extent *stale = map_get(&dataset->file->stale_masks, dataset->address);
-    bool suspect = fresh->mask != 0 || old->mask != 0 || (stale->bytes > 0 && stale->offset == old->offset);
+    bool suspect =
+        unknown || fresh->mask != 0 || old->mask != 0 || (stale->bytes > 0 && stale->offset == old->offset);
     *stale = suspect ? *fresh : (struct extent){0};
     return placed;
 }

@@ -3,14 +3,10 @@
 #include "aggregation/storage.h"
 #include "interpose/route.h"
 
-/* The same on every rank, so that all or none stay in a collective read. */
-static bool needs_our_care(const struct handle *handle)
-{
-    return handle &&
-           (h5.old_parallel_filters || handles_defer(handle) || storage_has_stale_mask(&handle->dataset));
-}
-
-/* The program's list if that is not collective; else a copy, or an invalid identifier. */
+/*
+ * The program's list if that is not collective; else a copy, or an invalid identifier. HDF5's collective read
+ * ignores filter masks: in 1.10.8 all of them, and later those of chunks that are in its cache.
+ */
 static hid_t independent_list(hid_t list)
 {
     if (route_transfer_mode(list) != TRANSFER_COLLECTIVE)
@@ -44,9 +40,9 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
     read->handle = handles_get_routed(call, id, &failure);
     read->list = read->arguments.transfer_list;
     read->by_hdf5 = true;
-    if (!needs_our_care(read->handle)) {
-        read->handle = NULL;
-    } else if (failure.failed || storage_has_stale_mask(&read->handle->dataset)) {
+    if (!read->handle)
+        return;
+    if (failure.failed || storage_has_stale_mask(&read->handle->dataset)) {
         read->by_hdf5 = false;
         read_overlay(call, read, &failure);
     } else {
@@ -131,7 +127,7 @@ static bool try_read_multi(const struct library *library, TRANSFERS, void **buff
         return false;
     call_begin(&call, "H5Dread_multi");
     for (size_t i = 0; i < count && !any; i++)
-        any = needs_our_care(handles_get_routed(&call, id[i], &(struct failure){0}));
+        any = handles_get_routed(&call, id[i], &(struct failure){0}) != NULL;
     for (size_t i = 0; i < count && any; i++)
         read_one_of_many(&call, id[i],
                          &(struct arguments){type[i], memory_space[i], file_space[i], list, buffer[i]},

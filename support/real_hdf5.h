@@ -25,7 +25,7 @@ enum { ACCESS_READ_WRITE = 1, ACCESS_TRUNCATE = 2, SPACE_BLOCK = 1, SPACE_FROM_L
     X(Fget_vfd_handle) X(Fopen) X(Fflush) X(get_libversion) \
     X(Idec_ref) X(Iget_file_id) X(Iget_name) X(Iget_ref) X(Iget_type) X(Iis_valid) \
     X(Oclose) X(Odecr_refcount) X(Oincr_refcount) \
-    X(Pclose) X(Pcopy) X(Pcreate) X(Pexist) X(Pfill_value_defined) X(Pget) X(Pget_chunk_opts) \
+    X(Pclose) X(Pcopy) X(Pcreate) X(Pexist) X(Pfill_value_defined) X(Pget) X(Pget_alloc_time) X(Pget_chunk_opts) \
     X(Pget_data_transform) X(Pget_driver) X(Pget_external_count) X(Pget_fclose_degree) X(Pget_fill_time) X(Pget_fill_value) \
     X(Pget_filter2) X(Pget_layout) X(Pget_libver_bounds) X(Pget_nfilters) X(Pisa_class) X(Pset) X(Pset_alloc_time) \
     X(Pset_chunk_cache) X(Pset_fapl_core) X(Pset_file_image) X(Pset_filter) X(Pset_libver_bounds) \
@@ -97,7 +97,7 @@ struct real_hdf5 {
 #define X(name, symbol) const hid_t *name;
     REAL_HDF5_VARIABLES(X)
 #undef X
-    /* Before 1.10.9 and 1.12.2, a collective read ignores filter masks, and a write stops at 2 GiB. */
+    /* Before 1.10.9 and 1.12.2, a write stops at 2 GiB. */
     bool old_parallel_filters;
     bool has_special_spaces; /* H5S_BLOCK and H5S_PLIST */
 };

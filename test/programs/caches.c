@@ -136,9 +136,25 @@ static void old_chunks_with_masks(const char *name)
     }
     MPI_Barrier(grid.comm);
     grid_open(&grid);
+    grid_expect(&grid, H5P_DEFAULT);
     grid_expect(&grid, grid.transfer);
     grid_write_shared(&grid, (struct box){{9, 3}, {4, 20}}, COLUMNS, 2);
     grid_expect(&grid, grid.transfer);
+    grid_close(&grid);
+}
+
+static void set_picky_and_late(hid_t creation)
+{
+    set_picky_same_size(creation);
+    MUST(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_LATE));
+}
+
+/* The first chunk to be stored makes HDF5 allocate all, with zeros, which the filter declines. */
+static void late_allocation(const char *name)
+{
+    struct grid grid = create_picky(name, 9, false, set_picky_and_late);
+
+    grid_expect(&grid, H5P_DEFAULT);
     grid_close(&grid);
 }
 
@@ -187,9 +203,13 @@ static void no_handle_is_left(const char *name)
 int main(int argc, char **argv)
 {
     static const struct scenario table[] = {
-        SCENARIO(mask_changes_at_same_size),   SCENARIO(mask_changes_before_shrink),
-        SCENARIO(shrink_straight_after_write), SCENARIO(old_chunks_with_masks),
-        SCENARIO(lone_read_after_shrink),      SCENARIO(cached_chunks_are_replaced),
+        SCENARIO(mask_changes_at_same_size),
+        SCENARIO(mask_changes_before_shrink),
+        SCENARIO(shrink_straight_after_write),
+        SCENARIO(old_chunks_with_masks),
+        SCENARIO(late_allocation),
+        SCENARIO(lone_read_after_shrink),
+        SCENARIO(cached_chunks_are_replaced),
         SCENARIO(no_handle_is_left),
     };
 
