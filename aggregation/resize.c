@@ -178,9 +178,9 @@ static bool prepare_store(struct resize *resize, struct failure *failure)
     }
     plan->strategy = STRATEGY_MULTI_CHUNK;
 
-    (void)(commit_open(&resize->commit, &resize->after, failure) &&
-           output_open(&resize->output, &resize->after, failure) &&
-           file_reserve(file, plan->loads[ranks], plan->chunk_count, failure));
+    (void)(file_reserve(file, plan->loads[ranks], plan->chunk_count, failure) &&
+           commit_open(&resize->commit, &resize->after, failure) &&
+           output_open(&resize->output, &resize->after, failure));
     resize->commit.space_is_reserved = true;
     return team_agree(&file->team, failure);
 }

@@ -54,6 +54,7 @@ def assert_the_victim_is_blamed(job):
     (HDF5_2, "memory", 3),
     (HDF5_1_14, "memory_in_rounds", 1),
     (DEBIAN, "memory_for_points", 1),
+    (HDF5_1_14, "memory_at_shrink", 1),
     (HDF5_1_14, "memory_at_deferred_write", 1),
     (DEBIAN, "memory_at_deferred_read", 1),
     (HDF5_2, "memory_at_flush", 1),

@@ -168,6 +168,22 @@ static void open_and_write(struct trial *trial)
     expect_usable_and_close(&grid);
 }
 
+/* The shrink is all that happens while the file is open, so only it decides what the close has to undo. */
+static void shrink_through_chunks(struct trial *trial)
+{
+    struct grid grid = begin(trial);
+    const hsize_t extent[2] = {13, grid.extent[COLUMNS]};
+
+    grid_close_file(&grid);
+    grid_open(&grid);
+    arm(trial);
+    if (!failed(trial, &grid, grid_try(&grid, H5Dset_extent(grid.dataset, extent))))
+        grid.extent[ROWS] = extent[ROWS];
+    grid_close_file(&grid);
+    grid_open(&grid);
+    expect_usable_and_close(&grid);
+}
+
 static struct grid begin_deferred(const struct trial *trial)
 {
     return with_old_values(grid_create_with("H5SLUICE_DEFER", "1", trial->name, FAILING_SHAPE));
@@ -246,6 +262,7 @@ int main(int argc, char **argv)
         {"memory_in_rounds", FAULT_ALLOCATION, "memory", write_in_rounds},
         {"memory_for_points", FAULT_ALLOCATION, "memory", write_points},
         {"memory_at_open", FAULT_ALLOCATION, "memory", open_and_write},
+        {"memory_at_shrink", FAULT_ALLOCATION, "memory", shrink_through_chunks},
         {"full_disk", FAULT_RESERVE, "No space left", write_all_or_nothing},
         {"full_disk_in_rounds", FAULT_RESERVE, "No space left", write_in_rounds},
         {"read_error", FAULT_READ_ERROR, "read", write_all_or_nothing},
