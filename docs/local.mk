@@ -1,4 +1,4 @@
-dist_doc_DATA = LICENSE
+dist_doc_DATA = LICENSE README.md
 EXTRA_DIST += docs
 
 # The pages keep their place below the README, so that its links work where they are installed.
