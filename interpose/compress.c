@@ -42,22 +42,29 @@ static size_t list_stages(const struct compress_request *request, struct stage *
     return count;
 }
 
+static bool has_stage(hid_t list, unsigned index, const struct stage *stage)
+{
+    size_t value_count = 1;
+    unsigned level = 0;
+
+    return h5.Pget_filter2(list, index, NULL, &value_count, &level, 0, NULL, NULL) == (int)stage->id &&
+           (stage->value_count == 0 || level == stage->level);
+}
+
+/* It asks HDF5, so that a rank that had no memory to describe the dataset still decides as the others do. */
 bool compress_matches(const struct dataset *dataset)
 {
     struct stage stages[MAX_STAGES];
     size_t count = list_stages(&dataset->file->settings.compress, stages);
 
-    if (count == 0 || count != dataset->filter_count)
+    if (count == 0)
         return false;
-    for (size_t i = 0; i < count; i++) {
-        const struct filter *filter = &dataset->filters[i];
-        if (filter->id != stages[i].id)
-            return false;
-        if (stages[i].value_count > 0 &&
-            (filter->value_count == 0 || !filter->values || filter->values[0] != stages[i].level))
-            return false;
-    }
-    return true;
+    hid_t list = h5.Dget_create_plist(dataset->id);
+    bool matches = h5.Pget_nfilters(list) == (int)count;
+    for (unsigned i = 0; i < count && matches; i++)
+        matches = has_stage(list, i, &stages[i]);
+    real_hdf5_release(list);
+    return matches;
 }
 
 /* Whole rows while they fit, so that a row-major writer fills chunks; then equal parts of one dimension. */
@@ -83,6 +90,7 @@ static uint64_t bytes_of(const uint64_t *shape, unsigned dimensions, size_t elem
 static const char *judge_list(hid_t list)
 {
     H5D_layout_t layout = h5.Pget_layout(list);
+    unsigned options = 0;
 
     if (layout == H5D_COMPACT)
         return "compact";
@@ -92,6 +100,10 @@ static const char *judge_list(hid_t list)
         return "external";
     if (h5.Pget_nfilters(list) > 0)
         return "already-filtered";
+    /* Once such a dataset has filters, an old parallel HDF5 fills its edge chunks with garbage. */
+    if (layout == H5D_CHUNKED && h5.Pget_chunk_opts(list, &options) >= 0 && options &&
+        h5.old_parallel_filters)
+        return "unfiltered-edges";
     return layout == H5D_CONTIGUOUS || layout == H5D_CHUNKED ? NULL : "invalid-arguments";
 }
 

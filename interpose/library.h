@@ -9,12 +9,11 @@
 struct library {
     struct next_functions next; /* those that it lacks just fail */
     void *object;               /* kept open, so that this record stays true */
-    bool global;                /* in the global scope, and not only in that of some module */
-
-    atomic_bool examined;
     struct real_hdf5 table;
     struct failure fault; /* why the table is of no use */
 
+    bool global;             /* in the global scope, and not only in that of some module */
+    atomic_bool examined;    /* the table or the fault is set */
     atomic_bool has_filters; /* since it last started */
     atomic_bool refused;     /* it has opened an MPI-IO file that we cannot serve */
 };

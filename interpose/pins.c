@@ -20,8 +20,8 @@ static bool change_count(hid_t location, uint64_t address, herr_t (*change)(hid_
 }
 
 /* Ranks may list their objects in different orders, and one object under several identifiers. */
-static void hold(struct call *call, struct open_file *file, const hid_t *objects, size_t count,
-                 struct failure *failure)
+static void hold(struct call *call, struct open_file *file, hid_t location, const hid_t *objects,
+                 size_t count, struct failure *failure)
 {
     size_t first = file->pin_count;
     size_t end = first;
@@ -38,7 +38,7 @@ static void hold(struct call *call, struct open_file *file, const hid_t *objects
         uint64_t previous = 0;
         for (size_t i = first; i < end; i++) {
             uint64_t address = file->pins[i];
-            if (address != previous && change_count(objects[0], address, h5.Oincr_refcount, failure))
+            if (address != previous && change_count(location, address, h5.Oincr_refcount, failure))
                 file->pins[file->pin_count++] = address;
             previous = address;
         }
@@ -54,14 +54,14 @@ void pins_hold_unlinked(struct call *call, struct open_file *file, hid_t locatio
     hid_t file_id = h5.Iget_file_id(location);
     hid_t *objects = files_list_open(file_id, H5F_OBJ_DATASET | H5F_OBJ_GROUP, &count, &failure);
 
-    hold(call, file, objects, count, &failure);
+    hold(call, file, file_id, objects, count, &failure);
     free(objects);
     real_hdf5_release(file_id);
 }
 
 void pins_hold(struct call *call, struct open_file *file, hid_t object)
 {
-    hold(call, file, &object, 1, &(struct failure){0});
+    hold(call, file, object, &object, 1, &(struct failure){0});
 }
 
 void pins_release(struct open_file *file, hid_t object)

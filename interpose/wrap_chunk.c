@@ -116,7 +116,7 @@ static herr_t correct_mask(const struct library *library, hid_t id, const uint64
     struct extent extent;
     struct visit visit;
 
-    if (status < 0 || !visit_begin(&visit, library, "H5Dread_chunk", id))
+    if (status < 0 || !mask || !visit_begin(&visit, library, "H5Dread_chunk", id))
         return status;
     visit.call.reading = true;
     if (!visit.failure.failed && storage_has_stale_mask(visit.dataset) &&

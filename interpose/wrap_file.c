@@ -1,5 +1,6 @@
 /* The wrappers that open, flush and mount files, and those that need our filters to be there. */
 #include "interpose/commits.h"
+#include "interpose/pins.h"
 #include "interpose/registration.h"
 #include "interpose/tracking.h"
 
@@ -56,8 +57,17 @@ static struct open_file *commit_for_mount(struct call *call, hid_t id)
     struct open_file *file = call_file(call, id);
 
     if (file)
-        commits_last(call, file, id);
+        commits_now(call, file, id);
     return file;
+}
+
+static void stop_deferring(struct call *call, struct open_file *file, hid_t id)
+{
+    if (!file)
+        return;
+    call_lock(call);
+    pins_release_all(file, id);
+    file->mounted = true;
 }
 
 /* A mounted file closes when no call of the program's says so, which leaves no moment for a last commit. */
@@ -74,10 +84,10 @@ herr_t wrap_Fmount(hid_t id, const char *name, hid_t child, hid_t list)
     if (call_finish(&call) < 0)
         return -1;
 
-    herr_t status = library->next.Fmount(id, name, child, list);
-    if (status >= 0 && outer)
-        outer->mounted = true;
-    if (status >= 0 && inner)
-        inner->mounted = true;
-    return status;
+    if (library->next.Fmount(id, name, child, list) < 0)
+        return -1;
+    call_begin(&call, "H5Fmount");
+    stop_deferring(&call, outer, id);
+    stop_deferring(&call, inner, child);
+    return call_finish(&call);
 }

@@ -1,0 +1,23 @@
+"""The wrappers that common programs never reach."""
+import pytest
+
+from harness import play
+
+
+@pytest.mark.parametrize("defer", [0, 1])
+def test_rare_calls(stack, defer, tmp_path):
+    job = play(stack, 3, "byways.c", tmp_path, settings={"DEFER": defer})
+    job.assert_routed("/old_interface", "/by_reference_under_collective_metadata",
+                      mode="deferred" if defer else "collective")
+    assert not job.lines("error") and not job.lines("warning") and "HDF5-DIAG" not in job.stderr
+    assert not list(tmp_path.glob("*.h5sluice"))
+
+    # Once it is mounted, a file takes no more deferred writes.
+    assert len(job.lines("route", dataset="/outer", mode="collective")) == (3 if defer else 6)
+
+
+def test_exit_without_finalize_commits(stack, tmp_path):
+    """mpirun calls such a job a failure, and would end any other rank."""
+    job = play(stack, 1, "byways.c", tmp_path, "exit_without_finalize", settings={"DEFER": 1}, check=False)
+    job.assert_routed(mode="deferred")
+    assert not job.lines("error") and not list(tmp_path.glob("*.h5sluice"))
