@@ -15,13 +15,16 @@ enum {
 enum { LITERAL_TIME = 32, MATCH_TIME = 150, RUN_BYTE_TIME = 22, NEAR_BYTE_TIME = 10, FAR_BYTE_TIME = 5 };
 
 static const struct choice lazy = {.parser = PARSER_LAZY};
-static const struct run_style whole_runs = {0, 4}, split_runs = {MAX_MATCH - 1, 4},
-                              far_runs = {MAX_MATCH, 128};
+
+/* Longer runs are too few for their start to matter to a reader. */
+enum { MAX_SPLIT_BYTES = MAX_MATCH - 1 };
 
 /* zlib's hasty levels spend many bits on runs but read quickly. Level 4 mostly takes distance 1. */
 struct run_style choice_run_style(unsigned level)
 {
-    return level <= MAX_HASTY_LEVEL ? far_runs : level == 4 ? whole_runs : split_runs;
+    if (level <= MAX_HASTY_LEVEL)
+        return (struct run_style){.max_split_bytes = MAX_MATCH, .deep_distance = 128};
+    return (struct run_style){.max_split_bytes = level == 4 ? 0 : MAX_SPLIT_BYTES, .deep_distance = 1};
 }
 
 /* Takes `loss_bytes` out of the allowance if they fit, once the region has added `more_bytes`. */
@@ -124,7 +127,7 @@ static struct outcome try_without_search(struct chooser *chooser, struct excerpt
         }
     }
     if (!reads_well(chooser, outcome, best) && !choice->run_style.max_split_bytes) {
-        choice->run_style = split_runs;
+        choice->run_style.max_split_bytes = MAX_SPLIT_BYTES;
         return try_choice(chooser, *choice, excerpt);
     }
     return outcome;
@@ -185,14 +188,20 @@ struct choice choice_make(struct chooser *chooser)
     if (chooser->parsers->level > 4 && out_bytes > found->weight)
         split_bytes = found->run_count / 2;
     else if (chooser->parsers->level > 4)
-        choice.run_style = whole_runs;
+        choice.run_style.max_split_bytes = 0;
+
+    /* Distance 4 reads twice as fast as 1, for a bit in each match at most: nothing, beside enough output. */
+    size_t region_bytes = chooser->survey->end - chooser->survey->begin;
+    if (choice.run_style.deep_distance == 1 && blocks_estimated_bytes(chooser->blocks) > region_bytes / 4)
+        choice.run_style.deep_distance = 4;
 
     int64_t runs_loss_bytes = found->runs_loss_bytes + split_bytes;
 
     if (afford(chooser, runs_loss_bytes + found->weight, out_bytes))
         return choice;
     if (found->weight > out_bytes / 16) {
-        bool short_region = chooser->survey->end - chooser->survey->begin < 2 * WINDOW_BYTES;
+        /* Where a trial costs as much as the region, one that has failed speaks for the next planes too. */
+        bool short_region = region_bytes < 2 * WINDOW_BYTES;
         return chooser->trial_failed && short_region && found->weight > out_bytes
                    ? lazy
                    : choose_by_trial(chooser, choice, split_bytes);

@@ -39,7 +39,7 @@ enum { TOKENS_OVERRUN = 1024 };
  */
 struct run_style {
     unsigned max_split_bytes; /* a run of MIN_SPLIT_BYTES up to this goes on at distance 8 once it can */
-    unsigned deep_distance;   /* for whole matches deep in a run; up to 4 costs no more than 1 */
+    unsigned deep_distance;   /* for whole matches deep in a run */
 };
 
 enum { MIN_SPLIT_BYTES = 24, SPLIT_DISTANCE = 8 };
