@@ -128,9 +128,12 @@ bool storage_place(const struct dataset *dataset, uint64_t chunk, const struct e
     uint64_t corner[MAX_DIMENSIONS];
     bool placed = true;
 
-    /* Under late allocation a chunk may have come into being, with any size and mask, since it was looked up.
+    /*
+     * A chunk that was absent can still have a mask. Late allocation may have filled it since it was looked
+     * up, and the index of a one-chunk dataset remembers the mask of a chunk that a shrink dropped.
      */
-    const bool unknown = old->bytes == 0 && dataset->allocates_late;
+    const bool unknown =
+        old->bytes == 0 && (dataset->allocates_late || dataset->max_bytes <= dataset->grid.chunk_bytes);
 
     /* HDF5 keeps the old mask in the index unless the size changes. */
     grid_corner(&dataset->grid, chunk, corner);
