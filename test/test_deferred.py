@@ -25,7 +25,7 @@ def test_calls_with_writes_pending(any_stack, ranks, tmp_path):
     job = play(any_stack, ranks, "pending.c", tmp_path, settings=DEFER | {"DEBUG": "route,filter"})
     job.assert_routed(mode="deferred")
     assert leftovers(tmp_path) == []
-    assert {line["dataset"] for line in job.lines("error")} <= {"/inspected", "/copied_by_one_rank"}
+    assert {line["file"] for line in job.lines("error")} <= {"inspected.h5", "copied_by_one_rank.h5"}
 
     # Each chunk was filled by up to 16 calls on each rank, and filtered once.
     chunks = [line["chunk"] for line in job.lines("filter", dataset="/appended_into_deep_chunks")]

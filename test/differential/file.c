@@ -156,9 +156,13 @@ static bool copy_folder(const char *from, const char *to)
     if (!folder)
         return false;
     EXPECT(mkdir(to, 0700) == 0);
-    for (const struct dirent *entry; (entry = readdir(folder));)
-        if (entry->d_type != DT_DIR)
-            copy_file(joined(from, "/", entry->d_name).text, joined(to, "/", entry->d_name).text);
+    for (const struct dirent *entry; (entry = readdir(folder));) {
+        const char *name = entry->d_name;
+        const struct path source = joined(from, "/", name), target = joined(to, "/", name);
+
+        if (strcmp(name, ".") != 0 && strcmp(name, "..") != 0 && !copy_folder(source.text, target.text))
+            copy_file(source.text, target.text);
+    }
     closedir(folder);
     return true;
 }

@@ -33,7 +33,8 @@ struct sequence {
 
     /* These hold until the file is closed. */
     bool serial; /* rank 0 has the file to itself, without MPI-IO */
-    bool deferred, collective_metadata;
+    bool deferred;
+    bool collective_metadata; /* HDF5 then needs all ranks in every H5Dread and H5Dopen */
     hid_t file, handles[MAX_DATASETS][HANDLES];
 };
 

@@ -166,12 +166,12 @@ void step_read(struct sequence *sequence)
         return;
     story_tell("read");
     for (int rank = 0; rank < sequence->ranks; rank++)
-        if (collective || dice_one_in(&sequence->dice, 2))
+        if (collective || sequence->collective_metadata || dice_one_in(&sequence->dice, 2))
             read_part(sequence, index, &whole, rank, collective);
     order(sequence);
 }
 
-void step_write_unevenly(struct sequence *sequence)
+static void write_unevenly(struct sequence *sequence, bool with_reads)
 {
     struct dice *dice = &sequence->dice;
     struct call calls[MAX_DATASETS];
@@ -187,11 +187,16 @@ void step_write_unevenly(struct sequence *sequence)
 
             story_tell("   on %s", sequence->datasets[index].name);
             write_part(sequence, &calls[index], rank);
-            if (dice_one_in(dice, 3))
+            if (with_reads && dice_one_in(dice, 3))
                 read_part(sequence, index, &part, rank, false);
         }
     }
     synchronise(sequence);
+}
+
+void step_write_unevenly(struct sequence *sequence)
+{
+    write_unevenly(sequence, !sequence->collective_metadata);
 }
 
 void step_write_in_turns(struct sequence *sequence)
@@ -262,6 +267,6 @@ void step_write_in_vain(struct sequence *sequence)
     struct dice after = dice_fork(&sequence->dice);
 
     if (!is_reference(sequence))
-        step_write_unevenly(sequence);
+        write_unevenly(sequence, false);
     sequence->dice = after;
 }

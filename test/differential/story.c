@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 /* A sequence takes milliseconds; this allows for sanitizers on a crowded machine. */
-enum { HANG_SECONDS = 15 };
+enum { HANG_SECONDS = 100 };
 
 static char verdict[48];
 static bool telling, failed;

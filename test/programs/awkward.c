@@ -53,9 +53,10 @@ static void unfiltered_edges(const char *name)
     grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 1);
     MUST(read_chunk(grid.dataset, (hsize_t[]){16, 16}, &mask, stored, sizeof stored));
     EXPECT(mask == 0 && stored[16 + 2] == grid_value(1, 17, 18) && stored[8 * 16 - 1] == 0);
-    MPI_Barrier(grid.comm);
+
+    /* This covers the new edge chunks, which parallel HDF5 1.10.8 fills with filtered bytes. */
     grid_resize(&grid, 27);
-    grid_write_shared(&grid, (struct box){{18, 4}, {8, 40}}, COLUMNS, 2);
+    grid_write_shared(&grid, (struct box){{18, 0}, {9, 48}}, COLUMNS, 2);
     grid_expect(&grid, grid.transfer);
     grid_close(&grid);
 }

@@ -2,6 +2,7 @@
 #include "scenarios.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <sys/stat.h>
 
 static const struct grid_shape shape = {{20, 48}, {8, 16}};
@@ -226,23 +227,29 @@ static void inspected(const char *name)
     grid_close(&grid);
 }
 
-static void journals_are_private(const char *name)
+/* Counts the files in and below a folder, all of which must be closed to other users. */
+static int count_private_files(int parent, const char *name)
 {
-    struct grid grid = begin(name);
-    char path[512];
     struct stat status;
     int files = 0;
 
-    snprintf(path, sizeof path, "%s.h5sluice", grid.path);
-    DIR *folder = opendir(path);
-    EXPECT(folder && stat(path, &status) == 0 && (status.st_mode & 0777) == 0700);
-    for (const struct dirent *entry; (entry = readdir(folder));) {
-        EXPECT(fstatat(dirfd(folder), entry->d_name, &status, 0) == 0);
-        EXPECT(!S_ISREG(status.st_mode) || (status.st_mode & 077) == 0);
-        files += S_ISREG(status.st_mode);
-    }
-    EXPECT(files > 0);
+    EXPECT(fstatat(parent, name, &status, 0) == 0 && (status.st_mode & 077) == 0);
+    if (!S_ISDIR(status.st_mode))
+        return 1;
+    DIR *folder = fdopendir(openat(parent, name, O_RDONLY));
+    EXPECT(folder);
+    for (const struct dirent *entry; (entry = readdir(folder));)
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            files += count_private_files(dirfd(folder), entry->d_name);
     closedir(folder);
+    return files;
+}
+
+static void journals_are_private(const char *name)
+{
+    struct grid grid = begin(name);
+
+    EXPECT(count_private_files(AT_FDCWD, "journals_are_private.h5.h5sluice") > 0);
     MPI_Barrier(grid.comm);
     grid_close(&grid);
 }
