@@ -22,6 +22,7 @@ struct slot {
     const struct piece *piece;
     size_t stored_bytes;
     uint32_t mask;
+    unsigned worker;
 };
 
 /* Whole chunks that are filtered together. Each slot has `slot_bytes` of `memory`. */
@@ -99,6 +100,7 @@ static bool filter_slot(void *context, size_t index, unsigned worker, struct fai
     struct slot *slot = &batch->slots[index];
     const void *raw = raw_chunk(batch, index, worker, failure);
 
+    slot->worker = worker;
     return raw && coder_encode(&batch->coder, worker, slot->piece->chunk, raw, batch->memory,
                                index * batch->slot_bytes, &slot->stored_bytes, &slot->mask, failure);
 }
@@ -127,8 +129,11 @@ static bool run_batch(struct batch *batch, struct journal_append *append, uint64
 
     for (size_t i = 0; i < batch->count; i++) {
         const struct slot *slot = &batch->slots[i];
-        LOG(LOG_FILTER, "dataset=%s chunk=%" PRIu64 " old=none raw_bytes=%zu stored_bytes=%zu mask=%" PRIu32,
-            dataset->label, slot->piece->chunk, dataset->grid.chunk_bytes, slot->stored_bytes, slot->mask);
+        LOG(LOG_FILTER,
+            "dataset=%s chunk=%" PRIu64 " old=none raw_bytes=%zu stored_bytes=%zu mask=%" PRIu32
+            " codecs=%s thread=%u",
+            dataset->label, slot->piece->chunk, dataset->grid.chunk_bytes, slot->stored_bytes, slot->mask,
+            dataset->foreign ? "hdf5" : "own", slot->worker);
         if (!storage_check_size(dataset, slot->stored_bytes, failure) ||
             !journal_add_stored(append, slot->piece->chunk, slot->mask,
                                 batch->memory->bytes + i * batch->slot_bytes, slot->stored_bytes, failure))
