@@ -32,6 +32,16 @@ static void read_overlay(struct call *call, struct read *read, struct failure *f
         call_fail(call, dataset->file, dataset->label, failure);
 }
 
+/*
+ * With collective metadata reads, HDF5's H5Dread broadcasts the chunk index when it first needs it, even in
+ * a call by one rank. A collective write would have loaded it; a deferred one has not.
+ */
+static bool hdf5_can_read(const struct handle *handle)
+{
+    return !storage_has_stale_mask(&handle->dataset) &&
+           !(handle->file->collective_metadata_reads && handles_defer(handle));
+}
+
 static void read_begin(struct call *call, struct read *read, hid_t id)
 {
     struct failure failure = {0};
@@ -42,7 +52,7 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
     read->by_hdf5 = true;
     if (!read->handle)
         return;
-    if (failure.failed || storage_has_stale_mask(&read->handle->dataset)) {
+    if (failure.failed || !hdf5_can_read(read->handle)) {
         read->by_hdf5 = false;
         read_overlay(call, read, &failure);
     } else {
