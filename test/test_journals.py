@@ -1,0 +1,42 @@
+"""The journals of deferred writes: long ones, damaged ones, and where they live."""
+from harness import DEBIAN, HDF5_1_14, play
+
+DEFER = {"DEFER": 1}
+
+
+def test_more_pieces_than_memory_holds_apply_in_order(tmp_path):
+    job = play(HDF5_1_14, 3, "backlog.c", tmp_path, "windows_within_a_chunk", "windows_across_chunks",
+               settings=DEFER | {"DEBUG": "route,owner"})
+    job.assert_routed(mode="deferred")
+    assert len(job.lines("owner", dataset="/windows_within_a_chunk")) > 1
+
+
+def test_one_rank_reads_its_writes_under_collective_metadata(stack, tmp_path):
+    job = play(stack, 2, "backlog.c", tmp_path, "lone_read_under_collective_metadata", settings=DEFER)
+    job.assert_routed(mode="deferred")
+
+
+def test_a_failed_commit_spares_other_datasets_and_is_tried_again(stack, tmp_path):
+    job = play(stack, 2, "backlog.c", tmp_path, "failed_dataset_stays_pending", settings=DEFER)
+    job.assert_routed(mode="deferred")
+    assert {line["dataset"] for line in job.lines("error")} == {"/damaged"}
+
+
+def test_the_folders_name_is_cut_to_fit(tmp_path):
+    # OMPIO itself overruns a buffer on such a name.
+    job = play(DEBIAN, 2, "backlog.c", tmp_path, "name_of_the_greatest_length", settings=DEFER,
+               env={"OMPI_MCA_io": "^ompio"})
+    job.assert_routed(mode="deferred")
+    assert not list(tmp_path.glob("*.h5sluice"))
+
+
+def test_a_symbolic_link_is_neither_swept_nor_used(tmp_path):
+    kept = tmp_path / "elsewhere" / "0123456789abcdef" / "0.data"
+    kept.parent.mkdir(parents=True)
+    kept.write_text("not ours")
+    for name in ("displaced", "homeless"):
+        (tmp_path / f"{name}.h5.h5sluice").symlink_to("elsewhere")
+    job = play(DEBIAN, 2, "backlog.c", tmp_path, "displaced", "homeless", settings=DEFER)
+    job.assert_routed(mode="deferred")
+    assert {line["dataset"] for line in job.lines("error")} == {"/homeless"}
+    assert sorted((tmp_path / "elsewhere").rglob("*")) == [kept.parent, kept]
