@@ -17,8 +17,10 @@ void deferred_stop(struct file *file);
 /* Local. `path` is the dataset's name, which is kept for the commit. */
 bool deferred_write(struct dataset *dataset, const char *path, const struct arguments *arguments,
                     struct failure *failure);
+
+/* Local. With `raw`, the bytes are a whole chunk that has yet to be filtered. */
 bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint64_t *corner, uint32_t mask,
-                          const void *stored, size_t bytes, struct failure *failure);
+                          const void *stored, size_t bytes, bool raw, struct failure *failure);
 
 /* Local. Whether any rank has writes pending for the dataset at `address`, or with 0, for any dataset. */
 bool deferred_is_pending(struct file *file, uint64_t address, bool *pending, struct failure *failure);

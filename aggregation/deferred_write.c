@@ -207,8 +207,8 @@ static bool read_from_chunk(struct source *source, const struct piece *piece, ui
 }
 
 /* An edge chunk that is raw now will be filtered if the extent grows, so it cannot wait as it is stored. */
-static bool add_raw_edge(struct journal_append *append, uint64_t chunk, const void *raw, size_t bytes,
-                         struct failure *failure)
+static bool add_raw_chunk(struct journal_append *append, uint64_t chunk, const void *raw, size_t bytes,
+                          struct failure *failure)
 {
     const struct grid *grid = &append->dataset->grid;
     struct chunk_source source = {{.read = read_from_chunk}, raw, grid->element_bytes};
@@ -235,7 +235,7 @@ static bool check_corner(const struct grid *grid, const uint64_t *corner, struct
 }
 
 bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint64_t *corner, uint32_t mask,
-                          const void *stored, size_t bytes, struct failure *failure)
+                          const void *stored, size_t bytes, bool raw, struct failure *failure)
 {
     const struct grid *grid = &dataset->grid;
     struct journal_append append;
@@ -248,8 +248,8 @@ bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint6
         return false;
 
     const uint64_t chunk = grid_index(grid, corner);
-    if (dataset_chunk_is_raw(dataset, chunk))
-        add_raw_edge(&append, chunk, stored, bytes, failure);
+    if (raw || dataset_chunk_is_raw(dataset, chunk))
+        add_raw_chunk(&append, chunk, stored, bytes, failure);
     else
         journal_add_stored(&append, chunk, mask, stored, bytes, failure);
     if (journal_finish(&append, failure))

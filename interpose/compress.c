@@ -5,6 +5,7 @@
 
 #include <inttypes.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 /* Large enough to compress well and keep the index small; HDF5's default chunk cache still holds one. */
 #define CHUNK_BYTES MIB
@@ -65,6 +66,28 @@ bool compress_matches(const struct dataset *dataset)
         matches = has_stage(list, i, &stages[i]);
     real_hdf5_release(list);
     return matches;
+}
+
+bool compress_chunk_is_raw(const struct dataset *dataset, uint32_t mask, const void *chunk, size_t bytes,
+                           struct failure *failure)
+{
+    if (mask != 0 || bytes != dataset->grid.chunk_bytes)
+        return false;
+    if (dataset->foreign)
+        return true;
+
+    /* A filtered chunk can have just the size of a raw one. */
+    struct pipeline_state *state = pipeline_state_create();
+    void *decoded = failure_calloc(failure, bytes, 1);
+    if (!state)
+        failure_record(failure, "out of memory for a codec");
+    bool raw =
+        state && decoded &&
+        !pipeline_decode(&dataset->pipeline, state, 0, chunk, bytes, decoded, bytes, &(struct failure){0});
+    if (state)
+        pipeline_state_destroy(state);
+    free(decoded);
+    return raw;
 }
 
 /* Whole rows while they fit, so that a row-major writer fills chunks; then equal parts of one dimension. */

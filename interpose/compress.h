@@ -21,4 +21,11 @@ void compress_log(const struct compression *plan, const struct open_file *file, 
 /* True if a routed dataset has the pipeline that the setting gives. */
 bool compress_matches(const struct dataset *dataset);
 
+/*
+ * True if what H5Dwrite_chunk was given for such a dataset is a raw chunk, from a program that does not
+ * know of the pipeline. The file does not say who chose the filters, so the bytes have to.
+ */
+bool compress_chunk_is_raw(const struct dataset *dataset, uint32_t mask, const void *chunk, size_t bytes,
+                           struct failure *failure);
+
 #endif

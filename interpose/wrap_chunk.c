@@ -3,6 +3,7 @@
 #include "aggregation/overlay.h"
 #include "aggregation/storage.h"
 #include "interpose/commits.h"
+#include "interpose/compress.h"
 #include "interpose/route.h"
 
 #include <string.h>
@@ -52,8 +53,10 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
         return library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
     if (handles_defer(visit.handle)) {
         route_record(visit.handle, ROUTE_DEFERRED);
+        bool raw = visit.handle->has_compress_pipeline &&
+                   compress_chunk_is_raw(visit.dataset, mask, stored, bytes, &visit.failure);
         if (!visit.failure.failed)
-            deferred_write_chunk(visit.dataset, visit.handle->path, corner, mask, stored, bytes,
+            deferred_write_chunk(visit.dataset, visit.handle->path, corner, mask, stored, bytes, raw,
                                  &visit.failure);
         return visit_finish(&visit);
     }

@@ -87,6 +87,14 @@ def test_chunk_shapes(tmp_path, stack):
         assert (file["cube"].chunks[1:], file["tall"].chunks[1], file["wide"].chunks[0]) == ((101, 103), 3, 1)
 
 
+@pytest.mark.parametrize("pipeline, filters", [("gzip", [DEFLATE]), ("shuffle+lz4", [SHUFFLE, LZ4])])
+def test_raw_chunks_written_directly(tmp_path, pipeline, filters):
+    run_case(tmp_path, "direct", COMPRESS=pipeline).assert_routed("/direct", mode="deferred")
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert filters_of(file["direct"]) == filters
+        assert_ramp(file["direct"])
+
+
 def test_what_is_left_alone_and_why(tmp_path, stack):
     job = run_case(tmp_path, "left-alone", stack, COMPRESS_MIN_BYTES=0)
     reasons = {line["dataset"]: line["reason"] for line in job.lines("route", compress="no")}

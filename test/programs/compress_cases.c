@@ -99,6 +99,18 @@ static void shapes(hid_t file)
     write_whole(anonymous);
 }
 
+/* The dataset has no filters as far as the program knows, so its chunks go in as they are. */
+static void direct(hid_t file)
+{
+    hid_t chunked = MUST(H5Pcreate(H5P_DATASET_CREATE));
+    MUST(H5Pset_chunk(chunked, 1, (hsize_t[]){COLUMNS}));
+    hid_t dataset = create(file, "direct", H5T_NATIVE_INT, line_of(LARGE), chunked);
+
+    for (hsize_t first = (hsize_t)rank * COLUMNS; first < LARGE; first += (hsize_t)size * COLUMNS)
+        MUST(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, &first, COLUMNS * sizeof *ramp, ramp + first));
+    MUST(H5Dclose(dataset));
+}
+
 static void left_alone(hid_t file)
 {
     hid_t compact = H5Pcreate(H5P_DATASET_CREATE), external = H5Pcreate(H5P_DATASET_CREATE);
@@ -143,6 +155,8 @@ int main(int argc, char **argv)
         start(file);
     if (strcmp(argv[1], "shapes") == 0)
         shapes(file);
+    if (strcmp(argv[1], "direct") == 0)
+        direct(file);
     if (strcmp(argv[1], "left-alone") == 0)
         left_alone(file);
     MUST(H5Fclose(file));
