@@ -161,7 +161,10 @@ static struct findings interpret(const struct census *census, bool far_triples)
             census->frequent_bytes + census->longer_bytes + triples_bytes - census->run_count * 3 / 4;
         found.greedy_loss_bytes = (census->longer_bytes - census->copied_bytes) / 4 + far_bytes / 8;
         found.triples_gain_bytes = triples_bytes / 2;
-        found.least_out_bytes = (census->varied_bytes + census->edge_count - census->longer_bytes) * 7 / 8;
+
+        /* One frequent anchor can make the estimate of repeats pass the bytes that there are. */
+        int32_t unmatched_bytes = census->varied_bytes + census->edge_count - census->longer_bytes;
+        found.least_out_bytes = unmatched_bytes > 0 ? unmatched_bytes * 7 / 8 : 0;
     }
     return found;
 }
