@@ -26,7 +26,7 @@ static inline bool failed_everywhere(const struct grid *grid, herr_t result, con
         quick_exit(1);
     }
     if (failures > 0 && grid->rank == 0)
-        printf("failed /%s\n", grid->name);
+        printf("failed in %s\n", grid->path);
     return failures > 0;
 }
 

@@ -199,7 +199,7 @@ static void deferred_write(struct trial *trial)
     disarm(trial);
     EXPECT(result >= 0 || (grid.rank == trial->victim && strstr(grid.errors, trial->cause)));
     if (result < 0) {
-        printf("failed /%s\n", grid.name);
+        printf("failed in %s\n", grid.path);
         MUST(write_my_part(&grid, 3));
     }
     grid_note(&grid, FAILING_BOX, 3);
@@ -222,7 +222,7 @@ static void deferred_read(struct trial *trial)
     EXPECT(result < 0 ? strstr(grid.errors, trial->cause) != NULL
                       : memcmp(values, grid.model, sizeof values) == 0);
     if (result < 0)
-        printf("failed /%s\n", grid.name);
+        printf("failed in %s\n", grid.path);
     expect_usable_and_close(&grid);
 }
 
