@@ -6,6 +6,7 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/environment.c interpose/environment.h \
     interpose/files.c interpose/files.h \
     interpose/handles.c interpose/handles.h \
+    interpose/incremental.c interpose/incremental.h \
     interpose/library.c interpose/library.h \
     interpose/loader.c interpose/loader.h \
     interpose/pins.c interpose/pins.h \

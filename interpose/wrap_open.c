@@ -1,5 +1,6 @@
 /* The wrappers that create and open datasets. */
 #include "interpose/compress.h"
+#include "interpose/incremental.h"
 #include "interpose/pins.h"
 #include "interpose/route.h"
 #include "support/log.h"
@@ -44,33 +45,45 @@ struct creation {
     struct compression plan;
 };
 
-static hid_t create_with(const struct creation *asked, hid_t list)
+static hid_t create_with(const void *context, hid_t list)
 {
+    const struct creation *asked = context;
+
     if (!asked->name)
         return h5.Dcreate_anon(asked->location, asked->type, asked->space, list, asked->access_list);
     return h5.Dcreate2(asked->location, asked->name, asked->type, asked->space, asked->link_list, list,
                        asked->access_list);
 }
 
-/* Sets `id` to the dataset with H5SLUICE_COMPRESS applied, unless it is to be created as asked. */
-static void create_compressed(const struct library *library, struct creation *asked)
+static void create_compressed(struct open_file *file, struct creation *asked)
+{
+    struct compression *plan = &asked->plan;
+
+    asked->planned_in = file;
+    compress_plan(plan, file, asked->type, asked->space, asked->creation_list);
+    if (!plan->refusal)
+        asked->id = incremental_is_needed(plan->list)
+                        ? incremental_create(file, plan->list, create_with, asked)
+                        : create_with(asked, plan->list);
+    if (!plan->refusal && asked->id < 0)
+        plan->refusal = "refused-by-hdf5";
+    real_hdf5_release(plan->list);
+}
+
+/* Sets `id`, unless the dataset is to be created just as the program asked. */
+static void create_amended(const struct library *library, struct creation *asked)
 {
     struct call call;
 
-    if (files_journalled == 0 || !call_concerns_us(library))
+    if (!call_concerns_us(library) || (files_journalled == 0 && !h5.old_parallel_filters))
         return;
     call_begin(&call, "H5Dcreate");
-    struct open_file *file = call_file(&call, asked->location);
-    if (file && file->file.settings.compress.codec != COMPRESS_NONE) {
-        struct compression *plan = &asked->plan;
-        asked->planned_in = file;
-        compress_plan(plan, file, asked->type, asked->space, asked->creation_list);
-        if (!plan->refusal)
-            asked->id = create_with(asked, plan->list);
-        if (!plan->refusal && asked->id < 0)
-            plan->refusal = "refused-by-hdf5";
-        real_hdf5_release(plan->list);
-    }
+    const bool incremental = incremental_is_needed(asked->creation_list);
+    struct open_file *file = files_journalled > 0 || incremental ? call_file(&call, asked->location) : NULL;
+    if (file && file->file.settings.compress.codec != COMPRESS_NONE)
+        create_compressed(file, asked);
+    if (file && incremental && asked->id < 0)
+        asked->id = incremental_create(file, asked->creation_list, create_with, asked);
     call_end(&call);
 }
 
@@ -93,7 +106,7 @@ static hid_t created(const struct library *library, const struct creation *asked
         struct creation asked = {id,        name,     type,        space,                  \
                                  link_list, creation, access_list, .id = H5I_INVALID_HID}; \
         if (name)                                                                          \
-            create_compressed(library, &asked);                                            \
+            create_amended(library, &asked);                                               \
         if (asked.id < 0)                                                                  \
             asked.id = library->next.wrapped arguments;                                    \
         return created(library, &asked);                                                   \
@@ -128,7 +141,7 @@ hid_t wrap_Dcreate_anon(hid_t id, hid_t type, hid_t space, hid_t creation, hid_t
     struct library *library = CALLERS_LIBRARY();
     struct creation asked = {id, NULL, type, space, H5P_DEFAULT, creation, access, .id = H5I_INVALID_HID};
 
-    create_compressed(library, &asked);
+    create_amended(library, &asked);
     if (asked.id < 0)
         asked.id = library->next.Dcreate_anon(id, type, space, creation, access);
     return pinned(library, "H5Dcreate_anon", created(library, &asked));

@@ -153,13 +153,17 @@ hid_t real_hdf5_listed_selection(hid_t transfer_list, hid_t dataset_space, struc
     return H5I_INVALID_HID;
 }
 
-/*
- * H5Fget_eoa() refuses the MPI-IO driver, and H5Fget_filesize() fails once it has written. But a driver's
- * state starts with the public H5FD_t, and this driver's handle is the field after that.
- */
-uint64_t real_hdf5_allocated_end(void *handle, hid_t driver)
+/* A driver's state starts with the public H5FD_t, and this driver's handle is the field after that. */
+H5FD_t *real_hdf5_driver_state(void *handle, hid_t driver)
 {
     H5FD_t *state = (H5FD_t *)handle - 1;
-    haddr_t end = state->driver_id == driver ? h5.FDget_eoa(state, H5FD_MEM_DRAW) : HADDR_UNDEF;
+    return state->driver_id == driver ? state : NULL;
+}
+
+/* H5Fget_eoa() refuses the MPI-IO driver, and H5Fget_filesize() fails once it has written. */
+uint64_t real_hdf5_allocated_end(void *handle, hid_t driver)
+{
+    H5FD_t *state = real_hdf5_driver_state(handle, driver);
+    haddr_t end = state ? h5.FDget_eoa(state, H5FD_MEM_DRAW) : HADDR_UNDEF;
     return end == HADDR_UNDEF ? 0 : end;
 }

@@ -14,6 +14,7 @@
 
 /* Values that are the same in every version that has them. */
 enum { ACCESS_READ_WRITE = 1, ACCESS_TRUNCATE = 2, SPACE_BLOCK = 1, SPACE_FROM_LIST = 2 };
+enum { DRIVER_ALLOCATES_EARLY = 0x200 };
 
 /* clang-format off */
 /* In every version, and declared as in the headers of this build. */
@@ -134,10 +135,10 @@ bool real_hdf5_is_native(hid_t object);
 /* A new dataspace with the extent of `dataset_space` and the selection that H5S_PLIST stands for. */
 hid_t real_hdf5_listed_selection(hid_t transfer_list, hid_t dataset_space, struct failure *failure);
 
-/*
- * Where the space that HDF5 has allocated ends in an MPI-IO file, or 0 if that cannot be told.
- * `handle` is from H5Fget_vfd_handle().
- */
+/* The MPI-IO driver's public state, from what H5Fget_vfd_handle() and H5Pget_driver() gave; or NULL. */
+H5FD_t *real_hdf5_driver_state(void *handle, hid_t driver);
+
+/* Where the space that HDF5 has allocated ends in that file, or 0 if that cannot be told. */
 uint64_t real_hdf5_allocated_end(void *handle, hid_t driver);
 
 #endif
