@@ -50,13 +50,18 @@ static void unfiltered_edges(const char *name)
     int stored[8 * 16];
     uint32_t mask;
 
+    /* Left to itself, parallel HDF5 1.10.8 fills edge chunks with filtered bytes here and when it grows. */
+    grid_close_file(&grid);
+    grid_open(&grid);
+    grid_write_shared(&grid, (struct box){{15, 3}, {3, 40}}, COLUMNS, 3);
+    grid_expect(&grid, grid.transfer);
+
     grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 1);
     MUST(read_chunk(grid.dataset, (hsize_t[]){16, 16}, &mask, stored, sizeof stored));
     EXPECT(mask == 0 && stored[16 + 2] == grid_value(1, 17, 18) && stored[8 * 16 - 1] == 0);
 
-    /* This covers the new edge chunks, which parallel HDF5 1.10.8 fills with filtered bytes. */
-    grid_resize(&grid, 27);
-    grid_write_shared(&grid, (struct box){{18, 0}, {9, 48}}, COLUMNS, 2);
+    grid_resize(&grid, 43);
+    grid_write_shared(&grid, (struct box){{18, 5}, {23, 30}}, COLUMNS, 2);
     grid_expect(&grid, grid.transfer);
     grid_close(&grid);
 }
