@@ -84,10 +84,11 @@ def test_parallel_hdf5_without_mpi_init(tmp_path):
 @pytest.mark.parametrize("settings", [{}, {"DEFER": 1, "COMPRESS": "lz4", "REPORT": "report.json"}], ids=str)
 def test_forwarded_calls_are_unchanged(tmp_path, stack, settings):
     program = stack.compile("loading/forwarded.c")
-    alone = stack.mpirun(1, program, preload=False, cwd=tmp_path)
-    job = stack.mpirun(1, program, settings=settings, cwd=tmp_path)
-    assert "failed, errno 2, handler 1" in alone.stdout
-    assert job.stdout == alone.stdout
+    stack.mpirun(1, program, "alone", preload=False, cwd=tmp_path)
+    job = stack.mpirun(1, program, "preloaded", settings=settings, cwd=tmp_path)
+    alone = (tmp_path / "alone").read_text()
+    assert "failed, errno 2, handler 1" in alone
+    assert (tmp_path / "preloaded").read_text() == alone
     assert "not-mpio" in reasons(job) and not job.lines(action="routed")
     assert {line.category for line in job.lines()} == {"route"}
 

@@ -1,6 +1,7 @@
 /*
  * Makes calls that h5sluice leaves to HDF5, most of them wrong, and prints what the program can observe
- * of each: its result, errno, the error stack and how often the error handler ran.
+ * of each: its result, errno, the error stack and how often the error handler ran. It prints to the
+ * file that its argument names, so that the comparison does not depend on how mpirun relays output.
  */
 #include "common.h"
 
@@ -72,6 +73,7 @@ static void misuse_a_file(const char *path, hid_t access, hid_t creation)
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
+    EXPECT(freopen(argv[1], "w", stdout));
     hid_t mpio = mpio_access(MPI_COMM_WORLD);
     hid_t core = MUST(H5Pcreate(H5P_FILE_ACCESS)), split = MUST(H5Pcreate(H5P_FILE_ACCESS));
     hid_t filtered = MUST(H5Pcreate(H5P_DATASET_CREATE));
