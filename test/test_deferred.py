@@ -73,5 +73,6 @@ def test_without_defer_an_independent_write_fails_and_names_the_setting(stack, t
 
 def test_without_defer_an_independent_write_works_on_one_rank(stack, tmp_path):
     job = play(stack, 1, "mistakes.c", tmp_path, "independent")
-    job.assert_routed(mode="single-rank")
+    job.assert_routed()
+    assert len(job.lines("route", mode="single-rank")) == 2
     assert "H5SLUICE_DEFER" not in job.stderr
