@@ -35,7 +35,7 @@ static struct header_item *put_repeats(struct header_item *item, uint8_t length,
 static void list_items(struct header *header)
 {
     uint8_t lengths[TOKEN_SYMBOLS + 1];
-    uint16_t ends[TOKEN_SYMBOLS];
+    uint16_t ends[TOKEN_SYMBOLS] = {0};
     size_t count = header->literal_count + header->distance_count, end_count = 0, start = 0;
     struct header_item *item = header->items;
 

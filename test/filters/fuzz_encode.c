@@ -49,6 +49,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
     for (size_t i = OPTION_BYTES; i + STEP_BYTES <= size; i += STEP_BYTES)
         bytes = add_step(planes, bytes, data + i);
+    if (bytes == 0)
+        return 0;
 
     /* The recipe is for the planes, so they are unshuffled first. */
     struct pipeline pipeline = {.deflate_mode = data[0] % 8 ? DEFLATE_FAST : DEFLATE_SMALL};
