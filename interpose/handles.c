@@ -3,7 +3,9 @@
 #include "interpose/compress.h"
 #include "support/text.h"
 
+#include <inttypes.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -70,8 +72,10 @@ static void learn_name(struct handle *handle)
     char *names = length > 0 ? malloc(path_bytes + TEXT_WORD_BYTES) : NULL;
 
     if (!names || h5.Iget_name(handle->dataset.id, names, path_bytes) != length) {
+        uint64_t key = handle->dataset.address ? handle->dataset.address : (uint64_t)handle->dataset.id;
         free(names);
-        set_names(handle, NO_NAME, NO_NAME);
+        snprintf(handle->stand_in_path, sizeof handle->stand_in_path, "(unnamed:%" PRIx64 ")", key);
+        set_names(handle, handle->stand_in_path, NO_NAME);
         return;
     }
     memcpy(names + path_bytes, text_word(names).text, TEXT_WORD_BYTES);
@@ -163,6 +167,8 @@ void handles_linked(struct call *call, hid_t id)
         return;
     call_lock(call);
     learn_name(handle);
+    if (*handle->stand_in_path)
+        report_rename(handle->file->report, handle->stand_in_path, handle->path);
 }
 
 bool handles_defer(const struct handle *handle)

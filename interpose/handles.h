@@ -14,7 +14,8 @@ struct handle {
     bool has_compress_pipeline;
     const char *path; /* this, the entry and the dataset's label and tally are valid after handles_name() */
     struct report_entry *entry;
-    char *names; /* holds the path and the label */
+    char *names;                                             /* holds the path and the label */
+    char stand_in_path[sizeof "(unnamed:ffffffffffffffff)"]; /* keeps its figures apart until it is linked */
 };
 
 /* False if the identifier is known to be of no routed dataset. Quick, and calls no HDF5. */

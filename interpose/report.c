@@ -23,6 +23,7 @@ enum {
 /* What travels for one dataset, followed by the path and its terminator. */
 struct record {
     uint64_t path_hash;
+    uint64_t renamed_hash; /* of the path under which it is to be given; or 0 */
     struct report_figures figures;
 };
 
@@ -52,14 +53,14 @@ struct report *report_create(void)
     return calloc(1, sizeof(struct report));
 }
 
-static struct report_figures *find_or_add(struct report *report, uint64_t path_hash, const char *path)
+static struct record *find_or_add(struct report *report, uint64_t path_hash, const char *path)
 {
     struct node **bucket = &report->buckets[path_hash % BUCKETS];
     size_t path_bytes = strnlen(path, MAX_PATH_BYTES);
 
     for (struct node *node = *bucket; node; node = node->next_in_bucket)
         if (node->record.path_hash == path_hash && strncmp(node->path, path, MAX_PATH_BYTES) == 0)
-            return &node->record.figures;
+            return &node->record;
 
     struct node *node = calloc(1, sizeof *node + path_bytes + 1);
     if (!node) {
@@ -72,19 +73,28 @@ static struct report_figures *find_or_add(struct report *report, uint64_t path_h
     node->next = report->first;
     *bucket = report->first = node;
     report->node_count++;
-    return &node->record.figures;
+    return &node->record;
+}
+
+static struct record *record_of(struct report *report, const char *path)
+{
+    uint64_t path_hash = 0;
+    for (const char *at = path; *at; at++)
+        path_hash = hash_mix(path_hash, (unsigned char)*at);
+    return report ? find_or_add(report, path_hash, path) : NULL;
 }
 
 struct report_entry *report_entry(struct report *report, const char *path)
 {
-    uint64_t path_hash = 0;
-    if (!report)
-        return NULL;
-    for (const char *at = path; *at; at++)
-        path_hash = hash_mix(path_hash, (unsigned char)*at);
+    struct record *record = record_of(report, path);
+    return record ? &record->figures.sum : NULL;
+}
 
-    struct report_figures *figures = find_or_add(report, path_hash, path);
-    return figures ? &figures->sum : NULL;
+void report_rename(struct report *report, const char *old_path, const char *path)
+{
+    struct record *old = record_of(report, old_path), *renamed = record_of(report, path);
+    if (old && renamed && old != renamed)
+        old->renamed_hash = renamed->path_hash;
 }
 
 static double longer(double a, double b)
@@ -135,6 +145,21 @@ static void add_figures(struct report_figures *figures, const struct report_figu
             longer(figures->most_step_seconds[step], more->most_step_seconds[step]);
 }
 
+/* Moves the figures of renamed datasets to their new paths. */
+static void apply_renames(struct report *report)
+{
+    for (struct node *old = report->first; old; old = old->next) {
+        uint64_t hash = old->record.renamed_hash;
+        struct node *node = hash ? report->buckets[hash % BUCKETS] : NULL;
+        while (node && node->record.path_hash != hash)
+            node = node->next_in_bucket;
+        if (node) {
+            add_figures(&node->record.figures, &old->record.figures);
+            old->record.figures = (struct report_figures){0};
+        }
+    }
+}
+
 static void send_batch(const struct batch *batch, const struct team *team, int parent)
 {
     size_t bytes = offsetof(struct batch, records) + batch->used_bytes;
@@ -174,9 +199,11 @@ static void receive_records(struct report *report, const struct team *team, int 
             struct record record;
             const char *path = at + sizeof record;
             memcpy(&record, at, sizeof record);
-            struct report_figures *figures = find_or_add(report, record.path_hash, path);
-            if (figures)
-                add_figures(figures, &record.figures);
+            struct record *own = find_or_add(report, record.path_hash, path);
+            if (own) {
+                add_figures(&own->figures, &record.figures);
+                own->renamed_hash = larger(own->renamed_hash, record.renamed_hash);
+            }
             at = path + strlen(path) + 1;
         }
         report->incomplete |= batch.incomplete;
@@ -186,6 +213,7 @@ static void receive_records(struct report *report, const struct team *team, int 
 /* Collective. A binomial tree: a rank hears from at most log2(size) others, and holds a dataset once. */
 static void merge_at_rank_0(struct report *report, const struct team *team)
 {
+    apply_renames(report);
     for (struct node *node = report->first; node; node = node->next)
         start_figures(&node->record.figures);
 
@@ -197,6 +225,9 @@ static void merge_at_rank_0(struct report *report, const struct team *team)
         if (team->rank + distance < team->size)
             receive_records(report, team, (int)(team->rank + distance));
     }
+
+    /* A rank that only helped to commit a dataset knows it by its old path. */
+    apply_renames(report);
 }
 
 static bool list_written(const struct report *report, struct report_summary *summary)

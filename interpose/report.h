@@ -29,6 +29,9 @@ struct report *report_create(void);
 /* The entry for the dataset at `path`, zeroed at first and valid until report_finish(); or NULL. */
 struct report_entry *report_entry(struct report *report, const char *path);
 
+/* What any rank counts for `old_path`, before or after this call on some of them, is given under `path`. */
+void report_rename(struct report *report, const char *old_path, const char *path);
+
 /* Collective. Sums the ranks' entries, has rank 0 print or store them, and frees `report`. Calls no HDF5. */
 void report_finish(struct report *report, const struct team *team, const char *file_name,
                    const struct settings *settings);

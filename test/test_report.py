@@ -98,6 +98,14 @@ def test_ranks_with_different_datasets(tmp_path):
     assert "and 280 more" in table and len(table.splitlines()) < 50
 
 
+@pytest.mark.parametrize("compress", ["none", "gzip"])
+def test_anonymous_datasets_get_their_later_names(tmp_path, compress):
+    report(tmp_path, "anonymous", ranks=3, COMPRESS=compress, COMPRESS_MIN_BYTES=0)
+    figures = {path: (dataset["routed_writes"] + dataset["forwarded_writes"], dataset["chunks_stored"])
+               for path, dataset in datasets_in(tmp_path).items()}
+    assert figures == dict.fromkeys(["/0", "/1", "/2"], (1, int(compress == "gzip")))
+
+
 def test_one_document_for_a_job(tmp_path):
     report(tmp_path, "file-per-rank", ranks=4)
     assert sorted(file["file"] for file in files_in(tmp_path)) == [
@@ -143,7 +151,9 @@ def test_odd_names_in_json(tmp_path):
 
 
 def test_odd_names_in_the_table_and_the_log(tmp_path):
-    job = report(tmp_path, "nothing", *ODD_NAMES, file="o\x1b[31m\n.h5", to=1, DEBUG="route,owner,io")
+    """On one rank, because mpirun relays this much output in blocks that split lines."""
+    job = report(tmp_path, "nothing", *ODD_NAMES, ranks=1, file="o\x1b[31m\n.h5", to=1,
+                 DEBUG="route,owner,io")
     assert job.stderr.replace("\n", "").isprintable() and "温度" in job.stderr
     assert {line.category for line in job.lines()} == {"route", "owner", "io", "report"}
     assert all(line.startswith(("h5sluice[", "  ")) for line in job.stderr.splitlines())

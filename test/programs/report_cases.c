@@ -95,6 +95,21 @@ static void uneven(hid_t file)
         MUST(H5Dclose(datasets[i]));
 }
 
+/* Written first and named later, as h5py's file[name] = values does. Only one rank writes each. */
+static void anonymous(hid_t file)
+{
+    hid_t space = MUST(H5Screate_simple(1, (hsize_t[]){CHUNK}, NULL));
+
+    for (int i = 0; i < size_of(MPI_COMM_WORLD); i++) {
+        hid_t dataset = MUST(H5Dcreate_anon(file, H5T_NATIVE_UCHAR, space, H5P_DEFAULT, H5P_DEFAULT));
+        if (i == rank_in(MPI_COMM_WORLD))
+            MUST(write_bytes(dataset, H5P_DEFAULT, 0, CHUNK / 2, false));
+        MUST(H5Olink(dataset, file, (char[]){(char)('0' + i), '\0'}, H5P_DEFAULT, H5P_DEFAULT));
+        MUST(H5Dclose(dataset));
+    }
+    H5Sclose(space);
+}
+
 /* Every rank closes files of its own at the same time. */
 static void file_per_rank(const char *stem)
 {
@@ -120,6 +135,8 @@ int main(int argc, char **argv)
         healthy(file);
     if (strcmp(argv[1], "troubled") == 0)
         troubled(file);
+    if (strcmp(argv[1], "anonymous") == 0)
+        anonymous(file);
     if (strcmp(argv[1], "uneven") == 0)
         uneven(file);
     for (int i = 3; i < argc; i++)
