@@ -2,6 +2,7 @@
 #include "aggregation/deferred.h"
 
 #include "aggregation/engine.h"
+#include "aggregation/journal_replay.h"
 #include "aggregation/journal_scan.h"
 #include "support/clock.h"
 #include "support/numbers.h"
@@ -20,7 +21,6 @@ struct commit {
     hid_t location;
     const struct commit_listener *listener;
     uint64_t highest_stamp; /* of all ranks */
-    struct buffer record;
 };
 
 static bool read_piece(struct source *source, const struct piece *piece, uint64_t position, void *out,
@@ -29,28 +29,6 @@ static bool read_piece(struct source *source, const struct piece *piece, uint64_
     const struct journal *journal = ((const struct commit *)source)->journal;
     return journal_part_read(journal->fds[JOURNAL_DATA], piece->source_origin + position, out, bytes,
                              failure);
-}
-
-static bool fill_window(struct commit *commit, struct journal_window *window, struct failure *failure)
-{
-    const struct journal *journal = commit->journal;
-    const struct journal_chain *chain = map_get(&journal->chains, window->dataset->address);
-
-    journal_window_advance(window);
-    for (struct journal_link link = chain ? chain->head : (struct journal_link){0}; link.bytes > 0;) {
-        if (!buffer_reserve(&commit->record, link.bytes, 0, failure) ||
-            !journal_part_read(journal->fds[JOURNAL_INDEX], link.offset, commit->record.bytes, link.bytes,
-                               failure))
-            return false;
-        const struct journal_record *record = (const void *)commit->record.bytes;
-        if (record->bytes != link.bytes || record->checksum != journal_record_checksum(record))
-            return FAILURE(failure, "the journal's index is damaged");
-        if (!journal_window_offer(window, record, journal->team->rank, failure))
-            return false;
-        link = record->previous;
-    }
-    journal_window_sort(window);
-    return true;
 }
 
 /* Collective. Ends every rank's window where the first of them ends. */
@@ -72,18 +50,21 @@ static bool align_windows(const struct team *team, struct journal_window *window
 /* Collective. Applying a piece twice does no harm, so after a failure all of them can stay pending. */
 static bool apply_windows(struct commit *commit, struct dataset *dataset, struct failure *failure)
 {
-    struct journal_window window = {.dataset = dataset};
+    struct journal_replay replay = {0};
+    uint64_t mark = clock_nanoseconds();
     bool applied;
 
+    if (!failure->failed)
+        journal_replay_open(&replay, dataset, failure);
     do {
-        uint64_t mark = clock_nanoseconds();
         if (!failure->failed)
-            fill_window(commit, &window, failure);
+            journal_replay_fill(&replay, failure);
         dataset->tally->seconds[STEP_JOURNAL] += clock_lap(&mark);
-        applied = align_windows(&commit->file->team, &window, failure) &&
-                  engine_apply(dataset, &window.pieces, &commit->source, failure);
-    } while (applied && !journal_window_is_last(&window));
-    journal_window_free(&window);
+        applied = align_windows(&commit->file->team, &replay.window, failure) &&
+                  engine_apply(dataset, &replay.window.pieces, &commit->source, failure);
+        mark = clock_nanoseconds();
+    } while (applied && !journal_window_is_last(&replay.window));
+    journal_replay_close(&replay);
     return applied;
 }
 
@@ -217,7 +198,6 @@ bool deferred_commit(struct file *file, hid_t location, const struct commit_list
             .highest_stamp = votes[1],
         };
         commit_datasets(&commit, ~votes[0], own, failure);
-        buffer_free(&commit.record);
     }
     free(own);
     return !failure->failed;

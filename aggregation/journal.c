@@ -126,6 +126,7 @@ static bool write_record(struct journal_append *append, struct failure *failure)
     journal->lengths[JOURNAL_DATA] = append->data_end;
     journal->lengths[JOURNAL_INDEX] += link.bytes;
     append->chain->head = link;
+    append->chain->records++;
     append->record_bytes = sizeof *record;
     return true;
 }
@@ -198,7 +199,7 @@ bool journal_finish(struct journal_append *append, struct failure *failure)
 {
     if (failure->failed || !write_record(append, failure))
         cut_to_lengths(append->journal, failure);
-    if (append->chain->head.bytes == 0)
+    if (append->chain->records == 0)
         free(map_remove(&append->journal->chains, append->dataset->address));
     return !failure->failed;
 }

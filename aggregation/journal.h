@@ -16,6 +16,7 @@
 struct journal_chain {
     uint64_t address;
     struct journal_link head;
+    uint64_t records;
     char path[];
 };
 

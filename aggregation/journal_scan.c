@@ -32,6 +32,7 @@ struct peer {
     size_t count;
     size_t capacity;
     unsigned merges;
+    uint64_t mark; /* an offset in its index */
 };
 
 struct journal_scan {
@@ -41,6 +42,7 @@ struct journal_scan {
     struct map peers;    /* by rank: those that have an index */
     struct map datasets; /* the addresses that have pending writes */
     struct buffer records;
+    struct journal_memo memo;
     struct open_peer {
         int rank;
         int fds[JOURNAL_PARTS];
@@ -320,11 +322,11 @@ static size_t keys_of_window(const struct journal_window *window, uint64_t *keys
     return window->wanted->count;
 }
 
-static bool offer_block(struct journal_scan *scan, const struct peer *peer, size_t block,
+static bool offer_block(struct journal_scan *scan, const struct peer *peer, size_t block, uint64_t from,
                         struct journal_window *window, struct failure *failure)
 {
     struct cursor cursor = {.fd = descriptor_of(scan, peer->rank, JOURNAL_INDEX, failure),
-                            .offset = block_start(peer, block),
+                            .offset = larger(from, block_start(peer, block)),
                             .end = peer->blocks[block].end};
 
     while (cursor.offset < cursor.end) {
@@ -338,7 +340,26 @@ static bool offer_block(struct journal_scan *scan, const struct peer *peer, size
     return true;
 }
 
-bool journal_scan_fill(struct journal *journal, struct journal_window *window, struct failure *failure)
+static bool offer_peer(struct journal_scan *scan, const struct peer *peer, uint64_t from,
+                       const uint64_t *keys, size_t key_count, struct journal_window *window,
+                       struct failure *failure)
+{
+    size_t block = peer->count;
+
+    while (block > 0 && peer->blocks[block - 1].end > from)
+        block--;
+    for (; block < peer->count; block++) {
+        size_t key = 0;
+        while (key < key_count && !filter_may_have(&peer->blocks[block], keys[key]))
+            key++;
+        if (key < key_count && !offer_block(scan, peer, block, from, window, failure))
+            return false;
+    }
+    return true;
+}
+
+bool journal_scan_fill(struct journal *journal, struct journal_window *window, bool recent,
+                       struct failure *failure)
 {
     struct journal_scan *scan = journal->scan;
     uint64_t keys[MAX_KEYS];
@@ -347,16 +368,27 @@ bool journal_scan_fill(struct journal *journal, struct journal_window *window, s
     journal_window_advance(window);
     for (size_t i = 0; i < scan->peers.capacity; i++) {
         const struct peer *peer = scan->peers.slots[i].value;
-        for (size_t block = 0; peer && block < peer->count; block++) {
-            size_t key = 0;
-            while (key < key_count && !filter_may_have(&peer->blocks[block], keys[key]))
-                key++;
-            if (key < key_count && !offer_block(scan, peer, block, window, failure))
-                return false;
-        }
+        if (peer && !offer_peer(scan, peer, recent ? peer->mark : 0, keys, key_count, window, failure))
+            return false;
     }
     journal_window_sort(window);
     return true;
+}
+
+void journal_scan_mark(struct journal *journal)
+{
+    const struct map *peers = &journal->scan->peers;
+
+    for (size_t i = 0; i < peers->capacity; i++) {
+        struct peer *peer = peers->slots[i].value;
+        if (peer)
+            peer->mark = block_start(peer, peer->count);
+    }
+}
+
+struct journal_memo *journal_scan_memo(struct journal *journal)
+{
+    return &journal->scan->memo;
 }
 
 struct source *journal_scan_source(struct journal *journal)
@@ -380,6 +412,7 @@ void journal_scan_free(struct journal *journal)
     map_free(&scan->peers, free_peer);
     map_free(&scan->datasets, NULL);
     buffer_free(&scan->records);
+    buffer_free(&scan->memo.raw);
     free(scan);
     journal->scan = NULL;
 }

@@ -7,16 +7,30 @@
 
 #include "aggregation/journal_window.h"
 
+/* The chunk that a read last rebuilt, so that the next need apply only the pieces that have come since. */
+struct journal_memo {
+    uint64_t identity; /* of the dataset and its extent */
+    bool valid;
+    struct piece last; /* that was applied; only its chunk, stamp and rank count */
+    struct buffer raw;
+};
+
 /* Catches up with all the writes that have returned, on any rank. The functions below need it first. */
 bool journal_scan_update(struct file *file, struct failure *failure);
 
 /* Whether the dataset at `address`, or with 0 any dataset, has pending writes. */
 bool journal_scan_has(const struct journal *journal, uint64_t address);
 
-/* Advances the window, fills it from all ranks, and sorts it. */
-bool journal_scan_fill(struct journal *journal, struct journal_window *window, struct failure *failure);
+/* Advances the window, fills it from all ranks, and sorts it. `recent` keeps to records after the mark. */
+bool journal_scan_fill(struct journal *journal, struct journal_window *window, bool recent,
+                       struct failure *failure);
 
-/* The source of those pieces. */
+/* Sets the mark after the records that have been scanned. */
+void journal_scan_mark(struct journal *journal);
+
+struct journal_memo *journal_scan_memo(struct journal *journal);
+
+/* The source of a window's pieces. */
 struct source *journal_scan_source(struct journal *journal);
 
 /* Forgets everything, as it must after a commit. */

@@ -123,13 +123,20 @@ static bool is_inside(const struct grid *grid, const uint64_t *corner)
     return true;
 }
 
+bool journal_window_accepts(const struct journal_window *window, const struct journal_record *record,
+                            struct failure *failure)
+{
+    return record->dimensions == window->dataset->grid.dimensions ||
+           FAILURE(failure, "the pending writes are for a dataset of another shape");
+}
+
 bool journal_window_offer(struct journal_window *window, const struct journal_record *record, int rank,
                           struct failure *failure)
 {
     const struct grid *grid = &window->dataset->grid;
 
-    if (record->dimensions != grid->dimensions)
-        return FAILURE(failure, "the pending writes are for a dataset of another shape");
+    if (!journal_window_accepts(window, record, failure))
+        return false;
     for (const struct journal_entry *entry = NULL; (entry = journal_record_next(record, entry));) {
         const uint64_t chunk = grid_index(grid, entry->corner);
         if (!is_inside(grid, entry->corner) || !is_wanted(window, chunk))

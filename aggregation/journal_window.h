@@ -21,6 +21,10 @@ struct journal_window {
 /* Empties the window, and makes it start where it ended. */
 void journal_window_advance(struct journal_window *window);
 
+/* False if the record's corners cannot be those of the dataset's chunks. */
+bool journal_window_accepts(const struct journal_window *window, const struct journal_record *record,
+                            struct failure *failure);
+
 /* Takes what belongs in the window from one of the dataset's records. */
 bool journal_window_offer(struct journal_window *window, const struct journal_record *record, int rank,
                           struct failure *failure);

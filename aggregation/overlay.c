@@ -4,17 +4,22 @@
 #include "aggregation/journal_scan.h"
 #include "aggregation/storage.h"
 
+/* The largest chunk that is remembered from read to read is this share of BUFFER. */
+enum { MEMO_SHARE = 8 };
+
 /* Goes through the chunks that have pending writes, in order, and works out what each would hold. */
 struct overlay {
     struct coder coder;
     struct journal *journal;
     struct journal_window window;
     size_t next; /* in the window */
+    bool recent; /* only the pieces that the memo lacks are of interest */
     struct buffer stored;
 
     uint64_t chunk;
     enum { AS_IN_FILE, AS_PREFILTERED, AS_RAW } state; /* nothing is unfiltered before it has to be */
     struct piece prefiltered;
+    struct piece last; /* that was applied; what it points to may be gone */
     void *raw;
 };
 
@@ -47,7 +52,7 @@ static const struct piece *next_piece(struct overlay *overlay, struct failure *f
 
     while (overlay->next == window->pieces.count) {
         if (!overlay->journal || journal_window_is_last(window) ||
-            !journal_scan_fill(overlay->journal, window, failure))
+            !journal_scan_fill(overlay->journal, window, overlay->recent, failure))
             return NULL;
         overlay->next = 0;
     }
@@ -65,7 +70,8 @@ static bool read_prefiltered(const struct overlay *overlay, struct buffer *store
 
 static bool find_room(struct overlay *overlay, struct failure *failure)
 {
-    overlay->raw = coder_scratch(&overlay->coder, 0, failure);
+    if (!overlay->raw)
+        overlay->raw = coder_scratch(&overlay->coder, 0, failure);
     return overlay->raw != NULL;
 }
 
@@ -100,6 +106,7 @@ static bool apply(struct overlay *overlay, const struct piece *piece, struct fai
 {
     const struct dataset *dataset = overlay->coder.dataset;
 
+    overlay->last = *piece;
     if (piece_is_prefiltered(piece)) {
         overlay->prefiltered = *piece;
         overlay->state = AS_PREFILTERED;
@@ -116,24 +123,77 @@ static bool apply(struct overlay *overlay, const struct piece *piece, struct fai
                        overlay->raw, failure);
 }
 
-/* Applies the chunk's pieces, which are the next ones if it has any. */
-static bool build(struct overlay *overlay, uint64_t chunk, struct failure *failure)
+/* Applies the present chunk's pieces, which are the next ones if it has any. */
+static bool apply_all(struct overlay *overlay, struct failure *failure)
 {
-    overlay->chunk = chunk;
-    overlay->state = AS_IN_FILE;
-    for (const struct piece *piece; (piece = next_piece(overlay, failure)) && piece->chunk == chunk;
+    for (const struct piece *piece; (piece = next_piece(overlay, failure)) && piece->chunk == overlay->chunk;
          overlay->next++)
         if (!apply(overlay, piece, failure))
             return false;
     return !failure->failed;
 }
 
+static bool build(struct overlay *overlay, uint64_t chunk, struct failure *failure)
+{
+    overlay->chunk = chunk;
+    overlay->state = AS_IN_FILE;
+    return apply_all(overlay, failure);
+}
+
+/* Takes up where the memo left off. It cannot if a piece has come late, and belongs before the memo's last.
+ */
+static bool resume(struct overlay *overlay, const struct journal_memo *memo, struct failure *failure)
+{
+    overlay->recent = true;
+    const struct piece *first = next_piece(overlay, failure);
+    if (first && piece_compare(first, &memo->last) <= 0) {
+        journal_window_free(&overlay->window);
+        overlay->window =
+            (struct journal_window){.dataset = overlay->window.dataset, .wanted = overlay->window.wanted};
+        overlay->recent = false;
+        return false;
+    }
+    overlay->chunk = memo->last.chunk;
+    overlay->last = memo->last;
+    overlay->state = AS_RAW;
+    return true;
+}
+
+/* build() for a read of one chunk. Without it, small writes and reads in turn would take quadratic time. */
+static bool build_with_memo(struct overlay *overlay, uint64_t chunk, struct failure *failure)
+{
+    const struct dataset *dataset = overlay->coder.dataset;
+    struct journal_memo *memo = journal_scan_memo(overlay->journal);
+    const uint64_t identity = grid_hash(&dataset->grid, dataset->address, dataset->grid.extent);
+    const bool known = memo->valid && memo->identity == identity && memo->last.chunk == chunk;
+
+    memo->valid = false;
+    if (!buffer_reserve(&memo->raw, dataset->grid.chunk_bytes, 0, failure))
+        return false;
+    overlay->raw = memo->raw.bytes;
+    if (known && resume(overlay, memo, failure) ? !apply_all(overlay, failure)
+                                                : !build(overlay, chunk, failure))
+        return false;
+    if (overlay->state == AS_IN_FILE)
+        return true;
+
+    memo->identity = identity;
+    memo->last = overlay->last;
+    memo->valid = make_raw(overlay, failure);
+    journal_scan_mark(overlay->journal);
+    return memo->valid;
+}
+
 static bool deliver(struct overlay *overlay, struct request *request, bool every_chunk,
                     struct failure *failure)
 {
+    const struct dataset *dataset = overlay->coder.dataset;
+    const bool with_memo = overlay->journal && request->pieces.count == 1 &&
+                           dataset->grid.chunk_bytes <= dataset->file->settings.buffer_bytes / MEMO_SHARE;
+
     for (size_t i = 0; i < request->pieces.count; i++) {
         const struct piece *piece = &request->pieces.items[i];
-        if (!build(overlay, piece->chunk, failure))
+        if (!(with_memo ? build_with_memo : build)(overlay, piece->chunk, failure))
             return false;
         if ((every_chunk || overlay->state != AS_IN_FILE) &&
             !(make_raw(overlay, failure) && request_deliver(request, piece, overlay->raw, failure)))

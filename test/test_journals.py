@@ -11,6 +11,11 @@ def test_more_pieces_than_memory_holds_apply_in_order(tmp_path):
     assert len(job.lines("owner", dataset="/windows_within_a_chunk")) > 1
 
 
+def test_small_reads_between_small_writes_are_current(tmp_path):
+    job = play(DEBIAN, 3, "backlog.c", tmp_path, "reads_between_writes", settings=DEFER)
+    job.assert_routed(mode="deferred")
+
+
 def test_one_rank_reads_its_writes_under_collective_metadata(stack, tmp_path):
     job = play(stack, 2, "backlog.c", tmp_path, "lone_read_under_collective_metadata", settings=DEFER)
     job.assert_routed(mode="deferred")

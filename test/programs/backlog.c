@@ -52,6 +52,28 @@ static void windows_across_chunks(const char *name)
     write_in_turns(name, (struct grid_shape){{61, 63}, {2, 3}});
 }
 
+/* A read of one chunk goes on from the last such read, while other ranks add pieces at their own pace. */
+static void reads_between_writes(const char *name)
+{
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, (struct grid_shape){{30, 48}, {32, 48}});
+
+    for (unsigned version = 1; version <= 3; version++) {
+        const struct box own = box_part(grid_whole(&grid), ROWS, grid.rank, grid.ranks);
+        for (hsize_t row = own.start[ROWS]; row < own.start[ROWS] + own.count[ROWS]; row++)
+            for (hsize_t column = 0; column < grid.extent[COLUMNS]; column++) {
+                MUST(grid_write(&grid, element(row, column), version));
+                EXPECT(grid_holds(&grid, (struct box){{row, 0}, {1, column + 1}}, version));
+            }
+        grid_note(&grid, grid_whole(&grid), version);
+        MPI_Barrier(grid.comm);
+        grid_expect(&grid, H5P_DEFAULT);
+        MPI_Barrier(grid.comm);
+        if (version == 2)
+            grid_resize(&grid, 32);
+    }
+    grid_close(&grid);
+}
+
 /* netCDF-4 opens its files this way. */
 static void lone_read_under_collective_metadata(const char *name)
 {
@@ -116,6 +138,7 @@ static void failed_dataset_stays_pending(const char *name)
 
     hsize_t chunks;
     EXPECT(H5Dget_num_chunks(good.dataset, space, &chunks) >= 0 && chunks == 9);
+    MPI_Barrier(good.comm);
     grid_write_shared(&good, (struct box){{1, 1}, {5, 40}}, ROWS, 3);
     MPI_Barrier(good.comm);
     grid_expect(&good, H5P_DEFAULT);
@@ -169,6 +192,7 @@ int main(int argc, char **argv)
     static const struct scenario table[] = {
         SCENARIO(windows_within_a_chunk),
         SCENARIO(windows_across_chunks),
+        SCENARIO(reads_between_writes),
         SCENARIO(lone_read_under_collective_metadata),
         SCENARIO(failed_dataset_stays_pending),
         SCENARIO(name_of_the_greatest_length),
