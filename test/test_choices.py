@@ -3,7 +3,7 @@ from collections import Counter
 
 import pytest
 
-from harness import HDF5_1_14, HDF5_2, HDF5_VERSIONS, play
+from harness import HDF5_VERSIONS, play
 
 
 @pytest.fixture(scope="module", params=HDF5_VERSIONS, ids=repr)
@@ -71,8 +71,9 @@ def test_forwarded_with_the_reason(job, name, reason):
     assert {(line["action"], line.get("reason")) for line in lines} == {("forwarded", reason)}
 
 
-@pytest.mark.parametrize("job", [HDF5_1_14, HDF5_2], indirect=True, ids=repr)
-def test_other_vol_connectors_are_forwarded(job):
+@pytest.mark.parametrize("stack", [stack for stack in HDF5_VERSIONS if stack.version >= (1, 12)], ids=repr)
+def test_other_vol_connectors_are_forwarded(stack, tmp_path):
+    job = play(stack, 2, "choices.c", tmp_path, "other_connector")
     assert {line["action"] for line in job.lines("route", dataset="/other_connector")} == {"forwarded"}
 
 

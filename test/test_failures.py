@@ -12,7 +12,7 @@ BAD_ARGUMENTS = ["no_buffer", "not_a_type", "no_conversion", "not_a_space", "cou
 
 def assert_one_line_for_each_failure(job):
     failures = Counter(re.findall(r"^failed in (\S+)$", job.stdout, re.MULTILINE))
-    lines = job.lines("error")
+    lines = [line for line in job.lines("error") if "they are lost" not in line.text]
     assert failures and Counter(line["file"] for line in lines) == failures
     assert all(line["cause"] and int(line["rank"]) == line.rank for line in lines)
 
@@ -76,6 +76,10 @@ def test_full_disk(stack, tmp_path):
                 "full_disk_at_flush", "full_disk_at_close")
     job.assert_routed()
     assert_one_line_for_each_failure(job)
+
+    # Only a failed close loses writes, and each rank that had some says so.
+    losses = [(line["file"], line.rank) for line in job.lines("error") if "they are lost" in line.text]
+    assert sorted(losses) == [("full_disk_at_close-0-0.h5", 0), ("full_disk_at_close-0-0.h5", 1)]
 
 
 @pytest.mark.parametrize("threshold", [0, 1000], ids=["linked-chunk", "multi-chunk"])

@@ -196,7 +196,7 @@ void dataset_draw(struct dataset *dataset, struct dice *dice, unsigned index)
     MUST(H5Pset_chunk(dataset->unfiltered_creation, dataset->dimensions, dataset->chunk));
     draw_fill(dataset, dice, dataset->unfiltered_creation);
     dataset->creation = MUST(H5Pcopy(dataset->unfiltered_creation));
-    /* Parallel HDF5 1.10 puts filtered fill values in such chunks when it creates or grows the dataset. */
+    /* Parallel HDF5 1.10 fills such chunks with filtered bytes, in a dataset that h5sluice did not create. */
     dataset->edges_unfiltered = dice_one_in(dice, 6) && H5_VERSION_GE(1, 14, 0);
     draw_pipeline(dataset, dice, typed);
     if (dataset->edges_unfiltered) {

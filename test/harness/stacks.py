@@ -2,6 +2,7 @@
 import hashlib
 import os
 import shutil
+import tempfile
 from pathlib import Path
 
 import pytest
@@ -71,14 +72,15 @@ class Stack:
             run([*command, "-o", program])
         return program
 
-    def mpirun(self, ranks, *command, preload=True, settings=None, env=None, **options):
+    def mpirun(self, ranks, *command, preload=True, settings=None, env=None, cwd=None, timeout=120,
+               check=True):
         """
         Runs `command` on `ranks` ranks and returns the Job.
 
         preload: True for this stack's library, False for none, or a list for LD_PRELOAD.
         settings: H5SLUICE_ variables without the prefix. DEBUG is `route` unless given; None unsets it.
         env: more variables, for the launcher and the ranks.
-        options: cwd, timeout and check, as for run().
+        cwd, timeout, check: as for run().
         """
         self.require()
         variables = []
@@ -87,8 +89,15 @@ class Stack:
             variables.append("LD_PRELOAD=" + ":".join(map(str, libraries)))
             settings = {"DEBUG": "route"} | (settings or {})
             variables += [f"H5SLUICE_{name}={value}" for name, value in settings.items() if value is not None]
-        return run([*self.launcher, ranks, "env", *variables, *command], env=MPI_ENVIRONMENT | (env or {}),
-                   **options)
+
+        # Open MPI 5's launcher can drop some of the ranks' stdout, so that goes round it.
+        with tempfile.NamedTemporaryFile("r", errors="backslashreplace") as stdout:
+            redirect = ["sh", "-c", 'exec "$@" >>"$0"', stdout.name]
+            job = run([*self.launcher, ranks, *redirect, "env", *variables, *command],
+                      env=MPI_ENVIRONMENT | (env or {}), cwd=cwd, timeout=timeout, check=False)
+            job.stdout += stdout.read()
+        assert job.status == 0 or not check, str(job)
+        return job
 
 
 class DebianOpenMpi(Stack):

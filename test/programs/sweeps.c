@@ -278,6 +278,7 @@ int main(int argc, char **argv)
     };
 
     MPI_Init(&argc, &argv);
+    setlinebuf(stdout);
     for (size_t i = 0; i < COUNT_OF(sweeps); i++) {
         for (int word = 1; word < argc; word++) {
             if (strcmp(argv[word], sweeps[i].name) != 0)
