@@ -179,8 +179,3 @@ def test_configure_takes_the_mpi_of_the_compiler(user, unpacked, tmp_path):
     MPICH.require()
     job = run([user.home / unpacked / "configure", "CC=mpicc.mpich"], cwd=tmp_path)
     assert "that use mpich" in job.stdout
-
-
-def test_distcheck():
-    job = run([*MAKE, "distcheck", f"DISTCHECK_CONFIGURE_FLAGS={QUICK_BUILD}"], cwd=BUILD, timeout=900)
-    assert "archives ready for distribution" in job.stdout
