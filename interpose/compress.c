@@ -113,7 +113,6 @@ static uint64_t bytes_of(const uint64_t *shape, unsigned dimensions, size_t elem
 static const char *judge_list(hid_t list)
 {
     H5D_layout_t layout = h5.Pget_layout(list);
-    unsigned options = 0;
 
     if (layout == H5D_COMPACT)
         return "compact";
@@ -123,10 +122,6 @@ static const char *judge_list(hid_t list)
         return "external";
     if (h5.Pget_nfilters(list) > 0)
         return "already-filtered";
-    /* Once such a dataset has filters, an old parallel HDF5 fills its edge chunks with garbage. */
-    if (layout == H5D_CHUNKED && h5.Pget_chunk_opts(list, &options) >= 0 && options &&
-        h5.old_parallel_filters)
-        return "unfiltered-edges";
     return layout == H5D_CONTIGUOUS || layout == H5D_CHUNKED ? NULL : "invalid-arguments";
 }
 

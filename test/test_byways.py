@@ -9,6 +9,7 @@ def test_rare_calls(stack, defer, tmp_path):
     job = play(stack, 3, "byways.c", tmp_path, settings={"DEFER": defer})
     job.assert_routed("/old_interface", "/by_reference_under_collective_metadata",
                       mode="deferred" if defer else "collective")
+    job.assert_routed("/compressed_with_unfiltered_edges", mode="deferred")
     assert not job.lines("error") and not job.lines("warning") and "HDF5-DIAG" not in job.stderr
     assert not list(tmp_path.glob("*.h5sluice"))
 

@@ -70,6 +70,20 @@ static void by_reference_under_collective_metadata(const char *name)
     grid_close(&grid);
 }
 
+static void set_unfiltered_edges_only(hid_t creation)
+{
+    MUST(H5Pset_chunk_opts(creation, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS));
+}
+
+static void compressed_with_unfiltered_edges(const char *name)
+{
+    struct grid_shape edges = {{20, 48}, {8, 20}, .set_pipeline = set_unfiltered_edges_only};
+    struct grid grid = grid_create_with("H5SLUICE_COMPRESS", "gzip", name, edges);
+
+    write_most(&grid, 1);
+    grid_close(&grid);
+}
+
 static void mounted(const char *name)
 {
     struct grid outer = begin("outer"), inner = begin(name);
@@ -183,6 +197,7 @@ static void exit_without_finalize(const char *name)
 static const struct scenario scenarios[] = {
     SCENARIO(old_interface),
     SCENARIO(by_reference_under_collective_metadata),
+    SCENARIO(compressed_with_unfiltered_edges),
     SCENARIO(mounted),
     SCENARIO(inside_a_deleted_group),
 #if H5_VERSION_GE(1, 14, 0)
