@@ -152,6 +152,38 @@ static bool check_extent(const struct dataset *dataset, const uint64_t *extent, 
     return grid_set_extent(after, extent) || FAILURE(failure, "the dataset would have 2^64 chunks or more");
 }
 
+/*
+ * A shrink in HDF5 before 1.10.9 reads metadata collectively up to the first chunk that is not in the rank's
+ * cache, so ranks that have read different chunks hang. Looking a chunk up takes it out of that cache.
+ */
+static bool evict_dropped_chunks(const struct dataset *dataset, const uint64_t *extent,
+                                 struct failure *failure)
+{
+    const struct grid *grid = &dataset->grid;
+    uint64_t high[MAX_DIMENSIONS];
+
+    for (unsigned d = 0; d < grid->dimensions; d++) {
+        high[d] = divide_up(grid->extent[d], grid->chunk[d]);
+        if (high[d] == 0)
+            return true;
+    }
+    for (unsigned d = 0; d < grid->dimensions; d++) {
+        uint64_t low[MAX_DIMENSIONS] = {0};
+        uint64_t position[MAX_DIMENSIONS] = {0};
+        if (extent[d] >= grid->extent[d])
+            continue;
+        position[d] = low[d] = extent[d] / grid->chunk[d];
+        do {
+            uint64_t corner[MAX_DIMENSIONS];
+            for (unsigned i = 0; i < grid->dimensions; i++)
+                corner[i] = position[i] * grid->chunk[i];
+            if (!storage_locate(dataset, grid_index(grid, corner), &(struct extent){0}, failure))
+                return false;
+        } while (grid_advance(grid->dimensions, position, low, high));
+    }
+    return true;
+}
+
 /* Collective. */
 static bool set_extent(const struct dataset *dataset, const uint64_t *extent, struct failure *failure)
 {
@@ -239,7 +271,8 @@ bool engine_set_extent(struct dataset *dataset, const uint64_t *extent, struct f
                             .after = {.dataset = &after, .coder = {.dataset = &after}}};
 
     (void)(!failure->failed && dataset_refresh(dataset, failure) &&
-           check_extent(dataset, extent, &after.grid, failure));
+           check_extent(dataset, extent, &after.grid, failure) && h5.old_parallel_filters &&
+           evict_dropped_chunks(dataset, extent, failure));
     if (!team_agree_on_same(&dataset->file->team, grid_hash(&after.grid, dataset->address, after.grid.extent),
                             "the ranks passed different datasets or extents to H5Dset_extent", failure))
         return false;

@@ -172,6 +172,20 @@ static void lone_read_after_shrink(const char *name)
     grid_close(&grid);
 }
 
+/* In HDF5 1.10.8 a rank's cache decides which of a shrink's metadata reads are collective. */
+static void lone_read_before_shrink(const char *name)
+{
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, (struct grid_shape){{32, 32}, {8, 16}});
+
+    grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 1);
+    grid_close_file(&grid);
+    grid_open(&grid);
+    if (grid.rank == grid.ranks - 1)
+        grid_expect(&grid, H5P_DEFAULT);
+    grid_resize(&grid, 16);
+    grid_close(&grid);
+}
+
 /* Chunks that a rank has read stay in its cache; it must not go on seeing them after a write. */
 static void cached_chunks_are_replaced(const char *name)
 {
@@ -209,6 +223,7 @@ int main(int argc, char **argv)
         SCENARIO(old_chunks_with_masks),
         SCENARIO(late_allocation),
         SCENARIO(lone_read_after_shrink),
+        SCENARIO(lone_read_before_shrink),
         SCENARIO(cached_chunks_are_replaced),
         SCENARIO(no_handle_is_left),
     };
