@@ -35,6 +35,8 @@ def compare(stack, first_seed, count, *, ranks=MOST_RANKS, kill=False, tell=Fals
     keep: a folder in which to leave the files.
     options: for the mpirun of the job under h5sluice.
     """
+    # OMPIO's default way of sharing a file pointer, which HDF5 never uses, makes each open slow.
+    options["env"] = {"OMPI_MCA_sharedfp": "individual"} | options.get("env", {})
     words = ["tell"] * tell + ["kill"] * kill
     figures = Counter()
     with tempfile.TemporaryDirectory(dir=SCRATCH, prefix="h5sluice-differential-") as scratch:

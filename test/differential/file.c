@@ -7,6 +7,27 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+/* Messages are what a sequence's time goes on, so the tiniest are for the small datasets. */
+static void draw_fragment(struct sequence *sequence)
+{
+    enum { MOST_FRAGMENTS = 500 };
+    static const size_t sizes[] = {1, 1, 7, 61, 1000};
+    size_t bytes = PICK(&sequence->dice, sizes);
+    char value[32] = "";
+
+    for (unsigned i = 0; i < sequence->dataset_count; i++) {
+        const struct dataset *dataset = &sequence->datasets[i];
+        size_t least =
+            product(dataset->dimensions, dataset->limit) * H5Tget_size(dataset->type) / MOST_FRAGMENTS;
+
+        bytes = bytes > least ? bytes : least;
+    }
+    if (dice_one_in(&sequence->dice, 2))
+        snprintf(value, sizeof value, "%zu", bytes);
+    story_tell("      H5SLUICE_FRAGMENT=%s", value);
+    setenv("H5SLUICE_FRAGMENT", value, true);
+}
+
 /* An empty value is the default. The reference has no h5sluice to read them. */
 static void draw_settings(struct sequence *sequence)
 {
@@ -15,7 +36,6 @@ static void draw_settings(struct sequence *sequence)
     } settings[] = {
         {"H5SLUICE_OWNER", {"", "", "", "balanced", "writer", "writer", "writer", "writer"}},
         {"H5SLUICE_BUFFER", {"", "", "", "", "1", "1K", "6K", "200K"}},
-        {"H5SLUICE_FRAGMENT", {"", "", "", "1", "7", "61", "1000", "4K"}},
         {"H5SLUICE_LINK_THRESHOLD", {"", "", "0", "0", "1", "3", "1000000", "1000000"}},
         {"H5SLUICE_THREADS", {"", "", "1", "1", "1", "2", "3", "3"}},
         {"H5SLUICE_DEFLATE", {"", "", "", "fast", "fast", "small", "small", "zlib"}},
@@ -27,6 +47,7 @@ static void draw_settings(struct sequence *sequence)
         story_tell("      %s=%s", settings[i].name, value);
         setenv(settings[i].name, value, true);
     }
+    draw_fragment(sequence);
     if (sequence->only_zlib)
         setenv("H5SLUICE_DEFLATE", "zlib", true);
     setenv("H5SLUICE_DEFER", sequence->deferred ? "1" : "0", true);

@@ -224,7 +224,7 @@ hid_t selection_draw(struct dice *dice, const struct dataset *dataset, const str
 }
 
 /* A slab of these counts inside a larger array, as a program with ghost cells has. */
-static hid_t draw_embedded(struct dice *dice, int dimensions, const hsize_t *counts)
+static hid_t draw_embedded(struct dice *dice, int dimensions, const hsize_t *counts, bool may_offset)
 {
     struct region region = {0};
     hsize_t extent[H5S_MAX_RANK], strides[H5S_MAX_RANK];
@@ -239,8 +239,9 @@ static hid_t draw_embedded(struct dice *dice, int dimensions, const hsize_t *cou
         extent[d] = region.start[d] + region.length[d] + (roomy ? dice_below(dice, 2) : 0);
     }
     story_tell_sizes("memory", dimensions, extent);
-    /* In one dimension HDF5 applies the offset of a memory selection twice. */
-    if (dimensions > 1 && dice_one_in(dice, 4))
+
+    /* HDF5 applies the offset of a memory selection twice in one dimension. */
+    if (may_offset && dimensions > 1 && dice_one_in(dice, 3))
         draw_offset(dice, dimensions, extent, &region, offset);
 
     hid_t space = MUST(H5Screate_simple(dimensions, extent, NULL));
@@ -252,7 +253,7 @@ static hid_t draw_embedded(struct dice *dice, int dimensions, const hsize_t *cou
     return space;
 }
 
-static hid_t draw_reshaped(struct dice *dice, hsize_t elements)
+static hid_t draw_reshaped(struct dice *dice, hsize_t elements, int file_dimensions)
 {
     int dimensions = (int)dice_between(dice, 1, 3);
     hsize_t counts[3];
@@ -264,7 +265,9 @@ static hid_t draw_reshaped(struct dice *dice, hsize_t elements)
         elements /= counts[d];
     }
     counts[0] = elements;
-    return draw_embedded(dice, dimensions, counts);
+
+    /* HDF5 drops the offsets of extra dimensions when memory and file have the same shape but for those. */
+    return draw_embedded(dice, dimensions, counts, dimensions == file_dimensions);
 }
 
 /* Rows of uneven length and position. */
@@ -315,7 +318,7 @@ hid_t selection_draw_memory(struct dice *dice, hid_t file_space)
         MUST(H5Sget_regular_hyperslab(file_space, slab.start, slab.stride, slab.count, slab.block));
         for (int d = 0; d < dimensions; d++)
             slab.count[d] *= slab.block[d];
-        return draw_embedded(dice, dimensions, slab.count);
+        return draw_embedded(dice, dimensions, slab.count, true);
     }
-    return draw_reshaped(dice, elements);
+    return draw_reshaped(dice, elements, H5Sget_simple_extent_ndims(file_space));
 }
