@@ -134,6 +134,9 @@ static void track(hid_t id, const char *name, hid_t access_list)
     if (!form_team(&draft.team, access_list))
         return;
 
+    /* In a job with I/O servers, the world's rank 0 may never open a file. */
+    if (draft.team.rank == 0 && draft.team.size > 1 && world_rank != 0)
+        environment_read(&draft.settings, true);
     take_rank_0s(&draft.team, &draft.settings);
     struct open_file *file = draft.settings.disable ? NULL : create(&draft, name);
     if (file) {

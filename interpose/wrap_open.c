@@ -67,6 +67,14 @@ static void create_compressed(struct open_file *file, struct creation *asked)
                         : create_with(asked, plan->list);
     if (!plan->refusal && asked->id < 0)
         plan->refusal = "refused-by-hdf5";
+
+    /* An external link in the name can lead to a file whose writes we do not route. */
+    if (asked->id >= 0 && asked->name && files_holding(asked->id) != file) {
+        real_hdf5_release(asked->id);
+        h5.Ldelete(asked->location, asked->name, H5P_DEFAULT);
+        asked->id = H5I_INVALID_HID;
+        plan->refusal = "external-link";
+    }
     real_hdf5_release(plan->list);
 }
 

@@ -56,6 +56,13 @@ def test_pipelines(tmp_path, pipeline, filters):
     assert_finished(tmp_path / "out.h5", filters)
 
 
+def test_a_dataset_beyond_an_external_link_is_left_alone(tmp_path, stack):
+    assert run_case(tmp_path, "link", stack).lines("route", compress="no", reason="external-link")
+    with h5py.File(tmp_path / "other.h5") as file:
+        assert filters_of(file["beyond"]) == []
+        assert_ramp(file["beyond"])
+
+
 def test_zstandard_is_read_back_through_the_preload(tmp_path):
     if "#define HAVE_ZSTD" not in (BUILD / "config.h").read_text():
         pytest.skip("built without Zstandard")

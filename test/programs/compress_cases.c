@@ -137,6 +137,13 @@ static void left_alone(hid_t file)
     write_whole(create(file, "scalar", H5T_NATIVE_INT, H5Screate(H5S_SCALAR), H5P_DEFAULT));
 }
 
+static void beyond_a_link(hid_t file)
+{
+    MUST(H5Fclose(create_file("other.h5", MPI_COMM_WORLD)));
+    MUST(H5Lcreate_external("other.h5", "/", file, "link", H5P_DEFAULT, H5P_DEFAULT));
+    write_whole(create(file, "link/beyond", H5T_NATIVE_INT, line_of(LARGE), H5P_DEFAULT));
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -159,6 +166,8 @@ int main(int argc, char **argv)
         direct(file);
     if (strcmp(argv[1], "left-alone") == 0)
         left_alone(file);
+    if (strcmp(argv[1], "link") == 0)
+        beyond_a_link(file);
     MUST(H5Fclose(file));
     MPI_Finalize();
     return 0;
