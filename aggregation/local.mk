@@ -15,6 +15,7 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/file.c aggregation/file.h \
     aggregation/foreign.c aggregation/foreign.h \
     aggregation/grid.c aggregation/grid.h \
+    aggregation/growth.c aggregation/growth.h \
     aggregation/layout.c aggregation/layout.h \
     aggregation/mapping.c aggregation/mapping.h \
     aggregation/output.c aggregation/output.h \

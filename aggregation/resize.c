@@ -11,6 +11,7 @@
 
 #include "aggregation/commit.h"
 #include "aggregation/convertor.h"
+#include "aggregation/growth.h"
 #include "aggregation/output.h"
 #include "support/numbers.h"
 
@@ -191,6 +192,13 @@ static bool set_extent(const struct dataset *dataset, const uint64_t *extent, st
     return team_agree(&dataset->file->team, failure);
 }
 
+/* Collective. */
+static bool resize_without_cut(const struct dataset *dataset, const uint64_t *extent, struct failure *failure)
+{
+    real_hdf5_check(growth_set_extent(dataset, extent), "setting the extent", failure);
+    return team_agree(&dataset->file->team, failure);
+}
+
 /* Collective. Secures all the memory and disk space that storing the remade chunks will take. */
 static bool prepare_store(struct resize *resize, struct failure *failure)
 {
@@ -278,7 +286,7 @@ bool engine_set_extent(struct dataset *dataset, const uint64_t *extent, struct f
         return false;
 
     const bool resized = find_cut(&resize, dataset, extent) ? resize_with_cut(&resize, extent, failure)
-                                                            : set_extent(dataset, extent, failure);
+                                                            : resize_without_cut(dataset, extent, failure);
     release(&resize);
     return resized;
 }

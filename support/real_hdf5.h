@@ -69,6 +69,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(hid_t, Oopen_by_addr, (hid_t, uint64_t)) \
     X(hid_t, Oopen_by_token, (hid_t, struct object_token)) \
     X(ssize_t, VLget_connector_name, (hid_t, char *, size_t)) \
+    X(H5Z_class2_t *, Z_find, (H5Z_filter_t)) \
     X(hid_t, I_register, (H5I_type_t, const void *, bool)) \
     X(void *, S_copy, (const void *, bool, bool))
 

@@ -32,6 +32,10 @@ def test_calls_with_writes_pending(any_stack, ranks, tmp_path):
     assert len(chunks) == len(set(chunks)) == 9
 
 
+def test_growth_within_chunks_makes_hdf5_filter_no_fill_values(stack, tmp_path):
+    play(stack, 2, "growth.c", tmp_path, "a_row_at_a_time", settings=DEFER).assert_routed(mode="deferred")
+
+
 @pytest.mark.parametrize("defer_again", [0, 1])
 def test_a_kill_loses_nothing_flushed_and_its_leftovers_are_never_applied(stack, defer_again, tmp_path):
     assert play(stack, 3, "journals.c", tmp_path, "killed", settings=DEFER, check=False).status != 0
