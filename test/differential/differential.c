@@ -113,5 +113,8 @@ int main(int argc, char **argv)
     if (job.rank == 0)
         printf("%lu writes routed, %lu stored chunks compared\n", figures[WRITES], figures[CHUNKS]);
     MPI_Finalize();
-    return figures[FAILURES] > 0;
+
+    /* Beside a preloaded sanitizer, a library that Debian's HDF5 loads hangs in freelocale() at exit. */
+    fflush(stdout);
+    _Exit(figures[FAILURES] > 0);
 }
