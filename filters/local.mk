@@ -16,6 +16,7 @@ filters_libfilters_la_SOURCES = \
     filters/encoder/runs.c filters/encoder/runs.h \
     filters/encoder/survey.c filters/encoder/survey.h \
     filters/encoder/tokens.h \
+    filters/encoder/trial.c filters/encoder/trial.h \
     filters/encoder/vectors.h \
     filters/fletcher32.c filters/fletcher32.h \
     filters/libraries.c filters/libraries.h \

@@ -14,6 +14,7 @@ enum { SPAN_BYTES = 64 };
 
 struct lz4_block_state {
     struct survey survey;
+    struct region region;
     alignas(max_align_t) uint8_t library_state[];
 };
 
@@ -85,20 +86,20 @@ static bool runs_suffice(const struct findings *found)
 }
 
 /* Gives where the library must go on. It always has the last plane, since a block must end in literals. */
-static size_t put_leading_planes(struct survey *survey, const uint8_t *in, size_t bytes, size_t plane_count,
-                                 struct writer *writer)
+static size_t put_leading_planes(struct lz4_block_state *state, const uint8_t *in, size_t bytes,
+                                 size_t plane_count, struct writer *writer)
 {
     size_t plane_bytes = bytes / plane_count, done = 0;
 
     if (plane_count == 1 || plane_bytes < MIN_REGION_BYTES)
         return 0;
-    survey_start(survey, false);
+    survey_start(&state->survey, false);
     while (done < (plane_count - 1) * plane_bytes) {
-        size_t end = survey_region(survey, in, bytes, done, round_up(done + 1, plane_bytes));
-        if (!runs_suffice(&survey->total))
+        survey_region(&state->survey, in, bytes, done, round_up(done + 1, plane_bytes), &state->region);
+        if (!runs_suffice(&state->region.total))
             break;
-        put_runs(writer, in + larger(done, 1), in + end);
-        done = end;
+        put_runs(writer, in + larger(done, 1), in + state->region.end);
+        done = state->region.end;
     }
     return done;
 }
@@ -133,7 +134,7 @@ size_t lz4_block_encode(struct lz4_block_state *state, const uint8_t *in, size_t
                         uint8_t *out)
 {
     struct writer writer = {in, out, out + bytes - 1};
-    size_t done = put_leading_planes(&state->survey, in, bytes, plane_count, &writer);
+    size_t done = put_leading_planes(state, in, bytes, plane_count, &writer);
 
     if (done == 0)
         return call_library(state, in, bytes, out, bytes - 1);

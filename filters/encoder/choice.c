@@ -11,11 +11,6 @@ enum {
     READ_EXCESS_PERCENT = 7,  /* of the promised 10% */
 };
 
-/* Tenths of a nanosecond that zlib 1.2.13 took to inflate, on one machine. Only their ratios matter. */
-enum { LITERAL_TIME = 32, MATCH_TIME = 150, RUN_BYTE_TIME = 22, NEAR_BYTE_TIME = 10, FAR_BYTE_TIME = 5 };
-
-static const struct choice lazy = {.parser = PARSER_LAZY};
-
 /* Longer runs are too few for their start to matter to a reader. */
 enum { MAX_SPLIT_BYTES = MAX_MATCH - 1 };
 
@@ -27,194 +22,327 @@ struct run_style choice_run_style(unsigned level)
     return (struct run_style){.max_split_bytes = level == 4 ? 0 : MAX_SPLIT_BYTES, .deep_distance = 1};
 }
 
-/* Takes `loss_bytes` out of the allowance if they fit, once the region has added `more_bytes`. */
-static bool afford(struct chooser *chooser, int64_t loss_bytes, int64_t more_bytes)
-{
-    int64_t out_bytes = (int64_t)blocks_estimated_bytes(chooser->blocks) + more_bytes;
-
-    if (chooser->lost_bytes + loss_bytes > out_bytes * allowances[chooser->parsers->level] / 1000)
-        return false;
-    chooser->lost_bytes += loss_bytes;
-    return true;
-}
-
-static int64_t read_time(const uint16_t *token, const uint16_t *end)
-{
-    int64_t time = 0, length = 0;
-
-    for (; token < end; token++) {
-        if (*token < TOKEN_END_OF_BLOCK) {
-            time += LITERAL_TIME;
-        } else if (*token < TOKEN_DISTANCES) {
-            length = tokens_least_length(*token);
-        } else if (*token < TOKEN_SYMBOLS) {
-            int code = *token - TOKEN_DISTANCES;
-            time += MATCH_TIME + length * (code == 0  ? RUN_BYTE_TIME
-                                           : code < 4 ? NEAR_BYTE_TIME
-                                                      : FAR_BYTE_TIME);
-        }
-    }
-    return time;
-}
-
-/* What the patterned tiles would come to, if they were all like the excerpt. */
-struct outcome {
-    int64_t bytes, read_time;
-    int64_t doubt_bytes; /* how far off a difference from `bytes` may be */
+struct option {
+    struct choice choice;
+    struct account cost;
+    bool usable; /* it has been priced, and reads well */
 };
 
-static struct outcome try_choice(struct chooser *chooser, struct choice choice, struct excerpt excerpt)
+/* A region on its way from the quickest parser to one that is good enough. */
+struct candidate {
+    const struct region *region;
+    enum parser rung; /* that of runs also stands for literals */
+    struct option options[PARSER_LAZY + 1];
+    int64_t split_bytes;    /* what the style of its runs costs */
+    unsigned excerpt_count; /* tried so far */
+    struct excerpt excerpt;
+    struct outcome best; /* of the lazy parser on that excerpt */
+};
+
+struct plan {
+    struct chooser *chooser;
+    int64_t out_bytes; /* the least that the chunk will have come to after these regions */
+    size_t count;
+    struct candidate candidates[MAX_PLANNED_REGIONS];
+};
+
+static int64_t allowance_bytes(const struct chooser *chooser, int64_t out_bytes)
 {
-    struct parse batch = blocks_next_batch(chooser->blocks, excerpt.end, choice.run_style);
-    uint16_t *tokens = batch.next_token;
-    double bits = 0, time = 0;
-    size_t match_count = 0;
+    return out_bytes * allowances[chooser->parsers->level] / 1000;
+}
 
-    batch.position = excerpt.begin;
-    parsers_start(chooser->parsers, choice.parser, &batch, chooser->survey->begin);
-    while (batch.position < excerpt.end) {
-        struct histogram histogram;
+static struct account total_cost(const struct plan *plan)
+{
+    struct account total = plan->chooser->spent;
 
-        batch.next_token = tokens;
-        parsers_run(chooser->parsers, choice.parser, &batch, &histogram);
-        bits += (double)histogram_estimate_bits(&histogram);
-        match_count += histogram_match_count(&histogram);
-        time += (double)read_time(tokens, batch.next_token);
+    for (const struct candidate *each = plan->candidates; each < plan->candidates + plan->count; each++) {
+        total.lost_bytes += each->options[each->rung].cost.lost_bytes;
+        total.stored_bytes += each->options[each->rung].cost.stored_bytes;
+        total.excess_time += each->options[each->rung].cost.excess_time;
     }
+    return total;
+}
 
-    /* The last match may have gone beyond the excerpt. */
-    double scale = (double)chooser->survey->total.weight / excerpt.weight *
-                   (double)(excerpt.end - excerpt.begin) / (double)(batch.position - excerpt.begin);
-    double bytes = bits * scale / 8;
-
-    /* The doubt falls with the square root of the matches seen. A deep search also has rare, large gains. */
-    int64_t doubt_bytes = (int64_t)bytes >> (floor_log2((uint32_t)match_count + 1) / 2 + 2);
-    if (chooser->parsers->level > 4)
-        doubt_bytes += (int64_t)(bytes * 4 / (double)(match_count + 4));
-    return (struct outcome){(int64_t)bytes, (int64_t)(time * scale), doubt_bytes};
+static bool is_affordable(const struct plan *plan)
+{
+    return total_cost(plan).lost_bytes <= allowance_bytes(plan->chooser, plan->out_bytes);
 }
 
 /* The rest of the chunk dilutes an excess: every byte is copied, and a coded one takes about two literals. */
-static bool reads_well(struct chooser *chooser, struct outcome outcome, struct outcome best)
+static bool reads_well(const struct plan *plan)
 {
-    int64_t coded_bytes = (int64_t)blocks_estimated_bytes(chooser->blocks) - chooser->stored_bytes +
-                          chooser->survey->total.least_out_bytes;
-    int64_t other_time = coded_bytes * 2 * LITERAL_TIME + (int64_t)chooser->blocks->in_bytes * FAR_BYTE_TIME;
+    struct account total = total_cost(plan);
+    int64_t time = (plan->out_bytes - total.stored_bytes) * 2 * LITERAL_TIME +
+                   (int64_t)plan->chooser->blocks->in_bytes * FAR_BYTE_TIME;
 
-    return outcome.read_time - best.read_time <=
-           (best.read_time + other_time) * READ_EXCESS_PERCENT / 100 + chooser->saved_time;
+    for (const struct candidate *each = plan->candidates; each < plan->candidates + plan->count; each++)
+        time += each->best.read_time - each->best.bytes * 2 * LITERAL_TIME;
+    return total.excess_time <= time * READ_EXCESS_PERCENT / 100;
 }
 
-/* Whether the region has no runs to speak of, yet is all patterned: it has a small alphabet. */
-static bool may_need_no_matches(const struct survey *survey)
+/* What comes of storing the region's noise. A part in every few steps speaks for them all. */
+static struct account noise_cost(const struct region *region, const uint8_t *in)
 {
-    return survey->total.varied_bytes > 8 * survey->total.run_count &&
-           (size_t)survey->total.weight > (survey->end - survey->begin) / 4 * 3 &&
-           !survey->total.least_out_bytes;
+    enum { STRIDE_BYTES = 4 * NOISE_STEP_BYTES };
+    const struct findings *found = &region->total;
+    int64_t region_bytes = (int64_t)(region->end - region->begin), noise_bytes = 0;
+
+    for (size_t at = region->begin; found->least_out_bytes && at < region->end; at += STRIDE_BYTES)
+        if (survey_is_noise(region, in, at, smaller(at + NOISE_STEP_BYTES, region->end)))
+            noise_bytes += (int64_t)smaller(STRIDE_BYTES, region->end - at);
+
+    /* For the sake of a few runs, zlib would have coded all of it. */
+    bool has_runs = found->varied_bytes < region_bytes - region_bytes / 64 ||
+                    found->run_count > found->varied_bytes / 2048;
+    return (struct account){.lost_bytes = noise_bytes * NOISE_LOSS_PER_MILLE / 1000,
+                            .stored_bytes = noise_bytes * found->least_out_bytes / region_bytes,
+                            .excess_time = has_runs ? -noise_bytes * LITERAL_TIME / 2 : 0};
 }
 
-/* The best way to do without a search. */
-static struct outcome try_without_search(struct chooser *chooser, struct excerpt excerpt, struct outcome best,
-                                         struct choice *choice)
+/* With little that is patterned, the loss there may be guessed, on the high side. */
+static bool needs_trial(const struct findings *found)
 {
-    struct outcome outcome = try_choice(chooser, *choice, excerpt);
+    return found->weight > found->least_out_bytes / 16;
+}
 
-    if (may_need_no_matches(chooser->survey)) {
-        struct outcome literals = try_choice(chooser, (struct choice){.parser = PARSER_LITERALS}, excerpt);
-        if (literals.bytes < outcome.bytes) {
-            choice->parser = PARSER_LITERALS;
-            return literals;
-        }
+/* The cost of the candidate's rung, but for its patterned tiles. */
+static struct account surveyed_cost(const struct plan *plan, const struct candidate *candidate)
+{
+    const struct findings *found = &candidate->region->total;
+    struct account cost = {.lost_bytes = found->greedy_loss_bytes + candidate->split_bytes};
+
+    if (candidate->rung == PARSER_RUNS) {
+        cost = noise_cost(candidate->region, plan->chooser->blocks->in);
+        cost.lost_bytes += found->runs_loss_bytes + candidate->split_bytes;
+    } else if (candidate->rung == PARSER_GREEDY_4) {
+        cost.lost_bytes += found->triples_gain_bytes;
     }
-    if (!reads_well(chooser, outcome, best) && !choice->run_style.max_split_bytes) {
-        choice->run_style.max_split_bytes = MAX_SPLIT_BYTES;
-        return try_choice(chooser, *choice, excerpt);
-    }
+    return cost;
+}
+
+static void start_candidate(struct plan *plan, struct candidate *candidate, const struct region *region)
+{
+    const struct findings *found = &region->total;
+    unsigned level = plan->chooser->parsers->level;
+    struct run_style style = choice_run_style(level);
+
+    *candidate = (struct candidate){.region = region, .rung = PARSER_RUNS};
+
+    /* Splitting costs about a byte for each long run. Only among many literals is that sure to be little. */
+    if (level > 4 && found->least_out_bytes > found->weight)
+        candidate->split_bytes = found->run_count / 2;
+    else if (level > 4)
+        style.max_split_bytes = 0;
+
+    /* Distance 4 reads twice as fast as 1, for a bit in each match at most: nothing, beside enough output. */
+    if (style.deep_distance == 1 && plan->out_bytes > (int64_t)(region->end - region->begin) / 4)
+        style.deep_distance = 4;
+
+    struct option *option = &candidate->options[PARSER_RUNS];
+    int64_t guess_bytes = found->copied_weight + found->weight / 4;
+
+    *option = (struct option){{PARSER_RUNS, style}, surveyed_cost(plan, candidate), true};
+    option->cost.lost_bytes +=
+        needs_trial(found) || guess_bytes > found->weight ? found->weight : guess_bytes;
+}
+
+static void take_excerpt(struct plan *plan, struct candidate *candidate, unsigned percent)
+{
+    candidate->excerpt_count++;
+    candidate->excerpt = survey_excerpt(candidate->region, percent);
+    candidate->best = trial_run(plan->chooser->blocks, plan->chooser->parsers, candidate->region,
+                                candidate->excerpt, (struct choice){.parser = PARSER_LAZY});
+}
+
+/* Prices a choice for the candidate's rung by trial. */
+static struct outcome try_choice(struct plan *plan, struct candidate *candidate, struct choice choice)
+{
+    const struct findings *found = &candidate->region->total;
+    struct option *option = &candidate->options[candidate->rung];
+    struct outcome outcome = trial_run(plan->chooser->blocks, plan->chooser->parsers, candidate->region,
+                                       candidate->excerpt, choice);
+    int64_t loss_bytes = outcome.bytes - candidate->best.bytes + candidate->best.doubt_bytes;
+
+    /* The excerpt may have missed the few places with long copies. */
+    if (candidate->rung == PARSER_RUNS && found->copied_weight > found->weight / 16 &&
+        loss_bytes < found->copied_weight)
+        loss_bytes = found->copied_weight;
+
+    *option = (struct option){.choice = choice, .cost = surveyed_cost(plan, candidate)};
+    option->cost.lost_bytes += loss_bytes;
+    option->cost.excess_time += outcome.read_time - candidate->best.read_time;
+    option->usable = outcome.read_time <= candidate->best.read_time || reads_well(plan);
     return outcome;
 }
 
-static int64_t greedy_loss_bytes(const struct findings *found, enum parser parser)
+/* Moves on to the next parser that reads well. */
+static void climb(struct plan *plan, struct candidate *candidate)
 {
-    return found->greedy_loss_bytes + (parser == PARSER_GREEDY_4 ? found->triples_gain_bytes : 0);
+    struct choice choice = candidate->options[candidate->rung].choice;
+    struct option *option;
+
+    do {
+        choice.parser = ++candidate->rung;
+        option = &candidate->options[candidate->rung];
+        if (choice.parser == PARSER_LAZY) {
+            *option = (struct option){.choice = choice, .usable = true};
+        } else if (candidate->excerpt_count) {
+            try_choice(plan, candidate, choice);
+        } else {
+            *option = (struct option){choice, surveyed_cost(plan, candidate), true};
+            option->cost.lost_bytes += candidate->region->total.weight / 16 - candidate->split_bytes / 2;
+        }
+    } while (!option->usable);
 }
 
-static struct choice choose_by_trial(struct chooser *chooser, struct choice choice, int64_t split_bytes)
+static void give_up(struct candidate *candidate)
 {
-    const struct findings *found = &chooser->survey->total;
-    struct excerpt excerpt = survey_excerpt(chooser->survey);
-    struct outcome best = try_choice(chooser, lazy, excerpt);
+    candidate->options[PARSER_RUNS].usable = false;
+    candidate->rung = PARSER_LAZY;
+    candidate->options[PARSER_LAZY] = (struct option){.choice = {.parser = PARSER_LAZY}, .usable = true};
+}
+
+/* Whether the region has no runs to speak of, yet is all patterned: it has a small alphabet. */
+static bool may_need_no_matches(const struct region *region)
+{
+    return region->total.varied_bytes > 8 * region->total.run_count &&
+           (size_t)region->total.weight > (region->end - region->begin) / 4 * 3 &&
+           !region->total.least_out_bytes;
+}
+
+/* Replaces the worst case for the patterned tiles by the best way to do without a search. */
+static void try_without_search(struct plan *plan, struct candidate *candidate)
+{
+    const struct region *region = candidate->region;
+    struct option *option = &candidate->options[PARSER_RUNS];
+    struct choice choice = option->choice;
+
+    /* Among short planes, a trial that has failed speaks for the next ones too. */
+    if (plan->chooser->trial_failed && region->end - region->begin < MIN_PLANNED_BYTES &&
+        region->total.weight > region->total.least_out_bytes) {
+        give_up(candidate);
+        return;
+    }
+    take_excerpt(plan, candidate, 50);
+    plan->out_bytes += candidate->best.bytes;
 
     /* In periodic data the excerpt misses the cost of the first period, and a search is quick anyway. */
-    if (best.bytes < found->weight / 32) {
-        chooser->trial_failed = true;
-        return lazy;
+    if (candidate->best.bytes < region->total.weight / 32) {
+        give_up(candidate);
+        return;
     }
 
-    struct outcome outcome = try_without_search(chooser, excerpt, best, &choice);
-    int64_t more_bytes = found->least_out_bytes + best.bytes,
-            loss_bytes = outcome.bytes - best.bytes + best.doubt_bytes;
+    struct outcome runs = try_choice(plan, candidate, choice);
+    if (may_need_no_matches(region)) {
+        struct option with_runs = *option;
 
-    /* The excerpt may have missed the few places with long copies. */
-    if (found->copied_weight > found->weight / 16 && loss_bytes < found->copied_weight)
-        loss_bytes = found->copied_weight;
-    if (reads_well(chooser, outcome, best) &&
-        afford(chooser, found->runs_loss_bytes + split_bytes + loss_bytes, more_bytes))
-        return choice;
-
-    /* Among patterns, matches of three bytes mostly hide longer ones. */
-    enum parser last = found->least_out_bytes || outcome.bytes > best.bytes + best.bytes / 8
-                           ? PARSER_GREEDY_3
-                           : PARSER_GREEDY_4;
-    for (choice.parser = PARSER_GREEDY_4; choice.parser <= last; choice.parser++) {
-        outcome = try_choice(chooser, choice, excerpt);
-        loss_bytes = outcome.bytes - best.bytes + best.doubt_bytes + split_bytes +
-                     greedy_loss_bytes(found, choice.parser);
-        if (reads_well(chooser, outcome, best) && afford(chooser, loss_bytes, more_bytes))
-            return choice;
+        if (try_choice(plan, candidate, (struct choice){PARSER_LITERALS, choice.run_style}).bytes >=
+            runs.bytes)
+            *option = with_runs;
     }
-    chooser->trial_failed = true;
-    return lazy;
+    if (!option->usable && option->choice.parser == PARSER_RUNS && !choice.run_style.max_split_bytes) {
+        choice.run_style.max_split_bytes = MAX_SPLIT_BYTES;
+        try_choice(plan, candidate, choice);
+    }
+    if (!option->usable)
+        climb(plan, candidate);
 }
 
-struct choice choice_make(struct chooser *chooser)
+/* The first that awaits a trial, or NULL. In this order the lazy parser's tables serve the next one too. */
+static struct candidate *next_to_try(struct plan *plan)
 {
-    const struct findings *found = &chooser->survey->total;
-    struct choice choice = {PARSER_RUNS, choice_run_style(chooser->parsers->level)};
-    int64_t out_bytes = found->least_out_bytes;
+    for (struct candidate *each = plan->candidates; each < plan->candidates + plan->count; each++)
+        if (each->rung == PARSER_RUNS && !each->excerpt_count && needs_trial(&each->region->total))
+            return each;
+    return NULL;
+}
 
-    int64_t split_bytes = 0;
+/* The one whose next parser should win back the most bytes for its time, or NULL if none loses any. */
+static struct candidate *next_to_climb(struct plan *plan)
+{
+    static const int64_t yields[] = {
+        [PARSER_RUNS] = 3, [PARSER_GREEDY_4] = 3, [PARSER_GREEDY_3] = 1, [PARSER_LAZY] = 0};
+    struct candidate *next = NULL;
+    int64_t most = 0;
 
-    /* Splitting costs about a byte for each long run. Only among many literals is that sure to be little. */
-    if (chooser->parsers->level > 4 && out_bytes > found->weight)
-        split_bytes = found->run_count / 2;
-    else if (chooser->parsers->level > 4)
-        choice.run_style.max_split_bytes = 0;
-
-    /* Distance 4 reads twice as fast as 1, for a bit in each match at most: nothing, beside enough output. */
-    size_t region_bytes = chooser->survey->end - chooser->survey->begin;
-    if (choice.run_style.deep_distance == 1 && blocks_estimated_bytes(chooser->blocks) > region_bytes / 4)
-        choice.run_style.deep_distance = 4;
-
-    int64_t runs_loss_bytes = found->runs_loss_bytes + split_bytes;
-
-    if (afford(chooser, runs_loss_bytes + found->weight, out_bytes))
-        return choice;
-    if (found->weight > out_bytes / 16) {
-        /* Where a trial costs as much as the region, one that has failed speaks for the next planes too. */
-        bool short_region = region_bytes < 2 * WINDOW_BYTES;
-        return chooser->trial_failed && short_region && found->weight > out_bytes
-                   ? lazy
-                   : choose_by_trial(chooser, choice, split_bytes);
+    for (struct candidate *each = plan->candidates; each < plan->candidates + plan->count; each++) {
+        int64_t yield = each->options[each->rung].cost.lost_bytes * yields[each->rung];
+        if (yield > most) {
+            most = yield;
+            next = each;
+        }
     }
+    return next;
+}
 
-    /* So little is patterned that its loss may be guessed, on the high side. */
-    if (afford(chooser, runs_loss_bytes + found->copied_weight + found->weight / 4, out_bytes))
-        return choice;
-    for (choice.parser = PARSER_GREEDY_4; choice.parser <= PARSER_GREEDY_3; choice.parser++)
-        if (afford(chooser, greedy_loss_bytes(found, choice.parser) + split_bytes / 2 + found->weight / 16,
-                   out_bytes))
-            return choice;
-    return lazy;
+/* One whose gain the plan cannot do without, though a single excerpt is all that shows it. Or NULL. */
+static struct candidate *next_to_confirm(struct plan *plan)
+{
+    int64_t spare_bytes = allowance_bytes(plan->chooser, plan->out_bytes) - total_cost(plan).lost_bytes;
+
+    for (struct candidate *each = plan->candidates; each < plan->candidates + plan->count; each++) {
+        int64_t lost_bytes = each->options[each->rung].cost.lost_bytes;
+
+        if (each->excerpt_count == 1 && lost_bytes < 0 && (spare_bytes += lost_bytes) < 0)
+            return each;
+    }
+    return NULL;
+}
+
+static void confirm(struct plan *plan, struct candidate *candidate)
+{
+    struct option *option = &candidate->options[candidate->rung], first = *option;
+    int64_t first_bytes = candidate->best.bytes;
+
+    take_excerpt(plan, candidate, 20);
+    try_choice(plan, candidate, first.choice);
+    first.cost.lost_bytes = (first.cost.lost_bytes + option->cost.lost_bytes) / 2;
+    *option = first;
+    plan->out_bytes += (candidate->best.bytes - first_bytes) / 2;
+}
+
+/* Takes one step towards a plan that is within the allowance. False if none is needed, or none is left. */
+static bool improve(struct plan *plan)
+{
+    bool affordable = is_affordable(plan);
+    struct candidate *next = NULL;
+
+    if (!affordable && (next = next_to_try(plan)))
+        try_without_search(plan, next);
+    else if (!affordable && (next = next_to_climb(plan)))
+        climb(plan, next);
+    else if (affordable && (next = next_to_confirm(plan)))
+        confirm(plan, next);
+    return next;
+}
+
+/* The last climb may have freed enough to undo earlier ones. */
+static void descend(struct plan *plan, struct candidate *candidate)
+{
+    enum parser reached = candidate->rung;
+
+    for (candidate->rung = PARSER_RUNS; candidate->rung < reached; candidate->rung++)
+        if (candidate->options[candidate->rung].usable && is_affordable(plan) && reads_well(plan))
+            return;
+}
+
+void choice_make(struct chooser *chooser, const struct region *regions, size_t count, struct choice *choices)
+{
+    struct plan plan = {chooser, (int64_t)blocks_estimated_bytes(chooser->blocks), count, {{0}}};
+
+    for (size_t i = 0; i < count; i++)
+        plan.out_bytes += regions[i].total.least_out_bytes;
+    for (size_t i = 0; i < count; i++)
+        start_candidate(&plan, &plan.candidates[i], &regions[i]);
+
+    while (improve(&plan))
+        continue;
+    for (size_t i = 0; i < count; i++) {
+        descend(&plan, &plan.candidates[i]);
+        choices[i] = plan.candidates[i].options[plan.candidates[i].rung].choice;
+        chooser->trial_failed |= plan.candidates[i].excerpt_count && choices[i].parser == PARSER_LAZY;
+    }
+    chooser->spent = total_cost(&plan);
 }
 
 /* Among many literals a match has few rivals. Among few, a search might have halved the matches. */
@@ -223,18 +351,9 @@ bool choice_keep_greedy(struct chooser *chooser, const struct histogram *histogr
     int64_t literal_count = (int64_t)histogram_literal_count(histogram);
     int64_t match_count = (int64_t)histogram_match_count(histogram);
     int64_t loss_bits = match_count * (literal_count > 4 * match_count ? 1 : 6);
+    int64_t out_bytes =
+        (int64_t)blocks_estimated_bytes(chooser->blocks) + literal_count * 3 / 4 + match_count;
 
-    return afford(chooser, (loss_bits + 7) / 8, literal_count * 3 / 4 + match_count);
-}
-
-void choice_note_stored(struct chooser *chooser, size_t in_bytes, size_t out_bytes)
-{
-    const struct findings *found = &chooser->survey->total;
-
-    chooser->lost_bytes += (int64_t)in_bytes * NOISE_LOSS_PER_MILLE / 1000;
-    chooser->stored_bytes += (int64_t)out_bytes;
-
-    /* For the sake of a few runs, zlib would have coded all of it. */
-    if (out_bytes < in_bytes - in_bytes / 128 || found->run_count > found->varied_bytes / 2048)
-        chooser->saved_time += (int64_t)in_bytes * LITERAL_TIME / 2;
+    chooser->spent.lost_bytes += (loss_bits + 7) / 8;
+    return chooser->spent.lost_bytes <= allowance_bytes(chooser, out_bytes);
 }

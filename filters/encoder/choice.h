@@ -1,40 +1,39 @@
 /*
- * Chooses the quickest parser that a region can afford. The lazy parser stands for zlib. What quicker ones
- * lose against it comes out of an allowance that grows with the output, so the many bytes of a noisy plane
- * pay for haste on the others.
+ * Chooses the quickest parsers that a chunk can afford. The lazy parser stands for zlib. What quicker ones
+ * lose against it comes out of an allowance that grows with the output. Regions are planned together, so the
+ * many bytes of a noisy plane, and what the runs parser gains on a top plane, pay for haste on the others.
  */
 #ifndef FILTERS_ENCODER_CHOICE_H
 #define FILTERS_ENCODER_CHOICE_H
 
-#include "filters/encoder/blocks.h"
-#include "filters/encoder/parsers.h"
-#include "filters/encoder/survey.h"
+#include "filters/encoder/trial.h"
 
-struct choice {
-    enum parser parser;
-    struct run_style run_style;
+enum { MAX_PLANNED_REGIONS = 16 };
+
+/* Shorter planes are planned one by one: they may repeat each other, and a trial costs as much as a plane. */
+enum { MIN_PLANNED_BYTES = 2 * WINDOW_BYTES };
+
+/* Against the lazy parser, by estimate. */
+struct account {
+    int64_t lost_bytes;
+    int64_t stored_bytes; /* of noise, which a reader only copies */
+    int64_t excess_time;  /* for a reader */
 };
 
-/* A trial uses the parsers, and the room for the next batch. */
 struct chooser {
     struct blocks *blocks;
     struct parsers *parsers;
-    const struct survey *survey;
-    int64_t lost_bytes;               /* an estimate, for the chunk so far */
-    int64_t stored_bytes, saved_time; /* of noise, and what storing it saves a reader */
-    bool trial_failed;                /* one has ended with the lazy parser */
+    struct account spent; /* on the chunk so far */
+    bool trial_failed;    /* one has ended with the lazy parser */
 };
 
 /* The style of runs that reads back about as quickly as zlib's at a level. */
 struct run_style choice_run_style(unsigned level);
 
-/* For the region that the survey has just seen. */
-struct choice choice_make(struct chooser *chooser);
+/* Gives a choice for each of the next regions. */
+void choice_make(struct chooser *chooser, const struct region *regions, size_t count, struct choice *choices);
 
 /* Whether a batch that the greedy parser made without a survey can be kept. */
 bool choice_keep_greedy(struct chooser *chooser, const struct histogram *histogram);
-
-/* Accounts for `in_bytes` of noise that were stored rather than coded, and came to `out_bytes`. */
-void choice_note_stored(struct chooser *chooser, size_t in_bytes, size_t out_bytes);
 
 #endif

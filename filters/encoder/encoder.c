@@ -5,19 +5,19 @@
 
 #include <stdlib.h>
 
-enum {
-    MIN_PLANE_BYTES = 256,       /* a smaller plane cannot pay for a code of its own */
-    NOISE_STEP_BYTES = 16 * KIB, /* as long as zlib's blocks of noise */
-};
+/* A smaller plane cannot pay for a code of its own. */
+enum { MIN_PLANE_BYTES = 256 };
 
 /* How the regions of a chunk get their parser. */
 enum method { METHOD_SURVEY, METHOD_HINDSIGHT, METHOD_THOROUGH };
 
 struct encoder {
     enum method method;
+    size_t plane_count, plane_bytes;
     struct chooser chooser;
     struct blocks blocks;
     struct survey survey;
+    struct region regions[MAX_PLANNED_REGIONS];
     struct parsers parsers;
 };
 
@@ -44,12 +44,10 @@ static void start_parser(struct encoder *encoder, struct choice choice)
 static void store_noise(struct encoder *encoder, size_t end, struct run_style run_style)
 {
     struct blocks *blocks = &encoder->blocks;
-    size_t begin = blocks->end, out_bytes = 0;
 
     while (blocks->end < end) {
         size_t run = runs_find_long(blocks->in, blocks->end, end);
 
-        out_bytes += run - blocks->end;
         blocks_add_stored(blocks, run);
         if (run < end) {
             struct parse batch = blocks_next_batch(blocks, end, run_style);
@@ -57,10 +55,11 @@ static void store_noise(struct encoder *encoder, size_t end, struct run_style ru
             blocks_add_fixed(blocks, &batch);
         }
     }
-    choice_note_stored(&encoder->chooser, end - begin, out_bytes);
 }
 
-static void encode_with(struct encoder *encoder, struct choice choice, size_t end)
+/* Only the runs parser needs the region. */
+static void encode_with(struct encoder *encoder, struct choice choice, const struct region *region,
+                        size_t end)
 {
     struct blocks *blocks = &encoder->blocks;
 
@@ -68,8 +67,7 @@ static void encode_with(struct encoder *encoder, struct choice choice, size_t en
     while (blocks->end < end) {
         size_t step_end = end - blocks->end < 2 * NOISE_STEP_BYTES ? end : blocks->end + NOISE_STEP_BYTES;
 
-        if (choice.parser == PARSER_RUNS &&
-            survey_is_noise(&encoder->survey, blocks->in, blocks->end, step_end)) {
+        if (choice.parser == PARSER_RUNS && survey_is_noise(region, blocks->in, blocks->end, step_end)) {
             store_noise(encoder, step_end, choice.run_style);
         } else {
             struct parse batch = blocks_next_batch(blocks, end, choice.run_style);
@@ -95,28 +93,49 @@ static void encode_in_hindsight(struct encoder *encoder, size_t end)
         encoder->method = METHOD_THOROUGH;
 }
 
-/* A region is a plane, or an even part of a large one. */
-static void encode_plane(struct encoder *encoder, size_t end)
+/* The bytes that shuffle leaves over join the last plane. */
+static size_t plane_end(const struct encoder *encoder, size_t position)
+{
+    size_t planes = position / encoder->plane_bytes + 1;
+    return planes < encoder->plane_count ? planes * encoder->plane_bytes : encoder->blocks.in_bytes;
+}
+
+/* A region is a plane, or an even part of a large one. Gives the end of those that were planned together. */
+static size_t encode_regions(struct encoder *encoder, size_t begin)
+{
+    struct blocks *blocks = &encoder->blocks;
+    struct choice choices[MAX_PLANNED_REGIONS];
+    size_t count = 0, max_count = encoder->plane_bytes < MIN_PLANNED_BYTES ? 1 : MAX_PLANNED_REGIONS;
+
+    for (; count < max_count && begin < blocks->in_bytes; begin = encoder->regions[count++].end)
+        survey_region(&encoder->survey, blocks->in, blocks->in_bytes, begin, plane_end(encoder, begin),
+                      &encoder->regions[count]);
+    choice_make(&encoder->chooser, encoder->regions, count, choices);
+    for (size_t i = 0; i < count; i++)
+        encode_with(encoder, choices[i], &encoder->regions[i], encoder->regions[i].end);
+    return begin;
+}
+
+static void encode_planes(struct encoder *encoder)
 {
     struct blocks *blocks = &encoder->blocks;
 
-    while (blocks->end < end) {
-        if (encoder->method == METHOD_SURVEY) {
-            size_t region_end =
-                survey_region(&encoder->survey, blocks->in, blocks->in_bytes, blocks->end, end);
-            encode_with(encoder, choice_make(&encoder->chooser), region_end);
-        } else if (encoder->method == METHOD_HINDSIGHT) {
+    for (size_t begin = 0; begin < blocks->in_bytes;) {
+        size_t end = plane_end(encoder, begin);
+
+        if (encoder->method == METHOD_SURVEY)
+            end = encode_regions(encoder, begin);
+        while (encoder->method == METHOD_HINDSIGHT && blocks->end < end)
             encode_in_hindsight(encoder, end);
-        } else {
-            encode_with(encoder, (struct choice){.parser = PARSER_LAZY}, end);
-        }
+        if (blocks->end < end)
+            encode_with(encoder, (struct choice){.parser = PARSER_LAZY}, NULL, end);
+        begin = end;
     }
 }
 
 static void start_method(struct encoder *encoder, size_t plane_bytes, bool thorough)
 {
-    encoder->chooser = (struct chooser){
-        .blocks = &encoder->blocks, .parsers = &encoder->parsers, .survey = &encoder->survey};
+    encoder->chooser = (struct chooser){.blocks = &encoder->blocks, .parsers = &encoder->parsers};
     if (thorough || plane_bytes < MIN_PLANE_BYTES) {
         encoder->method = METHOD_THOROUGH;
     } else if (plane_bytes < MIN_REGION_BYTES) {
@@ -131,16 +150,13 @@ static void start_method(struct encoder *encoder, size_t plane_bytes, bool thoro
 size_t encoder_run(struct encoder *encoder, const struct codec_job *job, bool thorough)
 {
     struct blocks *blocks = &encoder->blocks;
-    size_t plane_count = job->in_bytes / job->plane_count < MIN_PLANE_BYTES ? 1 : job->plane_count;
-    size_t plane_bytes = job->in_bytes / plane_count;
 
+    encoder->plane_count = job->in_bytes / job->plane_count < MIN_PLANE_BYTES ? 1 : job->plane_count;
+    encoder->plane_bytes = job->in_bytes / encoder->plane_count;
     blocks_start(blocks, job->in, job->in_bytes, job->out, job->room_bytes);
     parsers_reset(&encoder->parsers, job->parameter);
-    start_method(encoder, plane_bytes, thorough);
-
-    /* The bytes that shuffle leaves over join the last plane. */
-    for (size_t plane = 1; plane <= plane_count; plane++)
-        encode_plane(encoder, plane < plane_count ? plane * plane_bytes : job->in_bytes);
+    start_method(encoder, encoder->plane_bytes, thorough);
+    encode_planes(encoder);
 
     /* Many small blocks of noise can pass the bound, and an empty chunk has no block yet. */
     if (!blocks_finish(blocks) || job->in_bytes == 0) {

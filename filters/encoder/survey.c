@@ -47,6 +47,7 @@ struct census {
     int32_t near_bytes, middle_bytes, far_bytes; /* repeats of just three bytes */
     int32_t longer_bytes;                        /* of more */
     int32_t copied_bytes;                        /* of COPY_BYTES or more; they are among the longer ones */
+    uint8_t used_bits;                           /* set in some byte outside runs */
 };
 
 /* Lists the tile's anchors, the first three of each span without a branch. Gives their number. */
@@ -85,24 +86,27 @@ SPECIALISED size_t scan_tile(const uint8_t *tile, size_t bytes, struct census *c
 }
 
 /* The spacing is prime, so that the samples fall on every byte of an element. */
-static inline int32_t frequent_bytes(struct survey *survey, const uint8_t *in, size_t begin, size_t end)
+static inline struct census take_samples(struct survey *survey, const uint8_t *in, size_t begin, size_t end)
 {
     int32_t count = 0;
+    uint32_t bits = 0;
 
     for (size_t position = round_up(begin, SAMPLE_SPACING); position < end; position += SAMPLE_SPACING) {
         uint32_t word = load_le32(in + position);
         uint32_t *slot = &survey->samples[word * HASH_MULTIPLIER >> (32 - SAMPLE_HASH_BITS)];
 
         count += (*slot == word) & !is_run(word);
+        bits |= is_run(word) ? 0 : word;
         *slot = word;
     }
-    return count * SAMPLE_SPACING;
+    return (struct census){.frequent_bytes = count * SAMPLE_SPACING,
+                           .used_bits = (uint8_t)(bits | bits >> 8 | bits >> 16 | bits >> 24)};
 }
 
 SPECIALISED struct census take_census(struct survey *survey, const uint8_t *in, size_t begin, size_t bytes)
 {
     uint16_t anchors[TILE_BYTES + 1];
-    struct census census = {.frequent_bytes = frequent_bytes(survey, in, begin, begin + bytes)};
+    struct census census = take_samples(survey, in, begin, begin + bytes);
     size_t count = scan_tile(in + begin, bytes, &census, anchors);
 
     census.new_bytes = (int32_t)count * ANCHOR_SPACING;
@@ -136,7 +140,10 @@ static bool is_patterned(const struct census *census)
                        (census->edge_count && census->varied_bytes < TILE_BYTES / 8);
     bool mostly_repeats = 3 * (census->new_bytes + 2 * ANCHOR_SPACING) < census->varied_bytes;
 
-    return mostly_runs || mostly_repeats || census->frequent_bytes > TILE_BYTES / 12;
+    /* Where rounding has left a few bits in each byte, a literal is cheap and most repeats are chance. */
+    bool narrow = census->used_bits && __builtin_popcount(census->used_bits) <= 5;
+
+    return mostly_runs || mostly_repeats || narrow || census->frequent_bytes > TILE_BYTES / 12;
 }
 
 /*
@@ -169,12 +176,13 @@ static struct findings interpret(const struct census *census, bool far_triples)
     return found;
 }
 
-SPECIALISED void survey_tiles(struct survey *survey, const uint8_t *in, size_t readable_end)
+SPECIALISED void survey_tiles(struct survey *survey, const uint8_t *in, size_t readable_end,
+                              struct region *region)
 {
-    struct findings *tile = survey->tiles, total = {0};
+    struct findings *tile = region->tiles, total = {0};
 
-    for (size_t begin = survey->begin; begin < survey->end; begin += TILE_BYTES, tile++) {
-        size_t end = smaller(smaller(begin + TILE_BYTES, survey->end), larger(begin, readable_end));
+    for (size_t begin = region->begin; begin < region->end; begin += TILE_BYTES, tile++) {
+        size_t end = smaller(smaller(begin + TILE_BYTES, region->end), larger(begin, readable_end));
         struct census census = take_census(survey, in, begin, end - begin);
 
         *tile = interpret(&census, survey->far_triples);
@@ -188,51 +196,53 @@ SPECIALISED void survey_tiles(struct survey *survey, const uint8_t *in, size_t r
         total.weight += tile->weight;
         total.copied_bytes += tile->copied_bytes;
     }
-    survey->total = total;
+    region->total = total;
 }
 
 #ifdef WITH_AVX2
-WITH_AVX2 static void survey_tiles_with_avx2(struct survey *survey, const uint8_t *in, size_t readable_end)
+WITH_AVX2 static void survey_tiles_with_avx2(struct survey *survey, const uint8_t *in, size_t readable_end,
+                                             struct region *region)
 {
-    survey_tiles(survey, in, readable_end);
+    survey_tiles(survey, in, readable_end, region);
 }
 #endif
 
-static void survey_tiles_quickly(struct survey *survey, const uint8_t *in, size_t readable_end)
+static void survey_tiles_quickly(struct survey *survey, const uint8_t *in, size_t readable_end,
+                                 struct region *region)
 {
 #ifdef WITH_AVX2
     if (cpu_has_avx2()) {
-        survey_tiles_with_avx2(survey, in, readable_end);
+        survey_tiles_with_avx2(survey, in, readable_end, region);
         return;
     }
 #endif
-    survey_tiles(survey, in, readable_end);
+    survey_tiles(survey, in, readable_end, region);
 }
 
-size_t survey_region(struct survey *survey, const uint8_t *in, size_t in_bytes, size_t begin, size_t end)
+void survey_region(struct survey *survey, const uint8_t *in, size_t in_bytes, size_t begin, size_t end,
+                   struct region *region)
 {
-    survey->begin = begin;
-    survey->end = begin + (end - begin) / divide_up(end - begin, REGION_BYTES);
-    survey_tiles_quickly(survey, in, in_bytes - smaller(in_bytes, COPY_BYTES));
-    return survey->end;
+    region->begin = begin;
+    region->end = begin + (end - begin) / divide_up(end - begin, REGION_BYTES);
+    survey_tiles_quickly(survey, in, in_bytes - smaller(in_bytes, COPY_BYTES), region);
 }
 
-struct excerpt survey_excerpt(const struct survey *survey)
+struct excerpt survey_excerpt(const struct region *region, unsigned percent)
 {
-    const struct findings *tiles = survey->tiles;
-    size_t total = (size_t)survey->total.weight, tile = 0;
-    size_t tile_count = divide_up(survey->end - survey->begin, TILE_BYTES);
+    const struct findings *tiles = region->tiles;
+    size_t total = (size_t)region->total.weight, tile = 0;
+    size_t tile_count = divide_up(region->end - region->begin, TILE_BYTES);
     size_t wanted = larger(total / EXCERPT_SHARE, smaller(MIN_EXCERPT_WEIGHT, total / MAX_EXCERPT_SHARE));
 
-    for (size_t passed = (size_t)tiles[0].weight; passed <= (total - wanted) / 2;)
+    for (size_t passed = (size_t)tiles[0].weight; passed <= (total - wanted) * percent / 100;)
         passed += (size_t)tiles[++tile].weight;
 
-    struct excerpt excerpt = {.begin = survey->begin + tile * TILE_BYTES};
+    struct excerpt excerpt = {.begin = region->begin + tile * TILE_BYTES};
     do
         excerpt.weight += tiles[tile++].weight;
     while ((size_t)excerpt.weight < wanted && tile < tile_count &&
            tiles[tile].least_out_bytes < TILE_BYTES / 8);
-    excerpt.end = smaller(survey->begin + tile * TILE_BYTES, survey->end);
+    excerpt.end = smaller(region->begin + tile * TILE_BYTES, region->end);
     return excerpt;
 }
 
@@ -240,7 +250,7 @@ struct excerpt survey_excerpt(const struct survey *survey)
  * Two bytes of noise are equal once in 256 times. If that happens less than 9% more often, the entropy
  * is at least 7.88 bits, and as a rule 7.94: about what a Huffman code and its header would reach.
  */
-bool survey_is_noise(const struct survey *survey, const uint8_t *in, size_t begin, size_t end)
+bool survey_is_noise(const struct region *region, const uint8_t *in, size_t begin, size_t end)
 {
     enum { STRIDE = 13, MIN_SAMPLES = 256, MIN_BYTES_PER_RUN = 1024 };
     uint32_t counts[256] = {0};
@@ -248,7 +258,7 @@ bool survey_is_noise(const struct survey *survey, const uint8_t *in, size_t begi
     uint64_t samples = 0, equal_pairs = 0;
 
     for (size_t at = begin; at < end; at += TILE_BYTES) {
-        const struct findings *tile = &survey->tiles[(at - survey->begin) / TILE_BYTES];
+        const struct findings *tile = &region->tiles[(at - region->begin) / TILE_BYTES];
         varied_bytes += tile->varied_bytes;
         run_count += tile->run_count;
     }

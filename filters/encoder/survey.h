@@ -14,6 +14,7 @@
 
 /* A smaller region has too few anchors. */
 enum { MIN_REGION_BYTES = 8 * KIB, REGION_BYTES = 512 * KIB };
+enum { NOISE_STEP_BYTES = 16 * KIB }; /* as long as zlib's blocks of noise */
 enum { TILE_BYTES = 4 * KIB, ANCHOR_HASH_BITS = 12, SAMPLE_HASH_BITS = 8 };
 
 struct findings {
@@ -31,10 +32,13 @@ struct findings {
     int32_t copied_bytes, copied_weight;
 };
 
-struct survey {
-    bool far_triples; /* zlib takes matches of three bytes at any distance, as it does up to level 3 */
+struct region {
     size_t begin, end;
     struct findings total, tiles[REGION_BYTES / TILE_BYTES];
+};
+
+struct survey {
+    bool far_triples; /* zlib takes matches of three bytes at any distance, as it does up to level 3 */
     uint16_t anchors[1 << ANCHOR_HASH_BITS]; /* positions, modulo 65,536 */
     uint32_t samples[1 << SAMPLE_HASH_BITS]; /* strings of four bytes */
 };
@@ -42,19 +46,20 @@ struct survey {
 /* Regions of one chunk follow in order. */
 void survey_start(struct survey *survey, bool far_triples);
 
-/* Surveys from `begin` to `end`, or an even part of that if it is too long. Gives the end of the region. */
-size_t survey_region(struct survey *survey, const uint8_t *in, size_t in_bytes, size_t begin, size_t end);
+/* Surveys from `begin` to `end`, or an even part of that if it is too long. */
+void survey_region(struct survey *survey, const uint8_t *in, size_t in_bytes, size_t begin, size_t end,
+                   struct region *region);
 
 struct excerpt {
     size_t begin, end;
     int32_t weight;
 };
 
-/* A part of the region that is typical of where its weight lies. The region must have some. */
-struct excerpt survey_excerpt(const struct survey *survey);
+/* The part of the region that lies `percent` of the way through its weight. The region must have some. */
+struct excerpt survey_excerpt(const struct region *region, unsigned percent);
 
 /* Whether a part of the region, long runs aside, is so even that a Huffman code would gain next to nothing.
  */
-bool survey_is_noise(const struct survey *survey, const uint8_t *in, size_t begin, size_t end);
+bool survey_is_noise(const struct region *region, const uint8_t *in, size_t begin, size_t end);
 
 #endif
