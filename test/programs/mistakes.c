@@ -68,7 +68,8 @@ static void beyond_the_extent(const char *name)
 
     expect_failure(&grid,
                    at_fault(&grid) ? grid_write(&grid, (struct box){{19, 0}, {2, 4}}, 2)
-                                   : write_my_part(&grid, 2), "outside");
+                                   : write_my_part(&grid, 2),
+                   "outside");
 }
 
 /* A dataspace from before a shrink: the selection fits it, but not the dataset. */
