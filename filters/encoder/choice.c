@@ -345,12 +345,16 @@ void choice_make(struct chooser *chooser, const struct region *regions, size_t c
     chooser->spent = total_cost(&plan);
 }
 
-/* Among many literals a match has few rivals. Among few, a search might have halved the matches. */
+/*
+ * Among many literals a match has few rivals. Among few, a search might have halved the matches, but zlib's
+ * is too shallow for that at level 4.
+ */
 bool choice_keep_greedy(struct chooser *chooser, const struct histogram *histogram)
 {
     int64_t literal_count = (int64_t)histogram_literal_count(histogram);
     int64_t match_count = (int64_t)histogram_match_count(histogram);
-    int64_t loss_bits = match_count * (literal_count > 4 * match_count ? 1 : 6);
+    int64_t loss_bits =
+        match_count * (literal_count > 4 * match_count || chooser->parsers->level == 4 ? 1 : 6);
     int64_t out_bytes =
         (int64_t)blocks_estimated_bytes(chooser->blocks) + literal_count * 3 / 4 + match_count;
 
