@@ -188,7 +188,10 @@ static bool evict_dropped_chunks(const struct dataset *dataset, const uint64_t *
 /* Collective. */
 static bool set_extent(const struct dataset *dataset, const uint64_t *extent, struct failure *failure)
 {
-    real_hdf5_check(h5.Dset_extent(dataset->id, extent), "setting the extent", failure);
+    if (real_hdf5_check(h5.Dset_extent(dataset->id, extent), "setting the extent", failure))
+        for (unsigned d = 0; d < dataset->grid.dimensions; d++)
+            if (extent[d] < dataset->grid.extent[d])
+                storage_forget_stale_mask(dataset);
     return team_agree(&dataset->file->team, failure);
 }
 

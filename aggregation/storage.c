@@ -158,5 +158,7 @@ bool storage_has_stale_mask(const struct dataset *dataset)
 
 void storage_forget_stale_mask(const struct dataset *dataset)
 {
-    free(map_remove(&dataset->file->stale_masks, dataset->address));
+    struct extent *stale = map_get(&dataset->file->stale_masks, dataset->address);
+    if (stale)
+        *stale = (struct extent){0};
 }

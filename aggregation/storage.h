@@ -46,7 +46,7 @@ bool storage_place(const struct dataset *dataset, uint64_t chunk, const struct e
  */
 bool storage_has_stale_mask(const struct dataset *dataset);
 
-/* After the program's own H5Dwrite_chunk has replaced that cache entry. */
+/* After the program's own H5Dwrite_chunk has replaced that cache entry, or a shrink has emptied it. */
 void storage_forget_stale_mask(const struct dataset *dataset);
 
 #endif

@@ -3,6 +3,14 @@
 
 enum { CHUNK_ROWS = 6, CHUNK_COLUMNS = 14 };
 
+/* The barriers are for deferred writes, which other ranks see only once the program has ordered them. */
+static void write_in_order(struct grid *grid, struct box box, enum axis axis, unsigned version)
+{
+    MPI_Barrier(grid->comm);
+    grid_write_shared(grid, box, axis, version);
+    MPI_Barrier(grid->comm);
+}
+
 static void set_picky(hid_t creation)
 {
     own_filters_add(creation, FILTER_PICKY, 1);
@@ -37,7 +45,7 @@ static void flip_mask(struct grid *grid, bool end_declined)
         uint32_t mask;
 
         version = find_version(last.start[ROWS], version, declined);
-        grid_write_shared(grid, last, COLUMNS, version);
+        write_in_order(grid, last, COLUMNS, version);
         EXPECT(grid_holds(grid, last, version));
         grid_expect(grid, grid->transfer);
         EXPECT(read_chunk(grid->dataset, last.start, &mask, stored, sizeof stored) >= 0 && mask == declined);
@@ -55,7 +63,7 @@ static struct grid create_picky(const char *name, hsize_t chunks, bool fixed, vo
     snprintf(path, sizeof path, "%s.h5", name);
     struct grid grid =
         grid_create_in(create_file_in_format(path, MPI_COMM_WORLD, format), name, MPI_COMM_WORLD, shape);
-    grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 1);
+    write_in_order(&grid, grid_whole(&grid), COLUMNS, 1);
     return grid;
 }
 
@@ -76,7 +84,7 @@ static void in_all_variants(const char *name, void (*set_pipeline)(hid_t), void 
 
 static void merge_into_last_chunk(struct grid *grid)
 {
-    grid_write_shared(grid, (struct box){{grid->extent[ROWS] - 2, 1}, {1, 9}}, COLUMNS, 77);
+    write_in_order(grid, (struct box){{grid->extent[ROWS] - 2, 1}, {1, 9}}, COLUMNS, 77);
     grid_expect(grid, H5P_DEFAULT);
 }
 
@@ -98,6 +106,11 @@ static void mask_changes_before_shrink(const char *name)
     in_all_variants(name, set_picky, shrink_through_last_chunk);
 }
 
+static void mask_changes_at_same_size_before_shrink(const char *name)
+{
+    in_all_variants(name, set_picky_same_size, shrink_through_last_chunk);
+}
+
 /* The shrink must see the mask of the commit just before it, with no read between to refresh the caches. */
 static void shrink_straight_after_write(const char *name)
 {
@@ -108,8 +121,8 @@ static void shrink_straight_after_write(const char *name)
         struct grid grid = create_picky(own_name, variant & 1 ? 5 : 1, variant & 2, set_picky);
         struct box last = {{grid.extent[ROWS] - CHUNK_ROWS, 0}, {CHUNK_ROWS, CHUNK_COLUMNS}};
 
-        grid_write_shared(&grid, last, COLUMNS, find_version(last.start[ROWS], 1, !(variant & 4)));
-        grid_write_shared(&grid, last, COLUMNS, find_version(last.start[ROWS], 1, variant & 4));
+        write_in_order(&grid, last, COLUMNS, find_version(last.start[ROWS], 1, !(variant & 4)));
+        write_in_order(&grid, last, COLUMNS, find_version(last.start[ROWS], 1, variant & 4));
         grid_resize(&grid, grid.extent[ROWS] - 2);
         grid_close(&grid);
     }
@@ -138,7 +151,7 @@ static void old_chunks_with_masks(const char *name)
     grid_open(&grid);
     grid_expect(&grid, H5P_DEFAULT);
     grid_expect(&grid, grid.transfer);
-    grid_write_shared(&grid, (struct box){{9, 3}, {4, 20}}, COLUMNS, 2);
+    write_in_order(&grid, (struct box){{9, 3}, {4, 20}}, COLUMNS, 2);
     grid_expect(&grid, grid.transfer);
     grid_close(&grid);
 }
@@ -164,11 +177,11 @@ static void lone_read_after_shrink(const char *name)
 {
     struct grid grid = grid_create(name, MPI_COMM_WORLD, (struct grid_shape){{1024, 2560}, {256, 256}});
 
-    grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 3);
+    write_in_order(&grid, grid_whole(&grid), COLUMNS, 3);
     grid_resize(&grid, 900);
     if (grid.rank == grid.ranks - 1)
         grid_expect(&grid, H5P_DEFAULT);
-    grid_write_shared(&grid, (struct box){{700, 100}, {190, 2000}}, COLUMNS, 2);
+    write_in_order(&grid, (struct box){{700, 100}, {190, 2000}}, COLUMNS, 2);
     grid_close(&grid);
 }
 
@@ -177,7 +190,7 @@ static void lone_read_before_shrink(const char *name)
 {
     struct grid grid = grid_create(name, MPI_COMM_WORLD, (struct grid_shape){{32, 32}, {8, 16}});
 
-    grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 1);
+    write_in_order(&grid, grid_whole(&grid), COLUMNS, 1);
     grid_close_file(&grid);
     grid_open(&grid);
     if (grid.rank == grid.ranks - 1)
@@ -194,7 +207,7 @@ static void cached_chunks_are_replaced(const char *name)
 
     other_handle.dataset = MUST(H5Oopen(grid.file, name, H5P_DEFAULT));
     for (unsigned version = 1; version <= 4; version++) {
-        grid_write_shared(version % 2 ? &grid : &other_handle, grid_whole(&grid), COLUMNS, version);
+        write_in_order(version % 2 ? &grid : &other_handle, grid_whole(&grid), COLUMNS, version);
         grid_expect(&grid, H5P_DEFAULT);
         grid_expect(&other_handle, H5P_DEFAULT);
     }
@@ -208,7 +221,7 @@ static void no_handle_is_left(const char *name)
     struct grid_shape shape = {{16, 32}, {8, 16}, .set_pipeline = set_picky};
     struct grid grid = grid_create(name, MPI_COMM_WORLD, shape);
 
-    grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 1);
+    write_in_order(&grid, grid_whole(&grid), COLUMNS, 1);
     EXPECT(H5Fget_obj_count(grid.file, H5F_OBJ_ALL) == 2);
     grid_close(&grid);
     EXPECT(H5Fget_obj_count(H5F_OBJ_ALL, H5F_OBJ_FILE | H5F_OBJ_DATASET) == 0);
@@ -219,6 +232,7 @@ int main(int argc, char **argv)
     static const struct scenario table[] = {
         SCENARIO(mask_changes_at_same_size),
         SCENARIO(mask_changes_before_shrink),
+        SCENARIO(mask_changes_at_same_size_before_shrink),
         SCENARIO(shrink_straight_after_write),
         SCENARIO(old_chunks_with_masks),
         SCENARIO(late_allocation),
