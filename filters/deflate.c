@@ -8,7 +8,7 @@
 
 #include <stdlib.h>
 
-enum { MAX_FAST_LEVEL = 6, MAX_LEVEL = 9, HEADER_BYTES = 2, TRAILER_BYTES = 4 };
+enum { MAX_HASTY_ZLIB_LEVEL = 3, MAX_FAST_LEVEL = 6, MAX_LEVEL = 9, HEADER_BYTES = 2, TRAILER_BYTES = 4 };
 
 struct deflate_state {
     struct zlib_streams zlib;
@@ -75,13 +75,30 @@ static bool suits_zlib_better(const struct codec_job *job)
     return value_count <= FEW_VALUES && change_count > SAMPLES / 4;
 }
 
+/* At zlib's hasty levels, and in tiny chunks, luck in the parse moves the size by more than the small mode
+ * may. */
+static bool has_no_margin(const struct codec_job *job)
+{
+    return job->deflate_mode == DEFLATE_SMALL &&
+           (job->parameter <= MAX_HASTY_ZLIB_LEVEL || job->in_bytes < 4 * KIB);
+}
+
+/* In a short chunk that shrinks this well, a few lucky matches of a hasty zlib are more than 3% of the
+ * output. */
+static bool may_be_unlucky(const struct codec_job *job)
+{
+    return job->parameter <= MAX_HASTY_ZLIB_LEVEL && job->in_bytes >= KIB / 2 && job->in_bytes <= 16 * KIB &&
+           job->out_bytes < job->in_bytes / 4;
+}
+
 static bool encode(void **state, struct codec_job *job)
 {
     struct deflate_state *own = own_state(state, job->failure);
 
     if (!own)
         return false;
-    if (job->deflate_mode == DEFLATE_ZLIB || job->parameter == 0 || suits_zlib_better(job))
+    if (job->deflate_mode == DEFLATE_ZLIB || job->parameter == 0 || has_no_margin(job) ||
+        suits_zlib_better(job))
         return zlib_stream_encode(&own->zlib, job);
 
     if (!own->encoder)
@@ -98,7 +115,7 @@ static bool encode(void **state, struct codec_job *job)
     write_header(job->out, job->parameter);
     store_be32(body.out + body_bytes, adler32_of(job->in, job->in_bytes));
     job->out_bytes = HEADER_BYTES + body_bytes + TRAILER_BYTES;
-    return true;
+    return !may_be_unlucky(job) || zlib_stream_encode(&own->zlib, job);
 }
 
 static bool decode(void **state, struct codec_job *job)

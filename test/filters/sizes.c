@@ -67,6 +67,7 @@ static void tiny_chunks(void **unused)
 static void small_chunks(void **unused)
 {
     (void)unused;
+    check_samples(KIB, 32, "134");
     check_samples(4 * KIB, 6, "12345679");
 }
 
@@ -80,6 +81,7 @@ static void large_chunks(void **unused)
 {
     (void)unused;
     check_samples(600000, 1, "4");
+    check_samples(MIB, 1, "3");
 }
 
 int main(void)
