@@ -116,18 +116,19 @@ static void several_files(const char *name)
 /* Serial HDF5 crashes on this write, so the differential test cannot draw it. */
 static void points_in_32_dimensions(const char *name)
 {
-    enum { ELEMENTS = 3 * 4 * 5 };
-    hsize_t extent[H5S_MAX_RANK], chunk[H5S_MAX_RANK], points[ELEMENTS][H5S_MAX_RANK] = {0}, count = 0;
+    /* HDF5 2.2.0's own H5Sselect_elements overruns its heap at 32. */
+    enum { DIMENSIONS = H5_VERS_MAJOR < 2 ? 32 : 31, ELEMENTS = 3 * 4 * 5 };
+    hsize_t extent[DIMENSIONS], chunk[DIMENSIONS], points[ELEMENTS][DIMENSIONS] = {0}, count = 0;
     int values[ELEMENTS], rank = rank_in(MPI_COMM_WORLD), ranks = size_of(MPI_COMM_WORLD);
 
-    for (int d = 0; d < H5S_MAX_RANK; d++) {
-        extent[d] = d == 0 ? 3 : d == 17 ? 4 : d == 31 ? 5 : 1;
+    for (int d = 0; d < DIMENSIONS; d++) {
+        extent[d] = d == 0 ? 3 : d == 17 ? 4 : d == DIMENSIONS - 1 ? 5 : 1;
         chunk[d] = (extent[d] + 1) / 2;
     }
     for (int i = ELEMENTS - 1 - rank; i >= 0; i -= ranks, count++) {
         points[count][0] = i / 20;
         points[count][17] = i / 5 % 4;
-        points[count][31] = i % 5;
+        points[count][DIMENSIONS - 1] = i % 5;
         values[count] = grid_value(1, 0, i);
     }
 
@@ -135,8 +136,8 @@ static void points_in_32_dimensions(const char *name)
     struct grid grid = grid_create(name, MPI_COMM_WORLD, (struct grid_shape){{1, ELEMENTS}, {1, 8}});
     hid_t creation = MUST(H5Dget_create_plist(grid.dataset)),
           memory = MUST(H5Screate_simple(1, &count, NULL));
-    hid_t space = MUST(H5Screate_simple(H5S_MAX_RANK, extent, NULL));
-    MUST(H5Pset_chunk(creation, H5S_MAX_RANK, chunk));
+    hid_t space = MUST(H5Screate_simple(DIMENSIONS, extent, NULL));
+    MUST(H5Pset_chunk(creation, DIMENSIONS, chunk));
     MUST(H5Dclose(grid.dataset));
     MUST(H5Ldelete(grid.file, name, H5P_DEFAULT));
     grid.dataset =
