@@ -13,6 +13,14 @@ bool grid_set_extent(struct grid *grid, const uint64_t *extent)
     return total < UINT64_MAX;
 }
 
+bool grid_contains(const struct grid *grid, const uint64_t *coordinates)
+{
+    for (unsigned d = 0; d < grid->dimensions; d++)
+        if (coordinates[d] >= grid->extent[d])
+            return false;
+    return true;
+}
+
 uint64_t grid_index(const struct grid *grid, const uint64_t *coordinates)
 {
     uint64_t index = 0;

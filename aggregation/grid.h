@@ -18,6 +18,9 @@ struct grid {
 /* False if the chunks are too many for a 64-bit index. */
 bool grid_set_extent(struct grid *grid, const uint64_t *extent);
 
+/* True if the element at `coordinates` lies inside the extent. */
+bool grid_contains(const struct grid *grid, const uint64_t *coordinates);
+
 /* The chunk that holds the element at `coordinates`. */
 uint64_t grid_index(const struct grid *grid, const uint64_t *coordinates);
 

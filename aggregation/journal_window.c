@@ -114,15 +114,6 @@ static bool is_wanted(const struct journal_window *window, uint64_t chunk)
            (!wanted || bsearch(&chunk, wanted->items, wanted->count, sizeof *wanted->items, compare_chunk));
 }
 
-/* Another rank may have grown the dataset, and written there, before this one has. */
-static bool is_inside(const struct grid *grid, const uint64_t *corner)
-{
-    for (unsigned d = 0; d < grid->dimensions; d++)
-        if (corner[d] >= grid->extent[d])
-            return false;
-    return true;
-}
-
 bool journal_window_accepts(const struct journal_window *window, const struct journal_record *record,
                             struct failure *failure)
 {
@@ -139,7 +130,8 @@ bool journal_window_offer(struct journal_window *window, const struct journal_re
         return false;
     for (const struct journal_entry *entry = NULL; (entry = journal_record_next(record, entry));) {
         const uint64_t chunk = grid_index(grid, entry->corner);
-        if (!is_inside(grid, entry->corner) || !is_wanted(window, chunk))
+        /* Another rank may have grown the dataset, and written there, before this one has. */
+        if (!grid_contains(grid, entry->corner) || !is_wanted(window, chunk))
             continue;
 
         struct piece piece = piece_from_descriptor(entry->corner + grid->dimensions);

@@ -188,17 +188,10 @@ static bool evict_dropped_chunks(const struct dataset *dataset, const uint64_t *
 /* Collective. */
 static bool set_extent(const struct dataset *dataset, const uint64_t *extent, struct failure *failure)
 {
-    if (real_hdf5_check(h5.Dset_extent(dataset->id, extent), "setting the extent", failure))
+    if (real_hdf5_check(growth_set_extent(dataset, extent), "setting the extent", failure))
         for (unsigned d = 0; d < dataset->grid.dimensions; d++)
             if (extent[d] < dataset->grid.extent[d])
                 storage_forget_stale_mask(dataset);
-    return team_agree(&dataset->file->team, failure);
-}
-
-/* Collective. */
-static bool resize_without_cut(const struct dataset *dataset, const uint64_t *extent, struct failure *failure)
-{
-    real_hdf5_check(growth_set_extent(dataset, extent), "setting the extent", failure);
     return team_agree(&dataset->file->team, failure);
 }
 
@@ -255,7 +248,8 @@ static bool resize_with_cut(struct resize *resize, const uint64_t *extent, struc
     /* HDF5 changes the extent before it allocates, so our chunks have their place even if allocating fails.
      */
     struct failure storing = {0};
-    const bool grown = set_extent(dataset, extent, failure);
+    real_hdf5_check(h5.Dset_extent(dataset->id, extent), "setting the extent", failure);
+    const bool grown = team_agree(&dataset->file->team, failure);
     const bool stored = store(resize, &storing);
     if (!stored)
         *failure = storing;
@@ -289,7 +283,7 @@ bool engine_set_extent(struct dataset *dataset, const uint64_t *extent, struct f
         return false;
 
     const bool resized = find_cut(&resize, dataset, extent) ? resize_with_cut(&resize, extent, failure)
-                                                            : resize_without_cut(dataset, extent, failure);
+                                                            : set_extent(dataset, extent, failure);
     release(&resize);
     return resized;
 }

@@ -156,6 +156,21 @@ bool storage_has_stale_mask(const struct dataset *dataset)
     return stale && stale->bytes > 0;
 }
 
+void storage_note_direct_write(const struct dataset *dataset, uint64_t chunk, const struct extent *old,
+                               uint32_t mask)
+{
+    struct extent *stale = map_get(&dataset->file->stale_masks, dataset->address);
+    struct extent fresh;
+
+    storage_forget_stale_mask(dataset);
+    if (stale && storage_locate(dataset, chunk, &fresh, &(struct failure){0})) {
+        const uint32_t cached = fresh.mask;
+        fresh.mask = fresh.bytes == old->bytes ? old->mask : mask;
+        if (fresh.mask != 0 || old->mask != 0 || cached != 0)
+            *stale = fresh;
+    }
+}
+
 void storage_forget_stale_mask(const struct dataset *dataset)
 {
     struct extent *stale = map_get(&dataset->file->stale_masks, dataset->address);

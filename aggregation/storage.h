@@ -46,7 +46,12 @@ bool storage_place(const struct dataset *dataset, uint64_t chunk, const struct e
  */
 bool storage_has_stale_mask(const struct dataset *dataset);
 
-/* After the program's own H5Dwrite_chunk has replaced that cache entry, or a shrink has emptied it. */
+/* After storage_prepare() and the program's own H5Dwrite_chunk with `mask`, over what storage_locate() gave
+ * as `old`. */
+void storage_note_direct_write(const struct dataset *dataset, uint64_t chunk, const struct extent *old,
+                               uint32_t mask);
+
+/* After a shrink, which empties that cache. */
 void storage_forget_stale_mask(const struct dataset *dataset);
 
 #endif

@@ -60,13 +60,22 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
                                  &visit.failure);
         return visit_finish(&visit);
     }
+
+    /* Only HDF5 judges the arguments, so a chunk that cannot be looked up is no failure of ours. */
+    struct dataset *dataset = visit.dataset;
+    struct failure ignored = {0};
+    struct extent old;
+    const bool located = !visit.failure.failed && dataset_refresh(dataset, &ignored) &&
+                         grid_contains(&dataset->grid, corner) && storage_prepare(dataset, &ignored) &&
+                         storage_locate(dataset, grid_index(&dataset->grid, corner), &old, &ignored);
     call_end(&visit.call);
 
     herr_t status = library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
-    if (status >= 0) {
-        call_lock_engine();
-        storage_forget_stale_mask(visit.dataset);
-        call_unlock_engine();
+    if (status >= 0 && located) {
+        call_begin(&visit.call, "H5Dwrite_chunk");
+        call_lock(&visit.call);
+        storage_note_direct_write(dataset, grid_index(&dataset->grid, corner), &old, mask);
+        call_end(&visit.call);
     }
     return status;
 }

@@ -43,6 +43,12 @@ static void step_resize(struct sequence *sequence)
         else if (may_grow && !dice_one_in(dice, 4))
             *length = dice_between(dice, *length, dataset->limit[d]);
     }
+
+    /* Serial HDF5 leaves the index of a one-chunk dataset pointing at the chunk that a shrink to nothing
+     * freed. */
+    if (memcmp(dataset->limit, dataset->chunk, dataset->dimensions * sizeof *dataset->chunk) == 0)
+        for (int d = 0; d < dataset->dimensions; d++)
+            dataset->extent[d] += dataset->extent[d] == 0;
     story_tell("resize %s", dataset->name);
     story_tell_sizes("extent", dataset->dimensions, dataset->extent);
     if (takes_part(sequence))

@@ -156,6 +156,21 @@ static void old_chunks_with_masks(const char *name)
     grid_close(&grid);
 }
 
+/* Every rank makes the same direct write, which changes the chunk's mask behind HDF5's cache. */
+static void direct_write_changes_mask(const char *name)
+{
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, (struct grid_shape){{16, 32}, {8, 32}});
+    struct box chunk = {{8, 0}, {8, 32}};
+
+    write_in_order(&grid, grid_whole(&grid), COLUMNS, 1);
+    grid_note(&grid, chunk, 2);
+    MUST(H5Dwrite_chunk(grid.dataset, H5P_DEFAULT, 3, chunk.start, sizeof(int[8][32]), grid.model + 8 * 32));
+    MPI_Barrier(grid.comm);
+    grid_expect(&grid, H5P_DEFAULT);
+    write_in_order(&grid, (struct box){{9, 3}, {4, 20}}, COLUMNS, 3);
+    grid_close(&grid);
+}
+
 static void set_picky_and_late(hid_t creation)
 {
     set_picky_same_size(creation);
@@ -235,6 +250,7 @@ int main(int argc, char **argv)
         SCENARIO(mask_changes_at_same_size_before_shrink),
         SCENARIO(shrink_straight_after_write),
         SCENARIO(old_chunks_with_masks),
+        SCENARIO(direct_write_changes_mask),
         SCENARIO(late_allocation),
         SCENARIO(lone_read_after_shrink),
         SCENARIO(lone_read_before_shrink),
