@@ -253,7 +253,7 @@ static hid_t draw_embedded(struct dice *dice, int dimensions, const hsize_t *cou
     return space;
 }
 
-static hid_t draw_reshaped(struct dice *dice, hsize_t elements, int file_dimensions)
+static hid_t draw_reshaped(struct dice *dice, hsize_t elements, hid_t file_space)
 {
     int dimensions = (int)dice_between(dice, 1, 3);
     hsize_t counts[3];
@@ -266,8 +266,13 @@ static hid_t draw_reshaped(struct dice *dice, hsize_t elements, int file_dimensi
     }
     counts[0] = elements;
 
-    /* HDF5 drops the offsets of extra dimensions when memory and file have the same shape but for those. */
-    return draw_embedded(dice, dimensions, counts, dimensions == file_dimensions);
+    /*
+     * HDF5 drops the offsets of extra dimensions when memory and file have the same shape but for those, and
+     * applies an offset twice in whole chunks when all of the file is selected.
+     */
+    return draw_embedded(dice, dimensions, counts,
+                         dimensions == H5Sget_simple_extent_ndims(file_space) &&
+                             H5Sget_select_type(file_space) != H5S_SEL_ALL);
 }
 
 /* Rows of uneven length and position. */
@@ -320,5 +325,5 @@ hid_t selection_draw_memory(struct dice *dice, hid_t file_space)
             slab.count[d] *= slab.block[d];
         return draw_embedded(dice, dimensions, slab.count, true);
     }
-    return draw_reshaped(dice, elements, H5Sget_simple_extent_ndims(file_space));
+    return draw_reshaped(dice, elements, file_space);
 }
