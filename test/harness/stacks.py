@@ -9,6 +9,7 @@ import pytest
 
 from .builds import CACHE, LIBRARY, PROGRAMS, library_variant
 from .jobs import run
+from .pipes import SharedPipe
 
 CONDA_ENVIRONMENTS = Path(os.environ.get("TMPDIR") or "/var/tmp") / "h5sluice-test"
 
@@ -90,12 +91,13 @@ class Stack:
             settings = {"DEBUG": "route"} | (settings or {})
             variables += [f"H5SLUICE_{name}={value}" for name, value in settings.items() if value is not None]
 
-        # Open MPI 5's launcher can drop some of the ranks' stdout, so that goes round it.
-        with tempfile.NamedTemporaryFile("r", errors="backslashreplace") as stdout:
-            redirect = ["sh", "-c", 'exec "$@" >>"$0"', stdout.name]
+        # Launchers can drop some of the ranks' output, or cut its lines, so that goes round them.
+        with tempfile.NamedTemporaryFile("r", errors="backslashreplace") as stdout, SharedPipe() as stderr:
+            redirect = ["sh", "-c", 'exec >>"$0" 2>>"$1"; shift; exec "$@"', stdout.name, stderr.name]
             job = run([*self.launcher, ranks, *redirect, "env", *variables, *command],
                       env=MPI_ENVIRONMENT | (env or {}), cwd=cwd, timeout=timeout, check=False)
             job.stdout += stdout.read()
+        job.stderr = stderr.text + job.stderr
         assert job.status == 0 or not check, str(job)
         return job
 

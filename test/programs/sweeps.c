@@ -278,7 +278,10 @@ int main(int argc, char **argv)
     };
 
     MPI_Init(&argc, &argv);
-    setlinebuf(stdout);
+
+    /* MPICH unbuffers stdout, and the ranks' lines would then interleave. */
+    static char line_buffer[BUFSIZ];
+    setvbuf(stdout, line_buffer, _IOLBF, sizeof line_buffer);
     for (size_t i = 0; i < COUNT_OF(sweeps); i++) {
         for (int word = 1; word < argc; word++) {
             if (strcmp(argv[word], sweeps[i].name) != 0)
