@@ -16,7 +16,7 @@ const struct setting settings_table[] = {
     {"DISABLE", "0", SWITCH, "Forward everything to HDF5.", values_switch, FIELD(disable)},
     {"MIN_BYTES", "0", SIZE, "Leave to HDF5 the datasets whose maximum size is below this.", values_size,
      FIELD(min_bytes)},
-    {"LINK_THRESHOLD", "10000", "a whole number of chunks",
+    {"LINK_THRESHOLD", "1000000", "a whole number of chunks",
      "Average chunks per rank at or above which a write uses linked-chunk I/O.", values_count,
      FIELD(link_threshold)},
     {"OWNER", "balanced", "balanced or writer", "Which rank filters a chunk.", values_owner, FIELD(owner)},
