@@ -23,6 +23,9 @@ void job_start(void)
 
 void job_finish(int status)
 {
+    /* The launcher kills the other ranks as soon as one exits with a failure, whatever they have buffered. */
+    fflush(stdout);
+    MPI_Barrier(MPI_COMM_WORLD);
     MPI_Finalize();
     exit(status);
 }
