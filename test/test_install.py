@@ -1,4 +1,5 @@
 """Installing as an ordinary user would, from the tarball and from a clone, far from the checkout."""
+import json
 import os
 import pwd
 import re
@@ -31,13 +32,17 @@ class User:
             run(["chown", "-R", "nobody:", self.home])
 
     def run(self, *command, folder=".", **options):
-        environment = MPI_ENVIRONMENT | {"HOME": self.home, "TMPDIR": self.home, "PATH": os.defpath}
+        environment = MPI_ENVIRONMENT | {"HOME": self.home, "TMPDIR": self.home, "PATH": os.defpath,
+                                         "OMPI_MCA_orte_tmpdir_base": self.home}
         return run([*self.become, *command], cwd=self.home / folder, env=environment, timeout=600, **options)
 
     def run_main_job(self, launcher, stack=DEBIAN):
         shutil.copy(stack.compile("field.c"), self.home / "field")
-        (self.home / "out.h5").unlink(missing_ok=True)
-        self.run(*stack.launcher, 2, launcher, "--debug=route", "./field", "out.h5").assert_routed("/field")
+        for name in "out.h5", "log":
+            (self.home / name).unlink(missing_ok=True)
+        job = self.run(*stack.launcher, 2, launcher, "--debug=route", "--log=log", "./field", "out.h5")
+        job.stderr += (self.home / "log").read_text()  # mpirun may drop or cut what it relays
+        job.assert_routed("/field")
         assert_field(self.home / "out.h5")
 
 
@@ -108,8 +113,8 @@ def test_installed_tools_need_no_build_tree(user, prefix):
     user.run("mv", "build", "hidden")
     try:
         user.run_main_job(prefix / "bin" / "h5sluice")
-        bench = user.run(*DEBIAN.launcher, 2, prefix / "bin/h5sluice-bench", "--size=2M", "--iterations=1")
-        assert "h5sluice" in bench.stdout
+        user.run(*DEBIAN.launcher, 2, prefix / "bin/h5sluice-bench", "--size=2M", "-n1", "--json=bench.json")
+        assert json.loads((user.home / "bench.json").read_text())["library"].startswith(f"{prefix}/")
     finally:
         user.run("mv", "hidden", "build")
 

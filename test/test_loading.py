@@ -9,7 +9,6 @@ import pytest
 
 from harness import BUILD, DEBIAN, HDF5_1_14, HDF5_2, LIBRARY, MPICH, PROGRAMS, PYTHON, run
 from harness.field import FIELD, assert_field
-from harness.stacks import MPI_ENVIRONMENT
 
 MODULE = ["-shared", "-fPIC"]
 SERIAL = ["-Wl,--as-needed", "-l:libhdf5_serial.so.103"]
@@ -51,8 +50,8 @@ def test_silent_in_a_shell(tmp_path):
 
 
 def test_preloaded_into_mpirun_itself(tmp_path, stack):
-    job = run([*stack.launcher, 2, stack.compile("field.c"), "out.h5"], cwd=tmp_path,
-              env=MPI_ENVIRONMENT | {"LD_PRELOAD": LIBRARY, "H5SLUICE_DEBUG": "route"})
+    job = stack.mpirun(2, stack.compile("field.c"), "out.h5", cwd=tmp_path, preload=False,
+                       env={"LD_PRELOAD": LIBRARY, "H5SLUICE_DEBUG": "route"})
     job.assert_routed("/field")
     assert len(job.stderr.splitlines()) == 4
     assert_field(tmp_path / "out.h5")

@@ -39,7 +39,7 @@ def test_table(tmp_path):
     title, heading, packed, steps, plain, reason = job.stderr.splitlines()
     assert title == "h5sluice[0] report: file=out.h5 ranks=2 datasets=2"
     assert heading.split() == "dataset routed forwarded in out ratio throughput imbalance rewritten".split()
-    assert re.fullmatch(r"  /packed +4 +0 +131.1 kB +[\d.]+ k?B +[\d.]+ +[\d.]+ .B/s +1.00 +0", packed)
+    assert re.fullmatch(r"  /packed +4 +0 +131.1 kB +[\d.]+ k?B +[\d.]+ +[\d.]+ .?B/s +1.00 +0", packed)
     assert re.search(r"s: map \d+%.* filter \d+%, commit \d+%, write \d+%", steps)
     assert plain.split()[:3] == ["/plain", "0", "2"] and reason.split() == ["forwarded:", "not-chunked"]
     assert len(heading) == len(packed) == len(plain)
@@ -59,7 +59,7 @@ def test_figures_match_the_file(tmp_path, stack):
                     advice=[])
     assert {key: packed[key] for key in expected} == expected
     assert packed["ratio"] == pytest.approx(raw_bytes / stored_bytes, rel=1e-4)
-    assert packed["bytes_per_second"] == pytest.approx(raw_bytes / packed["seconds"], rel=0.05)
+    assert raw_bytes / packed["bytes_per_second"] == pytest.approx(packed["seconds"], rel=1e-4, abs=1e-6)
     assert 0 < packed["mean_step_seconds"]["filter"] <= packed["max_step_seconds"]["filter"]
     assert (plain["forwarded_writes"], plain["forward_reason"], plain["ratio"]) == (3, "not-chunked", None)
 
@@ -151,7 +151,7 @@ def test_odd_names_in_json(tmp_path):
 
 
 def test_odd_names_in_the_table_and_the_log(tmp_path):
-    """On one rank, because mpirun relays this much output in blocks that split lines."""
+    """On one rank, because another's lines could come inside a table of this size."""
     job = report(tmp_path, "nothing", *ODD_NAMES, ranks=1, file="o\x1b[31m\n.h5", to=1,
                  DEBUG="route,owner,io")
     assert job.stderr.replace("\n", "").isprintable() and "温度" in job.stderr

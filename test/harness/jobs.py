@@ -3,11 +3,11 @@ import os
 import re
 import shlex
 import subprocess
+import time
 from dataclasses import dataclass
 
 LINE = re.compile(r"^h5sluice\[(\d+)\] (\w+): (.*)$", re.MULTILINE)
 FIELD = re.compile(r'(?:^| )(\w+)=("(?:\\.|[^"\\])*"|\S*)')
-TIMED_OUT = 124  # the status that timeout(1) gives
 
 
 class LogLine(dict):
@@ -57,10 +57,12 @@ def run(command, *, env=None, cwd=None, timeout=120, check=True):
     """`env` adds to the clean environment. A hang always fails the test; a bad status does with `check`."""
     command = [str(word) for word in command]
     added = {name: str(value) for name, value in (env or {}).items()}
+    deadline = time.monotonic() + timeout
     done = subprocess.run(["timeout", "--kill-after=10", str(timeout), *command], cwd=cwd,
                           env=clean_environment() | added, stdin=subprocess.DEVNULL, capture_output=True,
                           text=True, errors="backslashreplace")
     job = Job(command, done.returncode, done.stdout, done.stderr)
-    assert job.status != TIMED_OUT, f"still running after {timeout} s\n{job}"
+    # Not by the status: once timeout(1) has to kill, that looks like a failure which a test may expect.
+    assert time.monotonic() < deadline, f"still running after {timeout} s\n{job}"
     assert job.status == 0 or not check, str(job)
     return job

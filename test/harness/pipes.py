@@ -2,6 +2,7 @@
 import os
 import tempfile
 import threading
+import uuid
 
 
 class SharedPipe:
@@ -10,20 +11,23 @@ class SharedPipe:
     def __enter__(self):
         self.folder = tempfile.TemporaryDirectory()
         self.name = os.path.join(self.folder.name, "stderr")
-        self.received = bytearray()
         os.mkfifo(self.name)
+        self.pipe = open(self.name, "r+b", buffering=0)
+        # The pipe has no end while a rank outlives its launcher, so a mark tells the reader where to stop.
+        self.end_mark = uuid.uuid4().bytes
         self.reader = threading.Thread(target=self.read, daemon=True)
         self.reader.start()
-        self.holder = open(self.name, "wb")  # so that the reader sees no end between ranks
         return self
 
     def read(self):
-        with open(self.name, "rb", buffering=0) as pipe:
-            while part := pipe.read(1 << 16):
-                self.received += part
+        received, searched_bytes = bytearray(), 0
+        while (end := received.find(self.end_mark, searched_bytes)) < 0:
+            searched_bytes = max(len(received) - len(self.end_mark), 0)
+            received += self.pipe.read(1 << 16)
+        self.text = received[:end].decode(errors="backslashreplace")
 
     def __exit__(self, *unused):
-        self.holder.close()
-        self.reader.join(timeout=10)
-        self.text = self.received.decode(errors="backslashreplace")
+        self.pipe.write(self.end_mark)
+        self.reader.join()
+        self.pipe.close()
         self.folder.cleanup()

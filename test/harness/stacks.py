@@ -13,6 +13,10 @@ from .pipes import SharedPipe
 
 CONDA_ENVIRONMENTS = Path(os.environ.get("TMPDIR") or "/var/tmp") / "h5sluice-test"
 
+# Open MPI 4 keeps a user's jobs under one folder, and a job that ends removes it from under one that starts.
+# So each run of the tests, whose jobs follow one another, has its own.
+SESSIONS = tempfile.TemporaryDirectory(prefix="h5sluice-mpi-")
+
 # Any number of ranks on any number of cores, as any user, talking through shared memory or loopback.
 MPI_ENVIRONMENT = {
     "OMPI_ALLOW_RUN_AS_ROOT": 1,
@@ -23,6 +27,7 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_btl_vader_single_copy_mechanism": "none",
     "OMPI_MCA_btl_tcp_if_include": "lo",
     "OMPI_MCA_oob_tcp_if_include": "lo",
+    "OMPI_MCA_orte_tmpdir_base": SESSIONS.name,
     "OMPI_MCA_osc": "sm",
     "UCX_TLS": "self,sm",
 }
@@ -57,7 +62,7 @@ class Stack:
     def compile(self, *sources, flags=(), compiler="cc"):
         """
         Links C files (paths, or names in test/programs) into a program that is named after the first.
-        It is kept until they, a header beside them or the flags change.
+        It is kept until they, a header beside them, the flags or a Path among the flags change.
         """
         self.require()
         sources = [PROGRAMS / source for source in sources]
@@ -65,12 +70,15 @@ class Stack:
                    *self.flags(), "-lm"]
         folders = {PROGRAMS, *(source.parent for source in sources)}
         digest = hashlib.sha256(repr(command).encode())
-        for path in sources + sorted(header for folder in folders for header in folder.glob("*.h")):
+        headers = sorted(header for folder in folders for header in folder.glob("*.h"))
+        for path in sources + headers + [flag for flag in flags if isinstance(flag, Path) and flag.is_file()]:
             digest.update(path.read_bytes())
         program = CACHE / self.name / digest.hexdigest()[:12] / sources[0].stem
         if not program.exists():
             program.parent.mkdir(parents=True, exist_ok=True)
-            run([*command, "-o", program])
+            draft = program.with_suffix(f".{os.getpid()}")  # so that no run takes half a program for a whole
+            run([*command, "-o", draft], timeout=600)
+            draft.replace(program)
         return program
 
     def mpirun(self, ranks, *command, preload=True, settings=None, env=None, cwd=None, timeout=120,

@@ -13,13 +13,13 @@ herr_t H5Dwrite(hid_t dset_id, hid_t mem_type_id, hid_t mem_space_id, hid_t file
     return next(dset_id, mem_type_id, mem_space_id, file_space_id, dxpl_id, buf);
 }
 
-/* Rank 0 lingers, so that the launcher kills it when another rank exits with a failure. */
+/* Rank 0 lingers until the launcher kills it, as it does when another rank exits with a failure. */
 int MPI_Finalize(void)
 {
     int rank;
     MPI_Comm_rank(MPI_COMM_WORLD, &rank);
     int status = PMPI_Finalize();
-    if (rank == 0)
-        sleep(30);
+    while (rank == 0)
+        pause();
     return status;
 }
