@@ -76,6 +76,10 @@ def test_each_setting_has_an_option():
     (["--defer", "--report"], {"DEFER": "1", "REPORT": "1"}),
     (["--defer", "true", "--report", "a b.json", "--"], {"DEFER": "true", "REPORT": "a b.json"}),
     (["--report", "env", "--"], {"REPORT": "1"}),
+    (["--defer", "true", "--disable", "0", "--report", "out.json"],
+     {"DEFER": "true", "DISABLE": "0", "REPORT": "out.json"}),
+    (["--report", "true", "--"], {"REPORT": "true"}),
+    (["--report", "summary", "--defer", "--"], {"DEFER": "1", "REPORT": "summary"}),
     (["--buffer", "1M", "--buffer", "64 mb"], {"BUFFER": "64 mb"}),
     (["--log=a=b"], {"LOG": "a=b"}),
 ])
@@ -110,6 +114,8 @@ def test_version():
     (["--log", "--", "echo"], "--log needs a value"),
     (["--buffer", "-1", "echo"], "--buffer: -1 is not valid: expected a size"),
     (["--defer=maybe", "echo"], "--defer: maybe is not valid: expected 1, yes"),
+    (["--defer", "maybe", "--", "echo"], "--defer: maybe is not valid"),
+    (["--report", "out.json"], "no program"),
     (["--compress", "gzip:10", "echo"], "gzip[:0-9]"),
     (["--version=2"], "--version takes no value"),
 ])

@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <strings.h>
 #include <unistd.h>
 
 enum { HELP_COLUMNS = 80, HELP_INDENT = 6 };
@@ -66,16 +67,32 @@ static bool names(const char *word, const char *option)
     return option && strcspn(word, "=") == strlen(option) && strncmp(word, option, strlen(option)) == 0;
 }
 
-/* "--report out.json -- ./app" gives a value, but "--report ./app -- argument" does not. */
-static bool optional_value_follows(const struct setting *setting, char *const *words)
+static bool has_separator(char *const *words)
 {
-    char path[PATH_MAX];
-    if (!words[0] || words[0][0] == '-' || !is_valid(setting, words[0]) ||
-        (!is_switch(setting) && program_find(words[0], path) == 0))
-        return false;
     while (*words && strcmp(*words, "--") != 0)
         words++;
     return *words != NULL;
+}
+
+/* Tells "--report out.json ./app" from "--report ./app argument". h5sluice(1) gives the rules. */
+static bool optional_value_follows(const struct setting *setting, char *const *words)
+{
+    char path[PATH_MAX];
+    bool unused;
+    if (!words[0] || words[0][0] == '-')
+        return false;
+
+    /* "true" and "yes" are programs too, and to run one would pass over the user's. */
+    bool is_program = program_find(words[0], path) == 0;
+    if (values_switch(words[0], &unused))
+        return words[1] || !is_program;
+    if (is_program)
+        return false;
+    if (is_switch(setting))
+        return has_separator(words) && !strchr(words[0], '/');
+
+    const char *extension = strrchr(words[0], '.');
+    return has_separator(words) || (extension && strcasecmp(extension, ".json") == 0);
 }
 
 /* Moves `*words` past the value, if that is a word of its own. NULL if one is needed and none is there. */
