@@ -10,42 +10,6 @@
 #define FILE_INDENT "\n      "
 #define DATASET_INDENT "\n          "
 
-/*
- * Escapes the unprintable character at `text` and gives its length. JSON has no form for a byte that
- * is not UTF-8, so that becomes the four characters \xNN, as in the log.
- */
-static size_t print_escape(FILE *out, const char *text)
-{
-    const unsigned char *bytes = (const unsigned char *)text;
-    size_t length = bytes[0] < 0x80 ? 1 : bytes[0] == 0xc2 ? 2 : bytes[0] == 0xe2 ? 3 : 0;
-    unsigned code = length > 1 ? bytes[0] & (0x7fU >> length) : bytes[0];
-
-    for (size_t i = 1; i < length; i++) {
-        if ((bytes[i] & 0xc0) != 0x80)
-            length = 0;
-        code = code << 6 | (bytes[i] & 0x3fU);
-    }
-    if (length == 0) {
-        fprintf(out, "\\\\x%02x", bytes[0]);
-        return 1;
-    }
-    fprintf(out, "\\u%04x", code);
-    return length;
-}
-
-static void print_string(FILE *out, const char *text)
-{
-    fputc('"', out);
-    while (*text) {
-        size_t length = text_printable_bytes(text);
-        if (*text == '"' || *text == '\\')
-            fputc('\\', out);
-        fwrite(text, 1, length, out);
-        text += length ? length : print_escape(out, text);
-    }
-    fputc('"', out);
-}
-
 /* Starts a dataset's member, after the first. */
 static void print_key(FILE *out, const char *key)
 {
@@ -98,13 +62,13 @@ static void print_dataset(FILE *out, const struct report_summary *summary, const
     const struct report_entry *sum = &figures->sum;
 
     fputs(FILE_INDENT "  {" DATASET_INDENT "\"path\": ", out);
-    print_string(out, row->path);
+    text_print_json(out, row->path);
     print_count(out, "routed_writes", sum->routed_writes);
     print_count(out, "deferred_writes", sum->deferred_writes);
     print_count(out, "forwarded_writes", sum->forwarded_writes);
     print_key(out, "forward_reason");
     if (sum->forwarded_writes > 0)
-        print_string(out, sum->forward_reason);
+        text_print_json(out, sum->forward_reason);
     else
         fputs("null", out);
 
@@ -140,7 +104,7 @@ void report_json(FILE *out, struct report_summary *summary)
     qsort(summary->rows, summary->row_count, sizeof *summary->rows, by_path);
 
     fputs("    {" FILE_INDENT "\"file\": ", out);
-    print_string(out, summary->file_name);
+    text_print_json(out, summary->file_name);
     fprintf(out, "," FILE_INDENT "\"ranks\": %d", summary->ranks);
     fprintf(out, "," FILE_INDENT "\"complete\": %s", summary->incomplete ? "false" : "true");
     fputs("," FILE_INDENT "\"datasets\": [", out);

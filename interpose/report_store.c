@@ -1,5 +1,6 @@
 #include "interpose/report_store.h"
 
+#include "support/log.h"
 #include "support/numbers.h"
 
 #include <errno.h>
@@ -23,6 +24,7 @@
 
 enum {
     HEAD_BYTES = sizeof OPENING + sizeof "18446744073709551615" + sizeof BEFORE_FILES,
+    MIN_USER_BLOCK_BYTES = 512,
     POLL_US = 2000,
     /* Writing a draft takes milliseconds. One that stands unchanged this long was left by a kill. */
     ABANDONED_US = 5000000,
@@ -89,6 +91,16 @@ void report_store_print(const char *table)
     write_text(STDERR_FILENO, table);
 }
 
+/* The signature comes after the user block, whose size is 0 or a power of two. */
+static bool is_hdf5(int fd, off_t file_bytes)
+{
+    char signature[sizeof HDF5_SIGNATURE] = "";
+    for (off_t at = 0; at < file_bytes; at = at ? 2 * at : MIN_USER_BLOCK_BYTES)
+        if (pread(fd, signature, sizeof signature - 1, at) > 0 && strcmp(signature, HDF5_SIGNATURE) == 0)
+            return true;
+    return false;
+}
+
 /* Leaves the range empty unless `earlier->fd` holds a whole document of this job. */
 static bool find_earlier_files(struct earlier_files *earlier, struct failure *failure)
 {
@@ -99,7 +111,7 @@ static bool find_earlier_files(struct earlier_files *earlier, struct failure *fa
 
     if (pread(earlier->fd, head, sizeof head - 1, 0) < 0)
         return system_failure(failure);
-    if (strncmp(head, HDF5_SIGNATURE, strlen(HDF5_SIGNATURE)) == 0)
+    if (is_hdf5(earlier->fd, end))
         return FAILURE(failure, "it is an HDF5 file, and is left as it is");
     if (strncmp(head, OPENING, strlen(OPENING)) == 0 &&
         is_this_job(strtoull(head + strlen(OPENING), &after_time, 10)) &&
@@ -204,11 +216,9 @@ static bool is_stream(const char *path)
 
 static bool stream_document(const char *path, const char *file_object, struct failure *failure)
 {
-    /* Without O_NONBLOCK, opening a pipe that nobody reads would hang the job. */
-    int fd = open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    int fd = log_open(path, 0);
     if (fd < 0)
         return system_failure(failure);
-    fcntl(fd, F_SETFL, O_APPEND);
     return write_document(fd, &(struct earlier_files){.fd = -1}, file_object, failure);
 }
 

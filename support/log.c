@@ -75,6 +75,14 @@ static void emit(int fd, const struct line *line)
         continue;
 }
 
+int log_open(const char *path, int flags)
+{
+    int fd = open(path, O_WRONLY | O_APPEND | O_NONBLOCK | O_NOCTTY | O_CLOEXEC | flags, 0666);
+    if (fd >= 0)
+        fcntl(fd, F_SETFL, O_APPEND);
+    return fd;
+}
+
 static void open_log_file(void)
 {
     char path[PATH_MAX + sizeof "2147483647"];
@@ -92,8 +100,7 @@ static void open_log_file(void)
     }
     path[used] = '\0';
 
-    /* Ranks may share the file, so none of them truncates it. */
-    int fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC, 0666);
+    int fd = log_open(path, O_CREAT);
     if (fd >= 0)
         debug_fd = fd;
     else

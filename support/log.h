@@ -22,6 +22,9 @@ extern unsigned log_categories;
 /* `path` must outlive the log. It is opened at the first debug line; an empty one is stderr. */
 void log_configure(unsigned categories, const char *path);
 
+/* open() for appending, with more `flags`. A pipe that nobody reads fails, where it would hang the job. */
+int log_open(const char *path, int flags);
+
 /* The rank that lines carry. Until it is set, it is what the job launcher's environment says, or 0. */
 void log_set_rank(int rank);
 int log_rank(void);

@@ -9,6 +9,7 @@
 
 #define FIELD(name) offsetof(struct settings, name)
 #define SWITCH "1, yes, on, true, 0, no, off or false"
+#define PATH(example) "a path such as " example " or /dev/stdout, shorter than 4096 bytes"
 #define SIZE "a size such as 4096, 512K, 64M or 1.5GiB"
 
 /* docs/performance.md has the measurements behind the defaults of LINK_THRESHOLD and FRAGMENT. */
@@ -37,9 +38,9 @@ const struct setting settings_table[] = {
      FIELD(compress_min_bytes)},
     {"DEBUG", "none", "a comma list of route, owner, pack, unpack, position, copy, filter and io, or all",
      "What to log.", values_debug, FIELD(debug)},
-    {"LOG", "stderr", "stderr, or a path shorter than 4096 bytes", "Where to log; %r in a path is the rank.",
-     values_log, FIELD(log_path)},
-    {"REPORT", "none", "1, 0, or a path shorter than 4096 bytes",
+    {"LOG", "stderr", "stderr, or " PATH("log.%r"), "Where to log; %r in a path is the rank.", values_log,
+     FIELD(log_path)},
+    {"REPORT", "none", "1, 0, or " PATH("report.json"),
      "Summarise each file as it closes: 1 for a table on stderr, a path for JSON.", values_report,
      FIELD(report)},
 };

@@ -64,3 +64,36 @@ struct text_word text_word(const char *name)
     stpcpy(stpcpy(out, *name ? "..." : ""), quote);
     return word;
 }
+
+/* Escapes the unprintable character at `text` and gives its length. */
+static size_t print_json_escape(FILE *out, const char *text)
+{
+    const unsigned char *bytes = (const unsigned char *)text;
+    size_t length = bytes[0] < 0x80 ? 1 : bytes[0] == 0xc2 ? 2 : bytes[0] == 0xe2 ? 3 : 0;
+    unsigned code = length > 1 ? bytes[0] & (0x7fU >> length) : bytes[0];
+
+    for (size_t i = 1; i < length; i++) {
+        if ((bytes[i] & 0xc0) != 0x80)
+            length = 0;
+        code = code << 6 | (bytes[i] & 0x3fU);
+    }
+    if (length == 0) {
+        fprintf(out, "\\\\x%02x", bytes[0]);
+        return 1;
+    }
+    fprintf(out, "\\u%04x", code);
+    return length;
+}
+
+void text_print_json(FILE *out, const char *text)
+{
+    fputc('"', out);
+    while (*text) {
+        size_t length = text_printable_bytes(text);
+        if (*text == '"' || *text == '\\')
+            fputc('\\', out);
+        fwrite(text, 1, length, out);
+        text += length ? length : print_json_escape(out, text);
+    }
+    fputc('"', out);
+}

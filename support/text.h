@@ -3,6 +3,7 @@
 #define SUPPORT_TEXT_H
 
 #include <stddef.h>
+#include <stdio.h>
 
 enum { TEXT_WORD_BYTES = 1024 };
 
@@ -22,5 +23,8 @@ struct text_word text_word(const char *name);
  * the characters that move a terminal's cursor, end a line or reverse the text around them.
  */
 size_t text_printable_bytes(const char *text);
+
+/* A JSON string. JSON has no form for a byte that is not UTF-8, so that becomes the four characters \xNN. */
+void text_print_json(FILE *out, const char *text);
 
 #endif

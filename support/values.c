@@ -233,8 +233,18 @@ bool values_debug(const char *text, void *field)
     return true;
 }
 
+/* Whoever types one of these means no file, and would not look for one of that name. */
+static bool is_no_path(const char *text)
+{
+    uint64_t number;
+    return is_on(text) || is_off(text) || is(text, "y") || is(text, "n") || is(text, "stdout") ||
+           is(text, "-") || (values_count(text, &number) && number < 10);
+}
+
 static bool copy_path(const char *text, char *path)
 {
+    if (is_no_path(text))
+        return false;
     text = skip_spaces(text);
     size_t length = strlen(text);
     while (length > 0 && strchr(SPACES, text[length - 1]))

@@ -129,12 +129,13 @@ def test_nothing_written_nothing_reported(tmp_path, to):
     assert os.listdir(tmp_path) == ["out.h5"]
 
 
-@pytest.mark.parametrize("to", ["missing/report.json", ".", "out.h5", "pipe"])
+@pytest.mark.parametrize("to", ["missing/report.json", ".", "out.h5", "user-block.h5", "pipe"])
 def test_unwritable_path_gets_a_warning(tmp_path, to):
     os.mkfifo(tmp_path / "pipe")
+    h5py.File(tmp_path / "user-block.h5", "w", userblock_size=2048).close()
     [line] = report(tmp_path, "healthy", to=to).lines()
     assert line.category == "warning" and f"H5SLUICE_REPORT file {to}: " in line.text
-    assert h5py.is_hdf5(tmp_path / "out.h5")
+    assert h5py.is_hdf5(tmp_path / "out.h5") and h5py.is_hdf5(tmp_path / "user-block.h5")
 
 
 def test_standard_output_as_the_path(tmp_path):

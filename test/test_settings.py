@@ -1,9 +1,10 @@
 """Settings as a job sees them. test/settings/ has the parser's own test."""
+import os
 import re
 
 import pytest
 
-from harness import BUILD, DEBIAN, SOURCE, run
+from harness import BUILD, DEBIAN, PYTHON, SOURCE, run
 from harness.field import FIELD, assert_field
 
 CATEGORIES = ["route", "owner", "pack", "unpack", "position", "copy", "filter", "io"]
@@ -79,11 +80,24 @@ def test_log_file_that_ranks_share(tmp_path):
     assert sum(" route: " in line for line in lines) == 12
 
 
-def test_log_file_that_cannot_be_opened(tmp_path):
-    job = write_field(tmp_path, ranks=1, LOG="missing/log")
+@pytest.mark.parametrize("path", ["missing/log", "unread-pipe"])
+def test_log_file_that_cannot_be_opened(tmp_path, path):
+    os.mkfifo(tmp_path / "unread-pipe")
+    job = write_field(tmp_path, ranks=1, LOG=path)
     [warning] = job.lines("warning")
-    assert "missing/log" in warning.text
+    assert path in warning.text
     job.assert_routed("/field")
+
+
+def test_worked_example_of_the_log(tmp_path):
+    """Stored sizes follow the encoder, so they are not compared."""
+    page = (SOURCE / "docs" / "logs.md").read_text()
+    script = page.partition("```python\n")[2].partition("```")[0]
+    job = DEBIAN.mpirun(2, PYTHON, "-c", script, cwd=tmp_path, settings={"DEBUG": "route,owner,filter,io"})
+    sizes = re.compile(r"(stored_|extents=\d+ )bytes=\d+")
+    shown = re.findall(r"^    h5sluice\[1\] \w+: (.*)$", sizes.sub("", page), re.MULTILINE)
+    logged = [sizes.sub("", line.text) for line in job.lines() if line.rank == 1]
+    assert shown and logged[-len(shown):] == shown
 
 
 @pytest.mark.parametrize("category", CATEGORIES)

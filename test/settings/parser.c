@@ -152,8 +152,10 @@ static void paths(void **state)
     assert_true(!accepted("REPORT", "0")->report.wanted && !*settings.report.path);
     assert_true(accepted("REPORT", "1.json")->report.wanted);
     assert_string_equal(settings.report.path, "1.json");
-    ASSERT_REFUSED("LOG", too_long);
-    ASSERT_REFUSED("REPORT", too_long);
+    assert_string_equal(accepted("LOG", "./1")->log_path, "./1");
+    assert_string_equal(accepted("REPORT", "4711")->report.path, "4711");
+    ASSERT_REFUSED("LOG", too_long, "1", "off", "None", "stdout", "-");
+    ASSERT_REFUSED("REPORT", too_long, "2", "y", "N", "stdout", "-");
 }
 
 static void complaints_are_one_safe_line(void **state)

@@ -8,18 +8,9 @@
 /* Each member but an object's first is written with the comma that comes before it. */
 static void put_string(FILE *out, const char *key, const char *text)
 {
-    fprintf(out, ", \"%s\": %s", key, text ? "\"" : "null");
-    if (!text)
-        return;
-    while (*text) {
-        size_t bytes = text_printable_bytes(text);
-        if (bytes == 0)
-            fprintf(out, "\\u%04x", (unsigned char)*text < 0x80 ? (unsigned)*text : 0xfffdU);
-        else
-            fprintf(out, "%s%.*s", *text == '"' || *text == '\\' ? "\\" : "", (int)bytes, text);
-        text += bytes ? bytes : 1;
-    }
-    fputc('"', out);
+    fprintf(out, ", \"%s\": %s", key, text ? "" : "null");
+    if (text)
+        text_print_json(out, text);
 }
 
 static void put_number(FILE *out, const char *key, double value)
