@@ -66,6 +66,19 @@ static hid_t select_block(const struct array *array, hid_t in_file)
     return H5Screate_simple(array->dims, array->count, NULL);
 }
 
+/* Closes `type`. H5Tdetect_class() would miss a variable-length string inside an array. */
+static bool has_fixed_size(hid_t type)
+{
+    const H5T_class_t kind = H5Tget_class(type);
+    bool fixed = kind != H5T_VLEN && kind != H5T_REFERENCE && H5Tis_variable_str(type) == 0;
+    if (kind == H5T_ARRAY)
+        fixed = has_fixed_size(H5Tget_super(type));
+    for (int member = kind == H5T_COMPOUND ? H5Tget_nmembers(type) : 0; fixed && member-- > 0;)
+        fixed = has_fixed_size(H5Tget_member_type(type, (unsigned)member));
+    H5Tclose(type);
+    return fixed;
+}
+
 void array_read(struct array *array, const char *file_name, const char *dataset_name)
 {
     H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
@@ -77,10 +90,8 @@ void array_read(struct array *array, const char *file_name, const char *dataset_
 
     hid_t stored_type = H5Dget_type(dataset);
     array->type = H5Tcopy(stored_type);
-    H5Tclose(stored_type);
-    require(!H5Tdetect_class(array->type, H5T_VLEN) && !H5Tdetect_class(array->type, H5T_REFERENCE) &&
-                !H5Tis_variable_str(array->type),
-            EXIT_BAD_INPUT, dataset_name, "holds variable-length values or references; choose another");
+    require(has_fixed_size(stored_type), EXIT_BAD_INPUT, dataset_name,
+            "holds variable-length values or references; choose another");
     hid_t in_file = H5Dget_space(dataset);
     array->dims = H5Sget_simple_extent_dims(in_file, array->shape, NULL);
     require(array->dims > 0 && H5Sget_simple_extent_npoints(in_file) > 0, EXIT_BAD_INPUT, dataset_name,

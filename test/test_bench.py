@@ -43,6 +43,7 @@ def inputs(tmp_path_factory):
         file["records"] = np.array([(i, i / 7) for i in range(999)], "i2, f8")
         file["words"] = ["a", "bc"]
         file["scalar"] = 1
+        file.create_dataset("pairs", (9,), [("pair", h5py.string_dtype(), 2)])
     return path
 
 
@@ -106,7 +107,7 @@ def test_repeating_an_input_does_not_make_it_compressible(tmp_path, inputs):
 
 
 def test_odd_names_and_compound_types(tmp_path, inputs):
-    odd = tmp_path / 'a "b" <c> & \\ é\n.h5'
+    odd = tmp_path / 'a "b" <c> & \\ é\u2028\n.h5'
     shutil.copy(inputs, odd)
     found = results(tmp_path, "-s", "64K", "-n", 1, "--svg=r.svg", odd, "records", ranks=1)
     assert found["input_file"] == str(odd)
@@ -131,8 +132,8 @@ def test_refuses_to_compare_hdf5_with_itself(tmp_path):
 
 
 def test_baseline_can_run_without_the_library(tmp_path):
-    found = results(tmp_path, *SMALL, "--only=hdf5")
-    assert found["library"] is None
+    found = results(tmp_path, *SMALL, "--only=hdf5 uncompressed")
+    assert found["library"] is None and found["patterns"][0]["uncompressed"]["correct"]
     assert found["patterns"][0]["h5sluice"] is None
 
 
@@ -169,6 +170,16 @@ def test_hdf5_alone_uses_the_lz4_plugin(tmp_path):
         assert figures["correct"] and figures["file_bytes"] < 256 << 10
 
 
+def test_table_that_cannot_be_written_fails(tmp_path):
+    job = bench(tmp_path, "-c", 'exec "$@" >/dev/full', "sh", BENCH, *SMALL, "--only=hdf5", program="sh",
+                ranks=1, check=False, env={"OMPI_MCA_odls_base_sigkill_timeout": 0})
+    assert job.status == 1 and "cannot write the table" in job.stderr
+
+
+def test_only_the_first_rank_gives_help(tmp_path):
+    assert bench(tmp_path, "--help").stdout.count("Usage:") == 1
+
+
 def test_forwarded_calls(tmp_path):
     calls = results(tmp_path, "--forwarded-calls")["forwarded_calls"]
     assert {call["call"].split()[0].rstrip(",") for call in calls} == {
@@ -181,6 +192,8 @@ def test_forwarded_calls(tmp_path):
     ("--frobnicate", "--frobnicate is not an option"),
     ("-xs1M", "-x is not an option"),
     ("--size", "--size needs a value"),
+    ("--sync=1", "--sync takes no value"),
+    ("--json=- --svg=-", "need a file each"),
     ("--size=-1", "--size -1 is not valid"),
     ("--pattern=whole,", "expected one of whole, split"),
     ("--chunk=16x0", "--chunk 16x0 is not valid"),
@@ -203,6 +216,8 @@ def test_bad_option(words, cause):
     ("classic.nc x", "nccopy -k nc4"),
     ("input.h5 missing", "has no dataset missing"),
     ("input.h5 words", "variable-length"),
+    ("input.h5 pairs", "variable-length"),
+    ("input.h5 noise --svg=./input.h5", "would overwrite the input"),
     ("input.h5 scalar", "not an array"),
     ("input.h5 noise --chunk=1M", "would repeat the input"),
     ("--shape=8x8 --chunk=2x2x2", "does not fit"),

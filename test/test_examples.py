@@ -62,12 +62,14 @@ def test_demo_converts_classic_netcdf(demo, tmp_path):
     ("text x", "is not HDF5 or netCDF"),
     ("in.h5 missing", "/missing is not a dataset"),
     ("in.h5 words", "variable-length"),
+    ("in.h5 pairs", "variable-length"),
     ("in.h5 scalar", "is a scalar"),
 ])
 def test_demo_names_bad_input(demo, tmp_path, words, cause):
     (tmp_path / "text").write_text("not HDF5")
     with h5py.File(tmp_path / "in.h5", "w") as file:
         file["words"], file["scalar"] = ["a", "bc"], 1
+        file.create_dataset("pairs", (9,), [("pair", h5py.string_dtype(), 2)])
     job = demo(*words.split(), check=False)
     assert (job.status, job.stderr.count(cause)) == (2, 1)
 
@@ -99,8 +101,6 @@ def test_h5py_example(tmp_path):
 
 
 def test_netcdf_example(tmp_path):
-    prefix = run(["pkg-config", "--variable=prefix", "netcdf-mpi"]).stdout.strip()
-    flags = [f"-I{prefix}/include", *run(["pkg-config", "--libs", "netcdf-mpi"]).stdout.split()]
-    program = DEBIAN.compile(EXAMPLES / "write_netcdf.c", flags=flags)
+    program = DEBIAN.compile(EXAMPLES / "write_netcdf.c", flags=DEBIAN.netcdf_flags())
     DEBIAN.mpirun(2, program, tmp_path / "waves.nc").assert_routed("/waves")
     assert_waves(tmp_path / "waves.nc")

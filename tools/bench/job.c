@@ -1,5 +1,7 @@
 #include "tools/bench/job.h"
 
+#include "support/log.h"
+
 #include <mpi.h>
 #include <stdarg.h>
 #include <stdio.h>
@@ -30,15 +32,9 @@ void job_finish(int status)
     exit(status);
 }
 
-static bool launched_as_later_rank(void)
+bool job_is_first_rank(void)
 {
-    const char *const names[] = {"OMPI_COMM_WORLD_RANK", "PMIX_RANK", "PMI_RANK", NULL};
-    for (const char *const *name = names; *name; name++) {
-        const char *rank = getenv(*name);
-        if (rank)
-            return strcmp(rank, "0") != 0;
-    }
-    return false;
+    return log_rank() == 0;
 }
 
 __attribute__((format(printf, 1, 0))) static void complain(const char *format, va_list arguments)
@@ -52,7 +48,7 @@ __attribute__((format(printf, 1, 0))) static void complain(const char *format, v
 void job_refuse(const char *format, ...)
 {
     /* The launcher ends the job when rank 0 exits, so a cause that all ranks share is printed once. */
-    if (launched_as_later_rank())
+    if (!job_is_first_rank())
         sleep(5);
 
     va_list arguments;

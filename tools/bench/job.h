@@ -17,11 +17,13 @@ extern int job_ranks;
 void job_start(void);
 _Noreturn void job_finish(int status);
 
+/* Before job_start(): what the job launcher's environment says. */
+bool job_is_first_rank(void);
+
 /* Before job_start(): prints the cause and exits with EXIT_USAGE. */
 _Noreturn void job_refuse(const char *format, ...) __attribute__((format(printf, 1, 2)));
 
-/* Collective. Unless `holds` on every rank, the first at fault prints the cause and all exit with `status`.
- */
+/* Collective. Unless `holds` on every rank, the first at fault prints the cause and all exit. */
 void job_require(bool holds, int status, const char *format, ...) __attribute__((format(printf, 3, 4)));
 
 /* Names the work in hand for job_abort(), and on a terminal shows it as progress. "" erases it. */

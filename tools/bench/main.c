@@ -98,6 +98,7 @@ int main(int argc, char **argv)
     for (size_t i = 0; i < results.comparison_count; i++)
         comparison_free(&results.comparisons[i]);
     source_free(&source);
+    job_require(fflush(stdout) == 0 && !ferror(stdout), EXIT_FAILURE, "cannot write the table");
     job_require(correct, EXIT_FAILURE, "a file did not hold the values that were written");
     job_finish(EXIT_SUCCESS);
 }

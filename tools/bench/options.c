@@ -9,6 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 
 enum { MAX_ITERATIONS = 10000 };
 
@@ -101,11 +102,12 @@ static void choose_several(const char *option, const char *const *names, size_t 
     const bool all = strcasecmp(optarg, "all") == 0;
     for (size_t i = 0; i < count; i++)
         chosen[i] = all;
-    for (const char *word = optarg; !all; word++) {
+    for (const char *word = optarg; !all; word += *word == ',') {
         word += strspn(word, " ");
-        chosen[choose(option, word, strcspn(word, ", "), names, count)] = true;
-        word = strchr(word, ',');
-        if (!word)
+        size_t length = strcspn(word, ", ");
+        chosen[choose(option, word, length, names, count)] = true;
+        word += length + strspn(word + length, " ");
+        if (*word == '\0')
             break;
     }
 }
@@ -207,16 +209,45 @@ static void apply(struct options *options, int key, const char *word)
         options->debug = true;
         break;
     case 'h':
-        print_help();
+        if (job_is_first_rank())
+            print_help();
         exit(EXIT_SUCCESS);
     case 'V':
-        puts(PROGRAM " " PACKAGE_VERSION);
+        if (job_is_first_rank())
+            puts(PROGRAM " " PACKAGE_VERSION);
         exit(EXIT_SUCCESS);
     case ':':
         job_refuse("%s needs a value; try --help", text_word(word).text);
     default:
+        /* getopt_long() sets optopt for a long option only if it knows it. */
+        if (optopt && word[1] == '-')
+            job_refuse("%.*s takes no value", (int)strcspn(word, "="), word);
         job_refuse("%s is not an option; try --help", text_word(word).text);
     }
+}
+
+/* Either may be NULL, or the name of a file that does not exist yet. */
+static bool is_same_file(const char *a, const char *b)
+{
+    struct stat first, second;
+    return a && b &&
+           (strcmp(a, b) == 0 || (stat(a, &first) == 0 && stat(b, &second) == 0 &&
+                                  first.st_dev == second.st_dev && first.st_ino == second.st_ino));
+}
+
+static void refuse_conflicts(const struct options *options)
+{
+    if (options->input_file && options->field != FIELDS)
+        job_refuse("give --field or an input file, not both");
+    if (options->size_bytes && options->shape.dims)
+        job_refuse("give --size or --shape, not both");
+    if (options->forwarded_calls && (options->svg_path || !options->writers[WRITER_H5SLUICE]))
+        job_refuse("--forwarded-calls needs h5sluice among --only, and draws no --svg");
+    if (is_same_file(options->json_path, options->svg_path))
+        job_refuse("--json and --svg need a file each");
+    if (is_same_file(options->json_path, options->input_file) ||
+        is_same_file(options->svg_path, options->input_file))
+        job_refuse("the results would overwrite the input, %s", text_word(options->input_file).text);
 }
 
 void options_parse(struct options *options, int argc, char **argv)
@@ -245,12 +276,7 @@ void options_parse(struct options *options, int argc, char **argv)
         job_refuse("%s: an input takes exactly a FILE and a DATASET; try --help",
                    text_word(argv[optind]).text);
     }
-    if (options->input_file && options->field != FIELDS)
-        job_refuse("give --field or an input file, not both");
+    refuse_conflicts(options);
     if (options->field == FIELDS)
         options->field = FIELD_NOISY;
-    if (options->size_bytes && options->shape.dims)
-        job_refuse("give --size or --shape, not both");
-    if (options->forwarded_calls && (options->svg_path || !options->writers[WRITER_H5SLUICE]))
-        job_refuse("--forwarded-calls needs h5sluice among --only, and draws no --svg");
 }

@@ -72,10 +72,17 @@ static const char *file_problem(const char *file_name)
                    : "it is not HDF5 or netCDF-4, or it is damaged or open for writing";
 }
 
+/* Closes `type`. H5Tdetect_class() would miss a variable-length string inside an array. */
 static bool has_fixed_size(hid_t type)
 {
-    return H5Tdetect_class(type, H5T_VLEN) == 0 && H5Tdetect_class(type, H5T_REFERENCE) == 0 &&
-           H5Tis_variable_str(type) == 0;
+    const H5T_class_t kind = H5Tget_class(type);
+    bool fixed = kind != H5T_VLEN && kind != H5T_REFERENCE && H5Tis_variable_str(type) == 0;
+    if (kind == H5T_ARRAY)
+        fixed = has_fixed_size(H5Tget_super(type));
+    for (int member = kind == H5T_COMPOUND ? H5Tget_nmembers(type) : 0; fixed && member-- > 0;)
+        fixed = has_fixed_size(H5Tget_member_type(type, (unsigned)member));
+    H5Tclose(type);
+    return fixed;
 }
 
 /* Selects the longest box at the start of `space` that has at most `limit` elements, and gives its shape. */
@@ -108,7 +115,7 @@ void source_read(struct source *source, const char *file_name, const char *datas
     job_require(dataset >= 0, EXIT_USAGE, "%s has no dataset %s; \"h5ls -r\" lists them", file_word.text,
                 dataset_word.text);
     hid_t type = CHECKED(H5Dget_type(dataset));
-    job_require(has_fixed_size(type), EXIT_USAGE,
+    job_require(has_fixed_size(H5Tcopy(type)), EXIT_USAGE,
                 "%s holds variable-length values or references, which h5sluice leaves to HDF5",
                 dataset_word.text);
     hid_t space = CHECKED(H5Dget_space(dataset));
