@@ -136,10 +136,11 @@ def test_library_that_cannot_be_preloaded(user, prefix, folder, removed, cause):
 
 
 def test_module_file(user, prefix):
-    script = f"""eval "$(modulecmd sh use {prefix}/share/modulefiles)"; eval "$(modulecmd sh load h5sluice)"
-                 command -v h5sluice; echo "${{MANPATH%%:*}}"; echo "$LD_PRELOAD"; h5sluice --show-settings"""
+    script = f"""unset MANPATH
+                 eval "$(modulecmd sh use {prefix}/share/modulefiles)"; eval "$(modulecmd sh load h5sluice)"
+                 command -v h5sluice; echo "$MANPATH"; echo "$LD_PRELOAD"; h5sluice --show-settings"""
     job = user.run("sh", "-c", script)
-    assert job.stdout.splitlines()[:3] == [f"{prefix}/bin/h5sluice", f"{prefix}/share/man", ""]
+    assert job.stdout.splitlines()[:3] == [f"{prefix}/bin/h5sluice", f"{prefix}/share/man:", ""]
     assert job.stderr == ""
 
 
@@ -155,7 +156,7 @@ def test_clone_for_mpich_into_a_prefix_with_spaces(user):
     tracked_files()
     run(["git", "clone", "--bare", "--no-hardlinks", SOURCE, user.home / "origin.git"])
     user.take_home()
-    prefix = user.home / "my software"
+    prefix = user.home / "R&D software"
     user.run("git", "clone", f"file://{user.home}/origin.git", "clone")
     user.run("autoreconf", "-i", folder="clone")
     user.run("./configure", f"--prefix={prefix}", "--with-mpi=mpich", QUICK_BUILD, folder="clone")
@@ -166,6 +167,8 @@ def test_clone_for_mpich_into_a_prefix_with_spaces(user):
     user.run_main_job(launcher, MPICH.require())
     assert "can be served" in user.run(launcher, "--check", "./field").stdout
     assert "--with-mpi=openmpi" in run([launcher, "--check", DEBIAN.compile("field.c")], check=False).stdout
+    assert f"PATH {{{prefix}/bin}}" in next(prefix.glob("share/modulefiles/h5sluice/*")).read_text()
+    assert "configured for MPICH" in user.run("clone/examples/demo", check=False).stderr
     user.run(*MAKE, "uninstall", folder="clone")
     assert not files_under(prefix)
 

@@ -24,8 +24,10 @@ EXTRA_DIST += tools/modulefile.in
 .PHONY: install-modulefile uninstall-modulefile
 install-modulefile:
 	$(MKDIR_P) "$(DESTDIR)$(moduledir)"
-	sed -e 's|@bindir[@]|$(bindir)|' -e 's|@mandir[@]|$(mandir)|' -e 's|@mpi[@]|$(MPI_FLAVOUR)|' \
-	    -e 's|@version[@]|$(VERSION)|' $(srcdir)/tools/modulefile.in >"$(DESTDIR)$(moduledir)/$(VERSION)"
+	literal() { printf '%s\n' "$$1" | sed 's/[&|\]/\\&/g'; }; \
+	sed -e "s|@bindir[@]|$$(literal '$(bindir)')|" -e "s|@mandir[@]|$$(literal '$(mandir)')|" \
+	    -e 's|@mpi[@]|$(MPI_FLAVOUR)|' -e 's|@version[@]|$(VERSION)|' \
+	    $(srcdir)/tools/modulefile.in >"$(DESTDIR)$(moduledir)/$(VERSION)"
 	chmod 644 "$(DESTDIR)$(moduledir)/$(VERSION)"
 
 uninstall-modulefile:
