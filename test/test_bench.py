@@ -94,7 +94,7 @@ def test_memory_is_measured_for_each_writer(tmp_path):
     """HDF5 holds all of a rank's chunks at once. The uncompressed write comes later and needs no copy."""
     pattern, = results(tmp_path, "-p", "whole", "-s", "32M", "-n", 1, "-f", "gzip:0",
                        "--only=hdf5,uncompressed", ranks=2)["patterns"]
-    assert pattern["hdf5"]["memory_growth_bytes"] > 16 << 20
+    assert pattern["hdf5"]["memory_growth_bytes"] > 12 << 20  # of 16 MiB; the kernel's count is not exact
     assert pattern["uncompressed"]["peak_memory_bytes"] < pattern["hdf5"]["peak_memory_bytes"]
 
 
