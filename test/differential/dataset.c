@@ -115,7 +115,13 @@ static hid_t draw_type_for(struct dice *dice, enum typed_filter filter)
      */
     hid_t type = types_draw_integer(dice);
     size_t bits = 8 * H5Tget_size(type);
-    MUST(H5Tset_precision(type, dice_between(dice, bits / 2 + 1, bits - 3)));
+    size_t precision = dice_between(dice, bits / 2 + 1, bits - 3);
+
+    /*
+     * From 1.14, H5T__conv_f_i() rounds the size of its work buffer down: for a 32-bit float and an integer
+     * of 33 to 39 bits it works past the end, and a negative value depends on what the heap holds there.
+     */
+    MUST(H5Tset_precision(type, precision > 32 && precision < 40 ? 40 : precision));
     MUST(H5Tset_offset(type, 1));
     return type;
 }
