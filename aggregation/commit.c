@@ -1,11 +1,9 @@
 #include "aggregation/commit.h"
 
+#include "aggregation/prefill.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
-
-/* What the chunk index may take for one chunk of a dataset, beside 8 bytes for each dimension. */
-enum { INDEX_BYTES_PER_CHUNK = 32 };
 
 struct commit_entry {
     uint64_t chunk;
@@ -20,11 +18,12 @@ bool commit_open(struct commit *commit, struct write *write, struct failure *fai
     const size_t ranks = (size_t)write->dataset->file->team.size;
 
     commit->write = write;
+    commit->prefill_bytes = commit->space_is_reserved ? 0 : prefill_for_commit(write->dataset, failure);
     commit->entries = failure_calloc(
         failure, smaller(write->plan.chunk_count, ranks * write->plan.round_chunks), sizeof *commit->entries);
     commit->counts = failure_calloc(failure, ranks, sizeof *commit->counts);
     commit->starts = failure_calloc(failure, ranks, sizeof *commit->starts);
-    return commit->entries && commit->counts && commit->starts && storage_prepare(write->dataset, failure);
+    return !failure->failed && storage_prepare(write->dataset, failure);
 }
 
 void commit_close(struct commit *commit)
@@ -61,11 +60,11 @@ static size_t share_sizes(struct commit *commit, const struct round *round, stru
 }
 
 /* Assumes that no freed space is reused. A chunk that keeps its size and mask stays where it is. */
-static void reserve_space(const struct commit *commit, size_t count, struct failure *failure)
+static void reserve_space(struct commit *commit, size_t count, struct failure *failure)
 {
     const struct dataset *dataset = commit->write->dataset;
-    const uint64_t index_bytes = INDEX_BYTES_PER_CHUNK + 2 * sizeof(uint64_t) * dataset->grid.dimensions;
-    uint64_t bytes = 0;
+    const uint64_t index_bytes = storage_index_bytes(dataset);
+    uint64_t bytes = commit->prefill_bytes;
     uint64_t aligned_chunks = 0;
 
     for (const struct commit_entry *entry = commit->entries; entry < commit->entries + count; entry++)
@@ -74,6 +73,7 @@ static void reserve_space(const struct commit *commit, size_t count, struct fail
             aligned_chunks += entry->fresh.bytes >= dataset->file->alignment_threshold_bytes;
         }
     file_reserve(dataset->file, bytes, aligned_chunks, failure);
+    commit->prefill_bytes = 0;
 }
 
 /* Collective. HDF5 may flush its metadata, with barriers, inside any of these calls, so none is left out. */

@@ -10,6 +10,7 @@ struct commit {
     struct commit_entry *entries; /* of all ranks, in order of rank */
     int *counts;
     int *starts;
+    uint64_t prefill_bytes; /* that HDF5 will add to the next round */
     bool space_is_reserved; /* the caller has seen to it */
 };
 

@@ -129,6 +129,7 @@ static bool read_fill(struct dataset *dataset, hid_t list, hid_t type, struct fa
     H5D_alloc_time_t allocation = H5D_ALLOC_TIME_INCR;
 
     h5.Pget_alloc_time(list, &allocation);
+    dataset->allocates_early = allocation == H5D_ALLOC_TIME_EARLY;
     dataset->allocates_late = allocation == H5D_ALLOC_TIME_LATE;
     h5.Pget_fill_time(list, &time);
     h5.Pfill_value_defined(list, &kind);

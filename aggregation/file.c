@@ -54,6 +54,7 @@ void file_stop(struct file *file)
         close(file->fd);
     map_free(&file->stale_masks, free);
     map_free(&file->stored_chunks, NULL);
+    map_free(&file->allocated_early, NULL);
 }
 
 bool file_reserve(struct file *file, uint64_t bytes, uint64_t aligned_chunks, struct failure *failure)

@@ -13,6 +13,7 @@ struct file {
     struct settings settings; /* rank 0's, but for those that are per rank */
     char *name;
     MPI_File *handle; /* from H5Fget_vfd_handle() */
+    uint64_t circle;  /* the same for the open files of this process that have the same ranks */
 
     hid_t driver;
     uint64_t alignment_bytes;
@@ -22,7 +23,8 @@ struct file {
     unsigned threads;         /* 0 until the first write that could use them */
     struct map stale_masks;   /* see storage.h */
     struct map stored_chunks; /* this rank's share of the chunks stored so far, if there is to be a report */
-    struct journal *journal;  /* see deferred.h; NULL if no dataset can defer */
+    struct map allocated_early; /* see prefill.h */
+    struct journal *journal;    /* see deferred.h; NULL if no dataset can defer */
 };
 
 /* Finishes the set-up, given the access list that the file was opened with. Local, and cannot fail. */

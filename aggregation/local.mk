@@ -23,6 +23,7 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/owners.c aggregation/owners.h \
     aggregation/piece.c aggregation/piece.h \
     aggregation/plan.c aggregation/plan.h \
+    aggregation/prefill.c aggregation/prefill.h \
     aggregation/request.c aggregation/request.h \
     aggregation/resize.c \
     aggregation/round.h \

@@ -13,6 +13,7 @@
 #include "aggregation/convertor.h"
 #include "aggregation/growth.h"
 #include "aggregation/output.h"
+#include "aggregation/prefill.h"
 #include "support/numbers.h"
 
 #include <inttypes.h>
@@ -25,6 +26,7 @@ struct resize {
     uint64_t common[MAX_DIMENSIONS]; /* the extent that survives */
     uint64_t cut[MAX_DIMENSIONS];    /* that, less the chunks that change */
     uint64_t visited;                /* chunks that change, on all ranks */
+    uint64_t prefill_bytes;          /* that HDF5 stores beyond the cut */
     struct buffer raw;               /* an old chunk and its trimmed version */
 
     /* The chunks that this rank has remade, which are stored in one round. */
@@ -214,10 +216,10 @@ static bool prepare_store(struct resize *resize, struct failure *failure)
     }
     plan->strategy = STRATEGY_MULTI_CHUNK;
 
-    (void)(file_reserve(file, plan->loads[ranks], plan->chunk_count, failure) &&
+    resize->commit.space_is_reserved = true;
+    (void)(file_reserve(file, plan->loads[ranks] + resize->prefill_bytes, plan->chunk_count, failure) &&
            commit_open(&resize->commit, &resize->after, failure) &&
            output_open(&resize->output, &resize->after, failure));
-    resize->commit.space_is_reserved = true;
     return team_agree(&file->team, failure);
 }
 
@@ -278,12 +280,16 @@ bool engine_set_extent(struct dataset *dataset, const uint64_t *extent, struct f
     (void)(!failure->failed && dataset_refresh(dataset, failure) &&
            check_extent(dataset, extent, &after.grid, failure) && h5.old_parallel_filters &&
            evict_dropped_chunks(dataset, extent, failure));
+    const bool cuts = !failure->failed && find_cut(&resize, dataset, extent);
+    if (!failure->failed)
+        resize.prefill_bytes = prefill_for_growth(&after, resize.cut, failure);
+    file_reserve(dataset->file, resize.prefill_bytes, 0, failure);
     if (!team_agree_on_same(&dataset->file->team, grid_hash(&after.grid, dataset->address, after.grid.extent),
                             "the ranks passed different datasets or extents to H5Dset_extent", failure))
         return false;
 
-    const bool resized = find_cut(&resize, dataset, extent) ? resize_with_cut(&resize, extent, failure)
-                                                            : set_extent(dataset, extent, failure);
+    const bool resized =
+        cuts ? resize_with_cut(&resize, extent, failure) : set_extent(dataset, extent, failure);
     release(&resize);
     return resized;
 }

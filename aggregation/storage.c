@@ -10,6 +10,12 @@
 
 char storage_stand_in[1];
 
+/* The last chunk that was entered in a dataset's index, if HDF5 may have the wrong mask for it. */
+struct stale_mask {
+    struct extent chunk; /* the same on every rank; empty if there is no such chunk */
+    bool cached;         /* this rank has had the dataset open ever since */
+};
+
 static struct {
     unsigned calls;
     uint64_t offset;
@@ -59,10 +65,11 @@ bool storage_locate(const struct dataset *dataset, uint64_t chunk, struct extent
     if (intercepted.calls != 1 || intercepted.bytes > UINT32_MAX)
         return FAILURE(failure, "HDF5 did not tell where chunk %" PRIu64 " is", chunk);
 
-    const struct extent *stale = map_get(&dataset->file->stale_masks, dataset->address);
+    const struct stale_mask *stale = map_get(&dataset->file->stale_masks, dataset->address);
     *extent = (struct extent){intercepted.offset, (uint32_t)intercepted.bytes, mask};
-    if (stale && stale->offset == extent->offset && stale->bytes == extent->bytes)
-        extent->mask = stale->mask;
+    if (stale && stale->cached && stale->chunk.offset == extent->offset &&
+        stale->chunk.bytes == extent->bytes)
+        extent->mask = stale->chunk.mask;
     return true;
 }
 
@@ -99,13 +106,20 @@ bool storage_check_size(const struct dataset *dataset, uint64_t bytes, struct fa
                    limit);
 }
 
+/* A B-tree's nodes may be half empty, and its keys have 8 bytes for each dimension. */
+uint64_t storage_index_bytes(const struct dataset *dataset)
+{
+    enum { ENTRY_BYTES = 16 };
+    return 2 * (ENTRY_BYTES + sizeof(uint64_t) * dataset->grid.dimensions);
+}
+
 bool storage_prepare(const struct dataset *dataset, struct failure *failure)
 {
     struct map *stale_masks = &dataset->file->stale_masks;
     if (map_get(stale_masks, dataset->address))
         return true;
 
-    struct extent *stale = failure_calloc(failure, 1, sizeof *stale);
+    struct stale_mask *stale = failure_calloc(failure, 1, sizeof *stale);
     if (stale && map_add(stale_masks, dataset->address, stale, failure))
         return true;
     free(stale);
@@ -143,23 +157,23 @@ bool storage_place(const struct dataset *dataset, uint64_t chunk, const struct e
     fresh->offset = intercepted.offset;
 
     /* A rank's cache may get 0, or the old mask, or the mask that it wrongly held for this chunk before. */
-    struct extent *stale = map_get(&dataset->file->stale_masks, dataset->address);
-    bool suspect =
-        unknown || fresh->mask != 0 || old->mask != 0 || (stale->bytes > 0 && stale->offset == old->offset);
-    *stale = suspect ? *fresh : (struct extent){0};
+    struct stale_mask *stale = map_get(&dataset->file->stale_masks, dataset->address);
+    bool suspect = unknown || fresh->mask != 0 || old->mask != 0 ||
+                   (stale->chunk.bytes > 0 && stale->chunk.offset == old->offset);
+    *stale = suspect ? (struct stale_mask){*fresh, true} : (struct stale_mask){0};
     return placed;
 }
 
 bool storage_has_stale_mask(const struct dataset *dataset)
 {
-    const struct extent *stale = map_get(&dataset->file->stale_masks, dataset->address);
-    return stale && stale->bytes > 0;
+    const struct stale_mask *stale = map_get(&dataset->file->stale_masks, dataset->address);
+    return stale && stale->chunk.bytes > 0;
 }
 
 void storage_note_direct_write(const struct dataset *dataset, uint64_t chunk, const struct extent *old,
                                uint32_t mask)
 {
-    struct extent *stale = map_get(&dataset->file->stale_masks, dataset->address);
+    struct stale_mask *stale = map_get(&dataset->file->stale_masks, dataset->address);
     struct extent fresh;
 
     storage_forget_stale_mask(dataset);
@@ -167,13 +181,26 @@ void storage_note_direct_write(const struct dataset *dataset, uint64_t chunk, co
         const uint32_t cached = fresh.mask;
         fresh.mask = fresh.bytes == old->bytes ? old->mask : mask;
         if (fresh.mask != 0 || old->mask != 0 || cached != 0)
-            *stale = fresh;
+            *stale = (struct stale_mask){fresh, true};
     }
 }
 
 void storage_forget_stale_mask(const struct dataset *dataset)
 {
-    struct extent *stale = map_get(&dataset->file->stale_masks, dataset->address);
+    struct stale_mask *stale = map_get(&dataset->file->stale_masks, dataset->address);
     if (stale)
-        *stale = (struct extent){0};
+        *stale = (struct stale_mask){0};
+}
+
+bool storage_corrects_mask(const struct file *file, uint64_t address)
+{
+    const struct stale_mask *stale = map_get(&file->stale_masks, address);
+    return stale && stale->cached;
+}
+
+void storage_note_first_handle(const struct file *file, uint64_t address)
+{
+    struct stale_mask *stale = map_get(&file->stale_masks, address);
+    if (stale)
+        stale->cached = false;
 }

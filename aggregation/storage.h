@@ -32,6 +32,9 @@ bool storage_read(const struct dataset *dataset, const struct extent *extent, vo
 /* False if the chunk index or this HDF5 cannot take a stored chunk of that size. */
 bool storage_check_size(const struct dataset *dataset, uint64_t bytes, struct failure *failure);
 
+/* What the chunk index may take in the file for one more chunk. */
+uint64_t storage_index_bytes(const struct dataset *dataset);
+
 /* Local. Allocates beforehand what storage_place() needs. */
 bool storage_prepare(const struct dataset *dataset, struct failure *failure);
 
@@ -53,5 +56,12 @@ void storage_note_direct_write(const struct dataset *dataset, uint64_t chunk, co
 
 /* After a shrink, which empties that cache. */
 void storage_forget_stale_mask(const struct dataset *dataset);
+
+/*
+ * The cache also ends with a rank's last handle. So must the correction, because the next dataset to be
+ * opened at that address may be a new one, created or copied in the place of a deleted one. Both are local.
+ */
+bool storage_corrects_mask(const struct file *file, uint64_t address);
+void storage_note_first_handle(const struct file *file, uint64_t address);
 
 #endif

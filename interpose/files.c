@@ -7,25 +7,22 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct open_file *first;
 
-_Atomic size_t files_tracked, files_journalled, files_reporting, files_reading_collectively;
+_Atomic size_t files_tracked, files_journalled, files_reporting;
 
 static void recount(void)
 {
     size_t tracked = 0;
     size_t journalled = 0;
     size_t reporting = 0;
-    size_t collective = 0;
 
     for (const struct open_file *file = first; file; file = file->next) {
         tracked += !file->refusal;
         journalled += file->file.journal != NULL;
         reporting += file->report != NULL;
-        collective += file->collective_metadata_reads;
     }
     files_tracked = tracked;
     files_journalled = journalled;
     files_reporting = reporting;
-    files_reading_collectively = collective;
 }
 
 /* Makes the link that points to `old` point to `fresh`. */

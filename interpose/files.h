@@ -23,8 +23,8 @@ struct open_file {
 void files_add(struct open_file *file);
 void files_remove(struct open_file *file);
 
-/* How many are tracked, and how many of those have a journal, a report, and collective metadata reads. */
-extern _Atomic size_t files_tracked, files_journalled, files_reporting, files_reading_collectively;
+/* How many are tracked, and how many of those have a journal and a report. */
+extern _Atomic size_t files_tracked, files_journalled, files_reporting;
 
 /* The tracked files, in order of opening: the one after `file`, or with NULL the first. */
 struct open_file *files_after(const struct open_file *file);

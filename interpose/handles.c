@@ -1,5 +1,6 @@
 #include "interpose/handles.h"
 
+#include "aggregation/storage.h"
 #include "interpose/compress.h"
 #include "support/text.h"
 
@@ -54,6 +55,11 @@ bool handles_may_be_routed(hid_t id)
 {
     const struct handle *handle = look_up(id);
     return !handle || !handle->dataset.refusal;
+}
+
+bool handles_may_be_tracked(hid_t id)
+{
+    return look_up(id) != &elsewhere;
 }
 
 static void set_names(struct handle *handle, const char *path, const char *label)
@@ -148,10 +154,45 @@ struct handle *handles_get_routed(struct call *call, hid_t id, struct failure *f
     return handle && !handle->dataset.refusal ? handle : NULL;
 }
 
+static bool may_be_at(hid_t id, uint64_t address)
+{
+    const struct handle *handle = look_up(id);
+    uint64_t found = handle ? handle->dataset.address : 0;
+
+    return (!handle && !real_hdf5_identify(id, &found, NULL, &(struct failure){0})) || found == address;
+}
+
+/* False also if that cannot be told. */
+static bool is_only_handle(hid_t id, uint64_t address)
+{
+    struct failure failure = {0};
+    size_t count;
+    hid_t file_id = h5.Iget_file_id(id);
+    hid_t *ids = files_list_open(file_id, H5F_OBJ_DATASET, &count, &failure);
+    bool only = !failure.failed;
+
+    for (size_t i = 0; i < count && only; i++)
+        only = ids[i] == id || !may_be_at(ids[i], address);
+    free(ids);
+    real_hdf5_release(file_id);
+    return only;
+}
+
+static void review_stale_mask(const struct open_file *file, hid_t id)
+{
+    uint64_t address;
+
+    if (file->file.stale_masks.count > 0 && real_hdf5_identify(id, &address, NULL, &(struct failure){0}) &&
+        storage_corrects_mask(&file->file, address) && is_only_handle(id, address))
+        storage_note_first_handle(&file->file, address);
+}
+
 void handles_opened(struct call *call, hid_t id, bool by_name)
 {
     struct open_file *file = h5.Iget_type(id) == H5I_DATASET ? call_file(call, id) : NULL;
 
+    if (file)
+        review_stale_mask(file, id);
     if (!file || !file->collective_metadata_reads)
         return;
     struct handle *handle = adopt(file, id, &(struct failure){0});

@@ -21,6 +21,9 @@ struct handle {
 /* False if the identifier is known to be of no routed dataset. Quick, and calls no HDF5. */
 bool handles_may_be_routed(hid_t id);
 
+/* False if it is known to be of a dataset outside the tracked files. As quick. */
+bool handles_may_be_tracked(hid_t id);
+
 /*
  * The handle of a dataset in a tracked file, with the engine's lock taken; or NULL. A routed one is named.
  * If `failure` is set, the handle serves only to join a collective call, until the next one is asked for.
@@ -34,8 +37,9 @@ struct handle *handles_get_routed(struct call *call, hid_t id, struct failure *f
 void handles_name(struct handle *handle);
 
 /*
- * Learns at once what would need metadata later: under collective metadata reads, one rank alone cannot read
- * any. HDF5 knows the path of a dataset that was opened `by_name`, and searches the file for any other's.
+ * After any object is opened or created. Learns at once what would need metadata later: under collective
+ * metadata reads, one rank alone cannot read any. HDF5 knows the path of a dataset that was opened `by_name`,
+ * and searches the file for any other's.
  */
 void handles_opened(struct call *call, hid_t id, bool by_name);
 

@@ -11,6 +11,7 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/loader.c interpose/loader.h \
     interpose/pins.c interpose/pins.h \
     interpose/registration.c interpose/registration.h \
+    interpose/roll.c interpose/roll.h \
     interpose/route.c interpose/route.h \
     interpose/shutdown.c interpose/shutdown.h \
     interpose/tracking.c interpose/tracking.h \

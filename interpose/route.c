@@ -13,13 +13,13 @@ enum transfer_mode route_transfer_mode(hid_t transfer_list)
     return mode == H5FD_MPIO_COLLECTIVE ? TRANSFER_COLLECTIVE : TRANSFER_INDEPENDENT;
 }
 
-enum route route_choose(const struct handle *handle, hid_t transfer_list)
+enum routing route_choose(const struct handle *handle, enum transfer_mode mode)
 {
     if (handle->dataset.refusal)
         return ROUTE_REFUSED;
     if (handles_defer(handle))
         return ROUTE_DEFERRED;
-    if (route_transfer_mode(transfer_list) != TRANSFER_INDEPENDENT)
+    if (mode != TRANSFER_INDEPENDENT)
         return ROUTE_COLLECTIVE;
     return handle->file->file.team.size == 1 ? ROUTE_SINGLE_RANK : ROUTE_INDEPENDENT;
 }
@@ -34,7 +34,7 @@ static void log_forwarded(const char *label, const char *reason)
     LOG(LOG_ROUTE, "dataset=%s action=forwarded reason=%s", label, reason);
 }
 
-void route_record(struct handle *handle, enum route route)
+void route_record(struct handle *handle, enum routing route)
 {
     static const char *const modes[] = {[ROUTE_COLLECTIVE] = "collective",
                                         [ROUTE_SINGLE_RANK] = "single-rank",

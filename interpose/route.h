@@ -5,16 +5,16 @@
 #include "interpose/handles.h"
 #include "support/text.h"
 
-enum route { ROUTE_REFUSED, ROUTE_INDEPENDENT, ROUTE_COLLECTIVE, ROUTE_SINGLE_RANK, ROUTE_DEFERRED };
+enum routing { ROUTE_REFUSED, ROUTE_INDEPENDENT, ROUTE_COLLECTIVE, ROUTE_SINGLE_RANK, ROUTE_DEFERRED };
 
 enum transfer_mode { TRANSFER_INDEPENDENT, TRANSFER_COLLECTIVE, TRANSFER_INVALID };
 
 enum transfer_mode route_transfer_mode(hid_t transfer_list);
 
 /* A rank with an invalid transfer list cannot tell what the others do, so it joins them, and fails there. */
-enum route route_choose(const struct handle *handle, hid_t transfer_list);
+enum routing route_choose(const struct handle *handle, enum transfer_mode mode);
 
-void route_record(struct handle *handle, enum route route);
+void route_record(struct handle *handle, enum routing route);
 
 /* True if even a write that is forwarded has to be recorded. */
 bool route_is_watched(void);

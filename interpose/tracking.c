@@ -80,6 +80,19 @@ static struct open_file *create(const struct file *draft, const char *name)
     return file;
 }
 
+static uint64_t find_circle(const struct team *team)
+{
+    static uint64_t circles;
+
+    for (const struct open_file *other = files_after(NULL); other; other = files_after(other)) {
+        int likeness = MPI_UNEQUAL;
+        mpi.Comm_compare(team->comm, other->file.team.comm, &likeness);
+        if (likeness != MPI_UNEQUAL)
+            return other->file.circle;
+    }
+    return ++circles;
+}
+
 static void start(struct open_file *file, hid_t id, hid_t access_list)
 {
     const struct settings *settings = &file->file.settings;
@@ -87,6 +100,7 @@ static void start(struct open_file *file, hid_t id, hid_t access_list)
     struct failure failure = {0};
 
     file->id = id;
+    file->file.circle = find_circle(&file->file.team);
     h5.Pget_all_coll_metadata_ops(access_list, &file->collective_metadata_reads);
     h5.Pget_fclose_degree(access_list, &degree);
     file->closes_its_objects = degree == H5F_CLOSE_STRONG;

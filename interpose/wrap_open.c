@@ -1,4 +1,5 @@
 /* The wrappers that create and open datasets. */
+#include "aggregation/prefill.h"
 #include "interpose/compress.h"
 #include "interpose/incremental.h"
 #include "interpose/pins.h"
@@ -9,7 +10,7 @@ static hid_t opened(const struct library *library, hid_t id, bool by_name)
 {
     struct call call;
 
-    if (id < 0 || files_reading_collectively == 0 || !call_concerns_us(library))
+    if (id < 0 || !call_concerns_us(library))
         return id;
     call_begin(&call, "H5Oopen");
     handles_opened(&call, id, by_name);
@@ -41,6 +42,7 @@ struct creation {
     hid_t access_list;
 
     hid_t id;
+    bool incremental;                   /* it came from incremental_create() */
     const struct open_file *planned_in; /* NULL unless H5SLUICE_COMPRESS applies there, and `plan` is set */
     struct compression plan;
 };
@@ -55,16 +57,22 @@ static hid_t create_with(const void *context, hid_t list)
                        asked->access_list);
 }
 
+static void create_incremental(struct open_file *file, hid_t list, struct creation *asked)
+{
+    asked->id = incremental_create(file, list, create_with, asked);
+    asked->incremental = asked->id >= 0;
+}
+
 static void create_compressed(struct open_file *file, struct creation *asked)
 {
     struct compression *plan = &asked->plan;
 
     asked->planned_in = file;
     compress_plan(plan, file, asked->type, asked->space, asked->creation_list);
-    if (!plan->refusal)
-        asked->id = incremental_is_needed(plan->list)
-                        ? incremental_create(file, plan->list, create_with, asked)
-                        : create_with(asked, plan->list);
+    if (!plan->refusal && incremental_is_needed(plan->list))
+        create_incremental(file, plan->list, asked);
+    else if (!plan->refusal)
+        asked->id = create_with(asked, plan->list);
     if (!plan->refusal && asked->id < 0)
         plan->refusal = "refused-by-hdf5";
 
@@ -91,18 +99,33 @@ static void create_amended(const struct library *library, struct creation *asked
     if (file && file->file.settings.compress.codec != COMPRESS_NONE)
         create_compressed(file, asked);
     if (file && incremental && asked->id < 0)
-        asked->id = incremental_create(file, asked->creation_list, create_with, asked);
+        create_incremental(file, asked->creation_list, asked);
     call_end(&call);
+}
+
+static void note_creation(struct call *call, const struct creation *asked)
+{
+    const bool filtered = asked->planned_in ||
+                          (asked->creation_list != H5P_DEFAULT && h5.Pget_nfilters(asked->creation_list) > 0);
+    struct open_file *file = filtered ? call_file(call, asked->id) : NULL;
+    uint64_t address;
+
+    if (file && real_hdf5_identify(asked->id, &address, NULL, &(struct failure){0}))
+        prefill_note_creation(&file->file, address, !asked->incremental);
 }
 
 static hid_t created(const struct library *library, const struct creation *asked)
 {
     struct call call;
 
-    if (opened(library, asked->id, asked->name) < 0 || !asked->planned_in || !log_enabled(LOG_ROUTE))
+    if (opened(library, asked->id, asked->name) < 0 || !call_concerns_us(library))
         return asked->id;
     call_begin(&call, "H5Dcreate");
-    compress_log(&asked->plan, asked->planned_in, asked->name ? route_label(&h5, asked->id).text : NO_NAME);
+    if (h5.old_parallel_filters)
+        note_creation(&call, asked);
+    if (asked->planned_in && log_enabled(LOG_ROUTE))
+        compress_log(&asked->plan, asked->planned_in,
+                     asked->name ? route_label(&h5, asked->id).text : NO_NAME);
     call_end(&call);
     return asked->id;
 }

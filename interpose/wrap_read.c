@@ -1,6 +1,7 @@
 /* The wrappers that read datasets: HDF5 alone would miss pending writes, and can mistake a filter mask. */
 #include "aggregation/overlay.h"
 #include "aggregation/storage.h"
+#include "aggregation/transfer_list.h"
 #include "interpose/route.h"
 
 /*
@@ -42,6 +43,12 @@ static bool hdf5_can_read(const struct handle *handle)
            !(handle->file->collective_metadata_reads && handles_defer(handle));
 }
 
+static void report_mode(const struct read *read)
+{
+    transfer_list_report_read(read->arguments.transfer_list, read->handle->dataset.id,
+                              read->arguments.memory_type);
+}
+
 static void read_begin(struct call *call, struct read *read, hid_t id)
 {
     struct failure failure = {0};
@@ -55,6 +62,7 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
     if (failure.failed || !hdf5_can_read(read->handle)) {
         read->by_hdf5 = false;
         read_overlay(call, read, &failure);
+        report_mode(read);
     } else {
         read->list = independent_list(read->list);
     }
@@ -67,8 +75,10 @@ static bool read_is_unfinished(const struct read *read)
 
 static void read_end(struct call *call, struct read *read, herr_t status)
 {
-    if (read->list != read->arguments.transfer_list)
+    if (read->list != read->arguments.transfer_list) {
         real_hdf5_release(read->list);
+        report_mode(read);
+    }
     if (status >= 0 && read->handle && handles_defer(read->handle))
         read_overlay(call, read, &(struct failure){0});
 }

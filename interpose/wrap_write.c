@@ -1,9 +1,9 @@
 /* The wrappers that write to datasets. */
 #include "aggregation/deferred.h"
 #include "aggregation/engine.h"
-#include "interpose/route.h"
+#include "interpose/roll.h"
 
-static void write_routed(struct call *call, struct handle *handle, enum route route,
+static void write_routed(struct call *call, struct handle *handle, enum routing route,
                          const struct arguments *arguments, struct failure *failure)
 {
     if (route != ROUTE_DEFERRED)
@@ -12,41 +12,6 @@ static void write_routed(struct call *call, struct handle *handle, enum route ro
         deferred_write(&handle->dataset, handle->path, arguments, failure);
     if (failure->failed)
         call_fail(call, &handle->file->file, handle->dataset.label, failure);
-}
-
-/* The one file in which the other ranks can be waiting for a collective write; or NULL. */
-static struct open_file *only_shared_file(void)
-{
-    struct open_file *only = NULL;
-
-    for (struct open_file *file = files_after(NULL); file; file = files_after(file)) {
-        if (file->file.team.size == 1 || (files_can_defer(file) && file->file.settings.defer))
-            continue;
-        if (only)
-            return NULL;
-        only = file;
-    }
-    return only && !only->file.journal ? only : NULL;
-}
-
-/* True if `id` is no dataset, and this rank has told the others so. */
-static bool join_without_dataset(struct call *call, hid_t id, const struct arguments *arguments)
-{
-    if (handles_know(id) || (h5.Iget_type(id) == H5I_DATASET && h5.Iis_valid(id) > 0) ||
-        route_transfer_mode(arguments->transfer_list) != TRANSFER_COLLECTIVE)
-        return false;
-    struct open_file *file = only_shared_file();
-    if (!file)
-        return false;
-
-    struct dataset dataset = {
-        .file = &file->file, .id = id, .label = NO_NAME, .tally = &file->unlisted.tally};
-    struct failure failure = {0};
-    call_lock(call);
-    failure_record(&failure, "the identifier is not that of an open dataset");
-    engine_write(&dataset, arguments, &failure);
-    call_fail(call, &file->file, NULL, &failure);
-    return true;
 }
 
 static void explain_independent(const struct handle *handle)
@@ -64,6 +29,13 @@ struct outcome {
     const struct handle *independent; /* if it is, and HDF5 is going to refuse it */
 };
 
+/* A write that is forwarded concerns us only if it is recorded, or may be collective. */
+static bool needs_a_look(hid_t id, hid_t list)
+{
+    return route_is_watched() ||
+           (list == H5P_DEFAULT ? handles_may_be_routed(id) : handles_may_be_tracked(id));
+}
+
 static struct outcome try_write(struct library *library, hid_t id, const struct arguments *arguments)
 {
     struct outcome outcome = {.forward = true};
@@ -71,18 +43,21 @@ static struct outcome try_write(struct library *library, hid_t id, const struct 
     struct handle *handle = NULL;
     struct call call;
 
-    if (call_concerns_us(library) && (route_is_watched() || handles_may_be_routed(id))) {
+    if (call_concerns_us(library) && needs_a_look(id, arguments->transfer_list)) {
         call_begin(&call, "H5Dwrite");
+        struct roll roll = {.mode = route_transfer_mode(arguments->transfer_list)};
         handle = handles_get(&call, id, &failure);
-        if (handle) {
-            enum route route = route_choose(handle, arguments->transfer_list);
+        const enum routing route = handle ? route_choose(handle, roll.mode) : ROUTE_REFUSED;
+        if (handle)
             route_record(handle, route);
-            outcome.forward = route == ROUTE_REFUSED || route == ROUTE_INDEPENDENT;
-            outcome.independent = route == ROUTE_INDEPENDENT ? handle : NULL;
-            if (!outcome.forward)
-                write_routed(&call, handle, route, arguments, &failure);
-        } else {
-            outcome.forward = !join_without_dataset(&call, id, arguments);
+        roll_enter(&roll, id, handle);
+        if (!roll_call(&roll, &call, handle && handle->path ? handle->dataset.label : NULL)) {
+            outcome.forward = false;
+        } else if (route == ROUTE_INDEPENDENT) {
+            outcome.independent = handle;
+        } else if (route != ROUTE_REFUSED) {
+            outcome.forward = false;
+            write_routed(&call, handle, route, arguments, &failure);
         }
         outcome.status = call_finish(&call);
     }
@@ -107,16 +82,15 @@ WRITERS(X)
 #undef X
 
 /* One dataset of H5Dwrite_multi(). A failure does not stop the rest, in which other ranks may be waiting. */
-static void write_one_of_many(struct call *call, hid_t id, const struct arguments *arguments)
+static void write_one_of_many(struct call *call, hid_t id, enum transfer_mode mode,
+                              const struct arguments *arguments)
 {
     struct failure failure = {0};
     struct handle *handle = handles_get(call, id, &failure);
-    enum route route = handle ? route_choose(handle, arguments->transfer_list) : ROUTE_REFUSED;
+    enum routing route = handle ? route_choose(handle, mode) : ROUTE_REFUSED;
 
     if (handle)
         route_record(handle, route);
-    else if (join_without_dataset(call, id, arguments))
-        return;
     if (route != ROUTE_REFUSED && route != ROUTE_INDEPENDENT) {
         write_routed(call, handle, route, arguments, &failure);
         return;
@@ -128,39 +102,43 @@ static void write_one_of_many(struct call *call, hid_t id, const struct argument
         explain_independent(handle);
 }
 
-static bool routes_any(struct library *library, size_t count, const hid_t *ids)
+/* Enters the datasets on the roll. True if any is routed. */
+static bool enter_all(struct call *call, struct roll *roll, size_t count, const hid_t *ids)
 {
     bool any = false;
-    struct call call;
 
-    if (!call_concerns_us(library))
-        return false;
-    call_begin(&call, "H5Dwrite_multi");
-    for (size_t i = 0; i < count && !any; i++)
-        any = handles_get_routed(&call, ids[i], &(struct failure){0});
-    call_end(&call);
+    for (size_t i = 0; i < count; i++) {
+        const struct handle *handle = handles_get(call, ids[i], &(struct failure){0});
+        roll_enter(roll, ids[i], handle);
+        any |= handle && !handle->dataset.refusal;
+    }
     return any;
 }
 
-/* False if the call is to be forwarded whole. */
+/* False if the call is to be forwarded whole. With no datasets it is not collective, even in HDF5. */
 static bool try_write_multi(struct library *library, TRANSFERS, const void **buffer, herr_t *status)
 {
+    const bool complete = id && type && memory_space && file_space && buffer;
     struct call call;
 
-    if (!id || !type || !memory_space || !file_space || !buffer)
-        return false;
-    if (!routes_any(library, count, id)) {
-        /* With an independent list, this only records each write. */
-        for (size_t i = 0; i < count && route_is_watched(); i++)
-            try_write(library, id[i], &(struct arguments){.transfer_list = H5P_DEFAULT});
-        return false;
+    if (count > 0 && call_concerns_us(library)) {
+        call_begin(&call, "H5Dwrite_multi");
+        struct roll roll = {.mode = route_transfer_mode(list),
+                            .mistake = complete ? NULL : "an array of arguments is NULL"};
+        const bool routes = id && enter_all(&call, &roll, count, id) && complete;
+        const bool agreed = roll_call(&roll, &call, NULL);
+        for (size_t i = 0; i < count && routes && agreed; i++)
+            write_one_of_many(&call, id[i], roll.mode,
+                              &(struct arguments){type[i], memory_space[i], file_space[i], list, buffer[i]});
+        *status = call_finish(&call);
+        if (routes || !agreed)
+            return true;
     }
-    call_begin(&call, "H5Dwrite_multi");
-    for (size_t i = 0; i < count; i++)
-        write_one_of_many(&call, id[i],
-                          &(struct arguments){type[i], memory_space[i], file_space[i], list, buffer[i]});
-    *status = call_finish(&call);
-    return true;
+
+    /* With an independent list, this only records each write. */
+    for (size_t i = 0; i < count && complete && route_is_watched(); i++)
+        try_write(library, id[i], &(struct arguments){.transfer_list = H5P_DEFAULT});
+    return false;
 }
 
 #define X(result, wrapped, parameters, arguments)                              \

@@ -78,4 +78,5 @@ def test_other_vol_connectors_are_forwarded(stack, tmp_path):
 
 
 def test_routed_beside_the_forwarded(job):
-    job.assert_routed("/at_min_bytes", "/unlimited_is_large", "/mixed_multi", mode="collective")
+    job.assert_routed("/at_min_bytes", "/unlimited_is_large", "/mixed_multi", "/account_of_reads",
+                      mode="collective")

@@ -25,10 +25,19 @@ def test_bad_argument_on_one_rank(any_stack, ranks, tmp_path):
     assert blamed == [(f"/{name}", ranks - 1) for name in BAD_ARGUMENTS]
 
 
-def test_failing_filter_corrupt_chunk_size_limit_and_different_datasets(any_stack, tmp_path):
+def test_failing_filter_corrupt_chunk_and_size_limit(any_stack, tmp_path):
+    late = ["no_room_for_late_fill"] if any_stack.version >= (1, 14) else []
     job = play(any_stack, 2, "mistakes.c", tmp_path, "failing_filter", "corrupt_old_chunk",
-               "stored_size_overflows_the_index", "file_size_limit", "different_datasets")
+               "stored_size_overflows_the_index", "file_size_limit", "no_room_for_early_fill", *late)
     job.assert_routed()
+    assert_one_line_for_each_failure(job)
+
+
+def test_ranks_that_name_different_datasets(stack, tmp_path):
+    lists = ["different_lists"] if stack.version >= (1, 14) else []
+    job = play(stack, 3, "mistakes.c", tmp_path, "different_datasets", "routed_and_forwarded",
+               "different_forwarded_datasets", "different_files", "not_a_dataset", *lists)
+    job.assert_routed("/different_datasets", "/routed_and_forwarded", "/different_files")
     assert_one_line_for_each_failure(job)
 
 

@@ -186,6 +186,88 @@ static void late_allocation(const char *name)
     grid_close(&grid);
 }
 
+static void set_picky_and_early(hid_t creation)
+{
+    set_picky_same_size(creation);
+    MUST(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
+}
+
+static haddr_t place_of_first_chunk(const struct grid *grid)
+{
+    haddr_t address;
+    hsize_t bytes;
+    unsigned mask;
+
+    MUST(H5Fflush(grid->file, H5F_SCOPE_LOCAL));
+    MUST(H5Dget_chunk_info_by_coord(grid->dataset, (hsize_t[]){0, 0}, &mask, &address, &bytes));
+    return address;
+}
+
+/* A dataset of zeros in the file: a new one, or a copy of `original`. */
+static struct grid make_blank(hid_t file, const char *name, const struct grid *original)
+{
+    const struct grid_shape shape = {
+        {CHUNK_ROWS, CHUNK_COLUMNS}, {CHUNK_ROWS, CHUNK_COLUMNS}, true, set_picky_and_early};
+    struct grid grid = grid_create_in(file, name, MPI_COMM_WORLD, shape);
+
+    if (original) {
+        MUST(H5Dclose(grid.dataset));
+        MUST(H5Ldelete(file, name, H5P_DEFAULT));
+        MUST(H5Ocopy(original->file, original->name, file, name, H5P_DEFAULT, H5P_DEFAULT));
+        MPI_Barrier(grid.comm);
+        grid.dataset = MUST(H5Dopen2(file, name, H5P_DEFAULT));
+    }
+    return grid;
+}
+
+/* The new dataset's chunk of zeros has the place and size of the deleted one's chunk, but another mask. */
+static void reuse_address(hid_t file, const char *name, const struct grid *original)
+{
+    struct grid grid = make_blank(file, name, original);
+
+    write_in_order(&grid, grid_whole(&grid), COLUMNS, find_version(0, 1, false));
+    const haddr_t place = place_of_first_chunk(&grid);
+    MUST(H5Dclose(grid.dataset));
+    MUST(H5Ldelete(file, name, H5P_DEFAULT));
+    grid_leave(&grid);
+
+    grid = make_blank(file, name, original);
+    EXPECT(place_of_first_chunk(&grid) == place);
+    grid_expect(&grid, H5P_DEFAULT);
+    merge_into_last_chunk(&grid);
+    grid_close(&grid);
+}
+
+static void created_where_one_was_deleted(const char *name)
+{
+    reuse_address(create_file("created.h5", MPI_COMM_WORLD), name, NULL);
+}
+
+static void copied_where_one_was_deleted(const char *name)
+{
+    struct grid original = make_blank(create_file("original.h5", MPI_COMM_WORLD), "original", NULL);
+
+    MUST(H5Fflush(original.file, H5F_SCOPE_LOCAL));
+    reuse_address(create_file("copied.h5", MPI_COMM_WORLD), name, &original);
+    grid_close(&original);
+}
+
+/* A handle that has never been used keeps HDF5's cache alive all the same. */
+static void stale_mask_outlives_its_handle(const char *name)
+{
+    struct grid grid = create_picky(name, 1, false, set_picky_same_size);
+    hid_t idle = MUST(H5Dopen2(grid.file, name, H5P_DEFAULT));
+
+    for (int declined = 0; declined < 2; declined++) {
+        write_in_order(&grid, grid_whole(&grid), COLUMNS, find_version(0, 1, declined));
+        MUST(H5Dclose(grid.dataset));
+        grid.dataset = MUST(H5Dopen2(grid.file, name, H5P_DEFAULT));
+        grid_expect(&grid, H5P_DEFAULT);
+    }
+    MUST(H5Dclose(idle));
+    grid_close(&grid);
+}
+
 /* A read on one rank could evict the chunks that the shrink dirtied, and allocate space on that rank alone.
  */
 static void lone_read_after_shrink(const char *name)
@@ -252,6 +334,9 @@ int main(int argc, char **argv)
         SCENARIO(old_chunks_with_masks),
         SCENARIO(direct_write_changes_mask),
         SCENARIO(late_allocation),
+        SCENARIO(created_where_one_was_deleted),
+        SCENARIO(copied_where_one_was_deleted),
+        SCENARIO(stale_mask_outlives_its_handle),
         SCENARIO(lone_read_after_shrink),
         SCENARIO(lone_read_before_shrink),
         SCENARIO(cached_chunks_are_replaced),

@@ -111,6 +111,49 @@ static void list_has_threshold(const char *name)
     write_and_expect(&grid, H5D_MPIO_MULTI_CHUNK);
 }
 
+/* What a transfer list says about a read. */
+struct account {
+    H5D_mpio_actual_chunk_opt_mode_t strategy;
+    H5D_mpio_actual_io_mode_t mode;
+    uint32_t local_cause, global_cause;
+};
+
+enum { PLAIN, CONVERTED, MULTI_CHUNK, TRANSFORMED, INDEPENDENT, KINDS_OF_READ };
+
+/* The list is used again, so an account that is not renewed shows too. */
+static void read_in_each_way(struct grid grid, struct account *accounts)
+{
+    static float values[64 * 256];
+
+    grid_write_shared(&grid, grid_whole(&grid), ROWS, 1);
+    MPI_Barrier(grid.comm);
+    for (int kind = 0; kind < KINDS_OF_READ; kind++) {
+        struct account *account = &accounts[kind];
+
+        if (kind == MULTI_CHUNK)
+            MUST(H5Pset_dxpl_mpio_chunk_opt(grid.transfer, H5FD_MPIO_CHUNK_MULTI_IO));
+        if (kind == TRANSFORMED)
+            MUST(H5Pset_data_transform(grid.transfer, "x+1"));
+        if (kind == INDEPENDENT)
+            MUST(H5Pset_dxpl_mpio(grid.transfer, H5FD_MPIO_INDEPENDENT));
+        MUST(H5Dread(grid.dataset, kind == CONVERTED ? H5T_NATIVE_FLOAT : H5T_NATIVE_INT, H5S_ALL, H5S_ALL,
+                     grid.transfer, values));
+        MUST(H5Pget_mpio_actual_chunk_opt_mode(grid.transfer, &account->strategy));
+        MUST(H5Pget_mpio_actual_io_mode(grid.transfer, &account->mode));
+        MUST(H5Pget_mpio_no_collective_cause(grid.transfer, &account->local_cause, &account->global_cause));
+    }
+    grid_close(&grid);
+}
+
+static void account_of_reads(const char *name)
+{
+    struct account alone[KINDS_OF_READ], routed[KINDS_OF_READ];
+
+    read_in_each_way(grid_create_with("H5SLUICE_DISABLE", "1", "read_by_hdf5_alone", sixteen_chunks), alone);
+    read_in_each_way(grid_create(name, MPI_COMM_WORLD, sixteen_chunks), routed);
+    EXPECT(alone[PLAIN].mode == H5D_MPIO_CHUNK_COLLECTIVE && memcmp(alone, routed, sizeof alone) == 0);
+}
+
 static void write_and_close(struct grid grid)
 {
     grid_write_shared(&grid, grid_whole(&grid), ROWS, 1);
@@ -236,6 +279,7 @@ int main(int argc, char **argv)
         SCENARIO(list_asks_for_linked),
         SCENARIO(list_asks_for_multi),
         SCENARIO(list_has_threshold),
+        SCENARIO(account_of_reads),
         SCENARIO(unfiltered),
         SCENARIO(contiguous),
         SCENARIO(below_min_bytes),

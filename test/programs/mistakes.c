@@ -92,18 +92,127 @@ static void wrong_dimensions(const char *name)
     H5Sclose(space);
 }
 
+static void set_no_filters(hid_t creation)
+{
+    (void)creation;
+}
+
+static struct grid create_unfiltered(hid_t file, const char *name)
+{
+    struct grid_shape shape = FAILING_SHAPE;
+
+    shape.set_pipeline = set_no_filters;
+    return with_old_values(grid_create_in(file, name, MPI_COMM_WORLD, shape));
+}
+
+static void expect_unchanged_and_leave(struct grid *grid)
+{
+    grid_expect(grid, H5P_DEFAULT);
+    MUST(H5Dclose(grid->dataset));
+    grid_leave(grid);
+}
+
+static void write_different(struct grid *grid, struct grid *other)
+{
+    struct grid *mine = at_fault(grid) ? other : grid;
+
+    EXPECT(failed_everywhere(mine, write_my_part(mine, 2), "different datasets"));
+}
+
 static void different_datasets(const char *name)
 {
     struct grid grid = begin(name);
     struct grid other = with_old_values(grid_create_in(grid.file, "the_other", grid.comm, FAILING_SHAPE));
-    struct grid *mine = at_fault(&grid) ? &other : &grid;
 
-    EXPECT(failed_everywhere(mine, write_my_part(mine, 2), "different datasets"));
-    grid_expect(&other, H5P_DEFAULT);
-    MUST(H5Dclose(other.dataset));
-    grid_leave(&other);
+    write_different(&grid, &other);
+    expect_unchanged_and_leave(&other);
     expect_usable_and_close(&grid);
 }
+
+static void routed_and_forwarded(const char *name)
+{
+    struct grid grid = begin(name);
+    struct grid other = create_unfiltered(grid.file, "unfiltered");
+
+    write_different(&grid, &other);
+    write_different(&other, &grid);
+    expect_unchanged_and_leave(&other);
+    expect_usable_and_close(&grid);
+}
+
+/* HDF5 allows this, so it is no mistake. */
+static void different_forwarded_datasets(const char *name)
+{
+    struct grid grid = begin(name);
+    struct grid both[] = {create_unfiltered(grid.file, "first"), create_unfiltered(grid.file, "second")};
+    struct grid *mine = &both[at_fault(&grid)];
+
+    MUST(H5Pset_dxpl_mpio_chunk_opt(mine->transfer, H5FD_MPIO_CHUNK_ONE_IO));
+    MUST(write_my_part(mine, 2));
+    for (int rank = 0; rank < grid.ranks; rank++)
+        grid_note(&both[rank == grid.ranks - 1], box_part(FAILING_BOX, COLUMNS, rank, grid.ranks), 2);
+    MPI_Barrier(grid.comm);
+    expect_unchanged_and_leave(&both[0]);
+    expect_unchanged_and_leave(&both[1]);
+    grid_close(&grid);
+}
+
+/* The two datasets have the same address. */
+static void different_files(const char *name)
+{
+    struct grid grid = begin(name), other = begin("in_another_file");
+
+    write_different(&grid, &other);
+    expect_usable_and_close(&grid);
+    expect_usable_and_close(&other);
+}
+
+/* The rank at fault cannot tell which of the open files the others are writing, and blames the first. */
+static void not_a_dataset(const char *name)
+{
+    struct grid first = begin(name), later = begin("opened_later");
+    struct grid unfiltered = create_unfiltered(later.file, "beside_no_dataset");
+    const hid_t datasets[] = {first.dataset, later.dataset, unfiltered.dataset};
+    struct grid mine = first;
+
+    for (size_t i = 0; i < COUNT_OF(datasets); i++) {
+        mine.dataset = at_fault(&mine) ? mine.file : datasets[i];
+        EXPECT(failed_everywhere(&mine, write_my_part(&mine, 2), "not that of an open dataset"));
+    }
+    mine.dataset = mine.file;
+    EXPECT(write_my_part(&mine, 2) < 0 && !strstr(mine.errors, "h5sluice"));
+    expect_unchanged_and_leave(&unfiltered);
+    expect_usable_and_close(&first);
+    expect_usable_and_close(&later);
+}
+
+#if H5_VERSION_GE(1, 14, 0)
+static herr_t write_many(struct grid *grid, size_t count, hid_t first, hid_t second, bool with_types)
+{
+    static const int zeros[20 * 48];
+    hid_t all[] = {H5S_ALL, H5S_ALL}, types[] = {H5T_NATIVE_INT, H5T_NATIVE_INT};
+
+    return grid_try(grid, H5Dwrite_multi(count, (hid_t[]){first, second}, with_types ? types : NULL, all, all,
+                                         grid->transfer, (const void *[]){zeros, zeros}));
+}
+
+static void different_lists(const char *name)
+{
+    struct grid grid = begin(name);
+    struct grid other = create_unfiltered(grid.file, "unfiltered_in_list");
+    const hid_t routed = grid.dataset, forwarded = other.dataset;
+    const bool wrong = at_fault(&grid);
+
+    EXPECT(failed_everywhere(&grid, write_many(&grid, 2 - wrong, routed, forwarded, true), "different"));
+    EXPECT(failed_everywhere(
+        &grid, write_many(&grid, 2, wrong ? routed : forwarded, wrong ? forwarded : routed, true),
+        "different"));
+    EXPECT(failed_everywhere(&grid, write_many(&grid, 2, routed, forwarded, !wrong), "NULL"));
+    EXPECT(failed_everywhere(&grid, write_many(&grid, 2, routed, H5I_INVALID_HID, true), "identifier"));
+    expect_unchanged_and_leave(&other);
+    expect_usable_and_close(&grid);
+}
+#endif
 
 static void set_trailer(hid_t creation)
 {
@@ -166,18 +275,67 @@ static void corrupt_old_chunk(const char *name)
     expect_usable_and_close(&grid);
 }
 
+/* Lets the file grow by `bytes` on the rank at fault, and gives the limit as it was. */
+static struct rlimit limit_growth(const struct grid *grid, off_t bytes)
+{
+    struct rlimit old;
+    struct stat status;
+
+    EXPECT(stat(grid->path, &status) == 0 && getrlimit(RLIMIT_FSIZE, &old) == 0);
+    signal(SIGXFSZ, SIG_IGN);
+    if (at_fault(grid))
+        EXPECT(setrlimit(RLIMIT_FSIZE, &(struct rlimit){status.st_size + bytes, old.rlim_max}) == 0);
+    return old;
+}
+
 /* Version 3 is noisier than version 1, so its chunks need more space. */
 static void file_size_limit(const char *name)
 {
     struct grid grid = begin(name);
-    struct rlimit old;
-    struct stat status;
-
-    EXPECT(stat(grid.path, &status) == 0 && getrlimit(RLIMIT_FSIZE, &old) == 0);
-    signal(SIGXFSZ, SIG_IGN);
-    if (at_fault(&grid))
-        EXPECT(setrlimit(RLIMIT_FSIZE, &(struct rlimit){status.st_size, old.rlim_max}) == 0);
+    const struct rlimit old = limit_growth(&grid, 0);
     herr_t result = write_my_part(&grid, 3);
+
+    EXPECT(setrlimit(RLIMIT_FSIZE, &old) == 0);
+    expect_failure(&grid, result, "limit");
+}
+
+/* With a checksum alone, the chunks that HDF5 fills take 768 KB at MANY_ROWS. */
+enum { MANY_ROWS = 4000, ROOM_BYTES = 200000 };
+
+static void set_late(hid_t creation)
+{
+    MUST(H5Pset_fletcher32(creation));
+    MUST(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_LATE));
+}
+
+/* Parallel HDF5 1.10.8 allocates early unasked, and its creation list does not tell. */
+static void set_early(hid_t creation)
+{
+    MUST(H5Pset_fletcher32(creation));
+    if (H5_VERSION_GE(1, 14, 0))
+        MUST(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_EARLY));
+}
+
+static void no_room_for_late_fill(const char *name)
+{
+    struct grid grid =
+        grid_create(name, MPI_COMM_WORLD, (struct grid_shape){{MANY_ROWS, 48}, {8, 16}, true, set_late});
+    const struct rlimit old = limit_growth(&grid, ROOM_BYTES);
+    herr_t result;
+
+    QUIETLY(result = write_my_part(&grid, 3));
+    EXPECT(setrlimit(RLIMIT_FSIZE, &old) == 0);
+    expect_failure(&grid, result, "limit");
+}
+
+static void no_room_for_early_fill(const char *name)
+{
+    struct grid grid = with_old_values(
+        grid_create(name, MPI_COMM_WORLD, (struct grid_shape){{20, 48}, {8, 16}, false, set_early}));
+    const struct rlimit old = limit_growth(&grid, ROOM_BYTES);
+    herr_t result = grid_try(&grid, H5Dset_extent(grid.dataset, (hsize_t[]){MANY_ROWS, 48}));
+
+    grid_resize(&grid, 200);
     EXPECT(setrlimit(RLIMIT_FSIZE, &old) == 0);
     expect_failure(&grid, result, "limit");
 }
@@ -240,10 +398,19 @@ int main(int argc, char **argv)
         SCENARIO(stale_dataspace),
         SCENARIO(wrong_dimensions),
         SCENARIO(different_datasets),
+        SCENARIO(routed_and_forwarded),
+        SCENARIO(different_forwarded_datasets),
+        SCENARIO(different_files),
+        SCENARIO(not_a_dataset),
+#if H5_VERSION_GE(1, 14, 0)
+        SCENARIO(different_lists),
+#endif
         SCENARIO(failing_filter),
         SCENARIO(stored_size_overflows_the_index),
         SCENARIO(corrupt_old_chunk),
         SCENARIO(file_size_limit),
+        SCENARIO(no_room_for_late_fill),
+        SCENARIO(no_room_for_early_fill),
         SCENARIO(independent),
         SCENARIO(read_only),
         SCENARIO(variable_length),
