@@ -223,17 +223,6 @@ static bool add_raw_chunk(struct journal_append *append, uint64_t chunk, const v
     return journal_add(append, &piece, &source.source, failure);
 }
 
-static bool check_corner(const struct grid *grid, const uint64_t *corner, struct failure *failure)
-{
-    for (unsigned d = 0; d < grid->dimensions; d++) {
-        if (corner[d] >= grid->extent[d])
-            return FAILURE(failure, "the chunk's offset lies outside the dataset's extent");
-        if (corner[d] % grid->chunk[d] != 0)
-            return FAILURE(failure, "the chunk's offset is not on a chunk boundary");
-    }
-    return true;
-}
-
 bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint64_t *corner, uint32_t mask,
                           const void *stored, size_t bytes, bool raw, struct failure *failure)
 {
@@ -243,7 +232,7 @@ bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint6
 
     if (!corner || !stored || bytes == 0)
         return FAILURE(failure, "a chunk needs an offset, a buffer and a size above 0");
-    if (!dataset_refresh(dataset, failure) || !check_corner(grid, corner, failure) ||
+    if (!dataset_refresh(dataset, failure) || !grid_check_corner(grid, corner, failure) ||
         !storage_check_size(dataset, bytes, failure) || !journal_begin(&append, dataset, path, failure))
         return false;
 

@@ -21,6 +21,16 @@ bool grid_contains(const struct grid *grid, const uint64_t *coordinates)
     return true;
 }
 
+bool grid_check_corner(const struct grid *grid, const uint64_t *corner, struct failure *failure)
+{
+    if (!grid_contains(grid, corner))
+        return FAILURE(failure, "the chunk's offset lies outside the dataset's extent");
+    for (unsigned d = 0; d < grid->dimensions; d++)
+        if (corner[d] % grid->chunk[d] != 0)
+            return FAILURE(failure, "the chunk's offset is not on a chunk boundary");
+    return true;
+}
+
 uint64_t grid_index(const struct grid *grid, const uint64_t *coordinates)
 {
     uint64_t index = 0;

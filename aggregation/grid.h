@@ -3,6 +3,7 @@
 #define AGGREGATION_GRID_H
 
 #include "aggregation/layout.h"
+#include "support/failure.h"
 
 struct grid {
     unsigned dimensions;
@@ -20,6 +21,9 @@ bool grid_set_extent(struct grid *grid, const uint64_t *extent);
 
 /* True if the element at `coordinates` lies inside the extent. */
 bool grid_contains(const struct grid *grid, const uint64_t *coordinates);
+
+/* Fails, with the cause, unless `corner` is the first element of a chunk inside the extent. */
+bool grid_check_corner(const struct grid *grid, const uint64_t *corner, struct failure *failure);
 
 /* The chunk that holds the element at `coordinates`. */
 uint64_t grid_index(const struct grid *grid, const uint64_t *coordinates);

@@ -226,9 +226,8 @@ bool overlay_chunk(struct dataset *dataset, const uint64_t *corner, bool *pendin
     *pending = false;
     if (!dataset_refresh(dataset, failure))
         return false;
-    for (unsigned d = 0; d < grid->dimensions; d++)
-        if (!corner || corner[d] >= grid->extent[d] || corner[d] % grid->chunk[d] != 0)
-            return true;
+    if (!grid_check_corner(grid, corner, &(struct failure){0}))
+        return true; /* for HDF5 to judge */
 
     struct piece piece = {.chunk = grid_index(grid, corner)};
     const struct pieces wanted = {.items = &piece, .count = 1};
