@@ -75,6 +75,11 @@ bool deferred_start(struct file *file, bool wanted, struct failure *failure)
     return true;
 }
 
+bool deferred_has_folder(const struct file *file)
+{
+    return file->journal && file->journal->folder >= 0;
+}
+
 static void report_losses(const struct file *file)
 {
     const struct map *chains = &file->journal->chains;

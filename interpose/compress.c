@@ -1,8 +1,12 @@
 #include "interpose/compress.h"
 
+#include "aggregation/deferred.h"
+#include "interpose/call.h"
+#include "interpose/environment.h"
 #include "support/log.h"
 #include "support/numbers.h"
 
+#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -41,6 +45,60 @@ static size_t list_stages(const struct compress_request *request, struct stage *
     if (request->fletcher32)
         stages[count++] = (struct stage){"fletcher32", FILTER_FLETCHER32, H5Z_FLAG_MANDATORY, 0, 0};
     return count;
+}
+
+/* As this process's environment has it now. */
+static bool is_asked_for(void)
+{
+    struct settings settings;
+
+    call_lock_engine();
+    environment_read(&settings, false);
+    call_unlock_engine();
+    return !settings.disable && settings.compress.codec != COMPRESS_NONE;
+}
+
+/* Collective over the list's communicator, if it is for MPI-IO with collective metadata reads. */
+static bool needs_independent_reads(struct library *library, const struct real_hdf5 *table, hid_t access)
+{
+    bool collective = false;
+    MPI_Comm comm;
+
+    if (table->Pget_all_coll_metadata_ops(access, &collective) < 0 || !collective ||
+        table->Pget_fapl_mpio(access, NULL, NULL) < 0)
+        return false;
+    call_lock_engine();
+    const bool served = library_serve(library, &(struct failure){0});
+    call_unlock_engine();
+    if (!served || h5.Pget_fapl_mpio(access, &comm, NULL) < 0)
+        return false;
+
+    bool asked = is_asked_for();
+    mpi.Bcast(&asked, sizeof asked, mpi.byte, 0, comm);
+    mpi.Comm_free(&comm);
+    return asked;
+}
+
+hid_t compress_access_list(struct library *library, hid_t access)
+{
+    const int saved_errno = errno;
+    hid_t list = access;
+    struct hush hush;
+
+    if (access == H5P_DEFAULT || call_is_nested() || library->refused)
+        return access;
+    const struct real_hdf5 *table = library_table(library);
+    if (!table || !table->Pget_all_coll_metadata_ops)
+        return access;
+
+    error_stack_hush(&hush, table);
+    if (needs_independent_reads(library, table, access)) {
+        list = h5.Pcopy(access);
+        h5.Pset(list, "collective_metadata_read", &(int){false});
+    }
+    error_stack_restore(&hush);
+    errno = saved_errno;
+    return list;
 }
 
 static bool has_stage(hid_t list, unsigned index, const struct stage *stage)
@@ -184,7 +242,8 @@ void compress_plan(struct compression *plan, const struct open_file *file, hid_t
                    hid_t creation_list)
 {
     plan->list = creation_list == H5P_DEFAULT ? h5.Pcreate(*h5.dataset_create) : h5.Pcopy(creation_list);
-    plan->refusal = files_can_defer(file) ? judge_list(plan->list) : "cannot-defer";
+    const bool can_defer = files_can_defer(file) && deferred_has_folder(&file->file);
+    plan->refusal = can_defer ? judge_list(plan->list) : "cannot-defer";
     if (!plan->refusal)
         plan->refusal = plan_chunks(plan, &file->file.settings, type, space);
     if (!plan->refusal)

@@ -4,6 +4,7 @@
 
 #include "aggregation/dataset.h"
 #include "interpose/files.h"
+#include "interpose/library.h"
 
 struct compression {
     const char *refusal; /* the route log's word for why the dataset is left alone; or NULL */
@@ -11,6 +12,13 @@ struct compression {
     unsigned dimensions;
     uint64_t chunk[MAX_DIMENSIONS];
 };
+
+/*
+ * Collective. The list to open a file with: the program's, or a copy without collective metadata reads, for
+ * the caller to close. A chunk index is metadata, so with them a rank that reads or measures a dataset alone,
+ * as it may a contiguous one, would wait for the others.
+ */
+hid_t compress_access_list(struct library *library, hid_t access);
 
 /* Collective, and gives the same answer on every rank. The program's list is not changed. */
 void compress_plan(struct compression *plan, const struct open_file *file, hid_t type, hid_t space,

@@ -1,8 +1,19 @@
 /* The wrappers that open, flush and mount files, and those that need our filters to be there. */
 #include "interpose/commits.h"
+#include "interpose/compress.h"
 #include "interpose/pins.h"
 #include "interpose/registration.h"
 #include "interpose/tracking.h"
+
+/* What a failed opening has put on the error stack stays there. */
+static void release_copy(hid_t list, hid_t original)
+{
+    if (list == original)
+        return;
+    hid_t errors = h5.Eget_current_stack();
+    real_hdf5_release(list);
+    h5.Eset_current_stack(errors);
+}
 
 #define X(result, wrapped, parameters, arguments)                            \
     result wrap_##wrapped parameters                                         \
@@ -10,9 +21,12 @@
         struct library *library = CALLERS_LIBRARY();                         \
         unsigned mpi_opens = tracking_mpi_opens;                             \
         registration_offer(library);                                         \
+        const hid_t original = access;                                       \
+        access = compress_access_list(library, original);                    \
         hid_t id = library->next.wrapped arguments;                          \
         if (id >= 0 && tracking_mpi_opens != mpi_opens && !call_is_nested()) \
             tracking_start(library, id, name, access);                       \
+        release_copy(access, original);                                      \
         return id;                                                           \
     }
 FILE_OPENERS(X)

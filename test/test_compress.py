@@ -63,6 +63,23 @@ def test_a_dataset_beyond_an_external_link_is_left_alone(tmp_path, stack):
         assert_ramp(file["beyond"])
 
 
+def test_one_rank_reads_alone_under_collective_metadata_reads(tmp_path, stack):
+    run_case(tmp_path, "alone", stack).assert_routed("/alone", mode="deferred")
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert filters_of(file["alone"]) == [SHUFFLE, DEFLATE]
+        assert_ramp(file["alone"])
+
+
+def test_nothing_is_compressed_if_journals_have_nowhere_to_go(tmp_path):
+    (tmp_path / "out.h5.h5sluice").touch()
+    job = DEBIAN.mpirun(2, "env", "TMPDIR=missing", DEBIAN.compile("compress_cases.c"), "start", "out.h5",
+                        cwd=tmp_path, settings={"COMPRESS": "gzip"})
+    assert job.lines("route", dataset="/grid", compress="no", reason="cannot-defer")
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert filters_of(file["series"]) == []
+        assert_ramp(file["series"])
+
+
 def test_zstandard_is_read_back_through_the_preload(tmp_path):
     if "#define HAVE_ZSTD" not in (BUILD / "config.h").read_text():
         pytest.skip("built without Zstandard")

@@ -144,6 +144,38 @@ static void beyond_a_link(hid_t file)
     write_whole(create(file, "link/beyond", H5T_NATIVE_INT, line_of(LARGE), H5P_DEFAULT));
 }
 
+/* With collective metadata reads, as netCDF-4 asks for. A contiguous dataset needs no metadata for this. */
+static void read_alone(const char *path)
+{
+    hid_t access = mpio_access(MPI_COMM_WORLD);
+    int *read_back = allocate(3 * LARGE * sizeof *read_back);
+    hbool_t collective;
+
+    MUST(H5Pset_all_coll_metadata_ops(access, true));
+    MUST(H5Pset_libver_bounds(access, H5F_LIBVER_V110, H5F_LIBVER_V110));
+    hid_t file = MUST(H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    write_whole(create(file, "alone", H5T_NATIVE_INT, line_of(3 * LARGE), H5P_DEFAULT));
+    MUST(H5Fclose(file));
+
+    for (int writable = 0; writable < 2; writable++) {
+        file = MUST(H5Fopen(path, writable ? H5F_ACC_RDWR : H5F_ACC_RDONLY, access));
+        hid_t dataset = MUST(H5Dopen2(file, "alone", H5P_DEFAULT));
+        if (rank == size - 1) {
+            MUST(H5Dread(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, read_back));
+            EXPECT(memcmp(read_back, ramp, 3 * LARGE * sizeof *ramp) == 0);
+            EXPECT(H5Dget_storage_size(dataset) > 0);
+        }
+        MUST(H5Dclose(dataset));
+        MUST(H5Fclose(file));
+    }
+    EXPECT(H5Pget_all_coll_metadata_ops(access, &collective) >= 0 && collective);
+
+    H5E_BEGIN_TRY
+    EXPECT(H5Fopen("missing.h5", H5F_ACC_RDONLY, access) < 0 && H5Eget_num(H5E_DEFAULT) > 0);
+    H5E_END_TRY
+    free(read_back);
+}
+
 int main(int argc, char **argv)
 {
     MPI_Init(&argc, &argv);
@@ -169,6 +201,8 @@ int main(int argc, char **argv)
     if (strcmp(argv[1], "link") == 0)
         beyond_a_link(file);
     MUST(H5Fclose(file));
+    if (strcmp(argv[1], "alone") == 0)
+        read_alone(argv[2]);
     MPI_Finalize();
     return 0;
 }
