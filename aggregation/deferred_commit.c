@@ -160,7 +160,7 @@ static void commit_datasets(struct commit *commit, uint64_t address, const uint6
     struct failure upkeep = {0};
 
     journal_scan_free(commit->journal);
-    buffer_free(&commit->journal->batch);
+    journal_release_memory();
     while (address != NO_ADDRESS) {
         if (commit_dataset(commit, address, failure))
             journal_settle(commit->journal, address, commit->highest_stamp, &upkeep);

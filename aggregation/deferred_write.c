@@ -148,7 +148,7 @@ static void add_pieces(struct journal_append *append, struct request *request, u
 {
     const struct pieces *pieces = &request->pieces;
     struct batch batch = {
-        .coder = {.dataset = append->dataset}, .source = &request->source, .memory = &append->journal->batch};
+        .coder = {.dataset = append->dataset}, .source = &request->source, .memory = append->batch};
     bool going = true;
 
     for (size_t i = 0; going && i < pieces->count; i++) {

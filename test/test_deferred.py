@@ -60,10 +60,11 @@ def test_journals_go_to_tmpdir_when_the_directory_is_not_writable(tmp_path):
 
 def test_memory_does_not_grow_with_what_is_pending(tmp_path):
     """128 MiB a rank are pending. The allowance beyond BUFFER is for HDF5, MPI-IO and the codecs."""
-    job = play(HDF5_1_14, 2, "journals.c", tmp_path, "much_pending", settings=DEFER | {"BUFFER": "8M"})
+    job = play(HDF5_1_14, 2, "journals.c", tmp_path, "much_pending", "many_files",
+               settings=DEFER | {"BUFFER": "8M"})
     job.assert_routed(mode="deferred")
     growth_kib = [int(kib) for kib in re.findall(r"grew (\d+) KiB", job.stdout)]
-    assert len(growth_kib) == 2 and max(growth_kib) < (8 + 16) * 1024
+    assert len(growth_kib) == 4 and max(growth_kib) < (8 + 16) * 1024
     for path in tmp_path.iterdir():
         path.unlink()
 

@@ -63,16 +63,21 @@ static void unwritable_directory(const char *name)
     grid_leave(&grid);
 }
 
-static long peak_kib(void)
+static long status_kib(const char *format)
 {
     FILE *status = fopen("/proc/self/status", "r");
     char line[256];
     long kib = 0;
 
-    while (fgets(line, sizeof line, status) && sscanf(line, "VmHWM: %ld", &kib) != 1)
+    while (fgets(line, sizeof line, status) && sscanf(line, format, &kib) != 1)
         continue;
     fclose(status);
     return kib;
+}
+
+static long peak_kib(void)
+{
+    return status_kib("VmHWM: %ld");
 }
 
 static void set_checksum(hid_t creation)
@@ -98,13 +103,31 @@ static void much_pending(const char *name)
     grid_leave(&grid);
 }
 
+/* Writes a chunk of 1 MiB to each of many open files; prints how far the memory in use grew. */
+static void many_files(const char *name)
+{
+    static struct grid grids[30];
+    const struct grid_shape one_chunk = {{256, 1024}, {256, 1024}, .set_pipeline = set_checksum};
+    char own_name[64];
+
+    for (size_t i = 0; i < COUNT_OF(grids); i++) {
+        snprintf(own_name, sizeof own_name, "%s_%zu", name, i);
+        grids[i] = grid_create(own_name, MPI_COMM_WORLD, one_chunk);
+        grid_note(&grids[i], grid_whole(&grids[i]), 1);
+    }
+    long before = status_kib("VmRSS: %ld");
+    for (size_t i = 0; i < COUNT_OF(grids); i++)
+        MUST(grid_write(&grids[i], grid_whole(&grids[i]), 1));
+    printf("grew %ld KiB\n", status_kib("VmRSS: %ld") - before);
+    for (size_t i = 0; i < COUNT_OF(grids); i++)
+        grid_close(&grids[i]);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario table[] = {
-        SCENARIO(killed),
-        SCENARIO(restarted),
-        SCENARIO(unwritable_directory),
-        SCENARIO(much_pending),
+        SCENARIO(killed),       SCENARIO(restarted),  SCENARIO(unwritable_directory),
+        SCENARIO(much_pending), SCENARIO(many_files),
     };
 
     return scenarios_main(argc, argv, table, COUNT_OF(table));
