@@ -6,4 +6,5 @@ aggregation_libaggregation_la_SOURCES += \
     aggregation/journal_replay.c aggregation/journal_replay.h \
     aggregation/journal_scan.c aggregation/journal_scan.h \
     aggregation/journal_window.c aggregation/journal_window.h \
-    aggregation/overlay.c
+    aggregation/overlay.c \
+    aggregation/overlay_cover.c aggregation/overlay_cover.h

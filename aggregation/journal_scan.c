@@ -15,14 +15,16 @@ enum { FILTER_WORDS = 64, FILTER_BITS = 64 * FILTER_WORDS, FILTER_PROBES = 3 };
 enum {
     BUFFER_SHARE = 16, /* for the filters of all ranks; past it, blocks are merged */
     MIN_BLOCKS = 16,
-    MAX_KEYS = 64,  /* a read of more chunks than this would match most filters anyway */
-    OPEN_PEERS = 16 /* the program needs descriptors too */
+    FRESH_BLOCKS = 4, /* the newest are not merged, so that a read of them stays short */
+    MAX_KEYS = 64,    /* more than this would match most filters anyway */
+    OPEN_PEERS = 16   /* the program needs descriptors too */
 };
 
 #define READ_AHEAD_BYTES (64 * KIB)
 
 struct block {
-    uint64_t end; /* it starts where the one before ends */
+    uint64_t end;   /* it starts where the one before ends */
+    uint64_t stamp; /* of its last record; a rank's stamps never fall */
     uint64_t filter[FILTER_WORDS];
 };
 
@@ -31,8 +33,8 @@ struct peer {
     struct block *blocks;
     size_t count;
     size_t capacity;
-    unsigned merges;
-    uint64_t mark; /* an offset in its index */
+    unsigned merges; /* a block is merged up to BLOCK_BYTES, doubled this many times */
+    uint64_t mark;   /* an offset in its index */
 };
 
 struct journal_scan {
@@ -133,7 +135,7 @@ static const struct journal_record *next_record(struct journal_scan *scan, struc
     return record;
 }
 
-/* With no dimensions, the key of the dataset itself. */
+/* The key of all the chunks whose corners start alike. With no dimensions, that is the whole dataset. */
 static uint64_t key_of(uint64_t address, const uint64_t *corner, uint64_t dimensions)
 {
     uint64_t key = hash_mix(0, address);
@@ -161,16 +163,26 @@ static uint64_t block_start(const struct peer *peer, size_t block)
     return block > 0 ? peer->blocks[block - 1].end : 0;
 }
 
-static void merge_pairs(struct peer *peer)
+static uint64_t block_bytes(const struct peer *peer, size_t block)
 {
-    for (size_t i = 0; i < peer->count; i += 2) {
-        struct block merged = peer->blocks[smaller(i + 1, peer->count - 1)];
-        for (size_t word = 0; word < FILTER_WORDS; word++)
-            merged.filter[word] |= peer->blocks[i].filter[word];
-        peer->blocks[i / 2] = merged;
+    return peer->blocks[block].end - block_start(peer, block);
+}
+
+/* Merges each block from `first` on, but for the fresh ones, into the one before while that is small. */
+static void merge_blocks(struct peer *peer, size_t first)
+{
+    size_t count = first;
+
+    for (size_t i = first; i < peer->count; i++) {
+        struct block block = peer->blocks[i];
+        if (i + FRESH_BLOCKS <= peer->count && block_bytes(peer, count - 1) < BLOCK_BYTES << peer->merges) {
+            count--;
+            for (size_t word = 0; word < FILTER_WORDS; word++)
+                block.filter[word] |= peer->blocks[count].filter[word];
+        }
+        peer->blocks[count++] = block;
     }
-    peer->count = divide_up(peer->count, 2);
-    peer->merges++;
+    peer->count = count;
 }
 
 /* The block that the next record joins; or NULL. */
@@ -178,9 +190,13 @@ static struct block *open_block(const struct journal_scan *scan, struct peer *pe
 {
     const uint64_t end = block_start(peer, peer->count);
 
-    if (peer->count == 0 || end - block_start(peer, peer->count - 1) >= BLOCK_BYTES << peer->merges) {
-        if (peer->count >= scan->max_blocks)
-            merge_pairs(peer);
+    if (peer->count == 0 || block_bytes(peer, peer->count - 1) >= BLOCK_BYTES) {
+        if (peer->count > FRESH_BLOCKS)
+            merge_blocks(peer, peer->count - FRESH_BLOCKS);
+        while (peer->count >= scan->max_blocks) {
+            peer->merges++;
+            merge_blocks(peer, 1);
+        }
         if (!MEMORY_GROW(&peer->blocks, &peer->capacity, peer->count + 1, failure))
             return NULL;
         peer->blocks[peer->count++] = (struct block){.end = end};
@@ -200,11 +216,14 @@ static bool note_record(struct journal_scan *scan, struct peer *peer, const stru
             !map_add(&scan->datasets, record->address, scan, failure))
             return false;
         filter_add(block, key_of(record->address, NULL, 0));
-        for (const struct journal_entry *entry = NULL; (entry = journal_record_next(record, entry));)
+        for (const struct journal_entry *entry = NULL; (entry = journal_record_next(record, entry));) {
+            filter_add(block, key_of(record->address, entry->corner, 1));
             filter_add(block, key_of(record->address, entry->corner, record->dimensions));
+        }
     }
     scan->journal->last_stamp = larger(scan->journal->last_stamp, record->stamp);
     block->end += record->bytes;
+    block->stamp = record->stamp;
     return true;
 }
 
@@ -305,21 +324,38 @@ bool journal_scan_has(const struct journal *journal, uint64_t address)
     return address ? map_get(datasets, address) != NULL : datasets->count > 0;
 }
 
-/* A block concerns the window only if its filter may have one of these. Gives their number. */
-static size_t keys_of_window(const struct journal_window *window, uint64_t *keys)
+/* Gives the number of distinct keys of that length among the wanted chunks, or 0 if they are too many. */
+static size_t list_keys(const struct journal_window *window, unsigned dimensions, uint64_t *keys)
 {
     const struct dataset *dataset = window->dataset;
     uint64_t corner[MAX_DIMENSIONS];
+    size_t count = 0;
 
-    if (!window->wanted || window->wanted->count > MAX_KEYS) {
-        keys[0] = key_of(dataset->address, NULL, 0);
-        return 1;
-    }
-    for (size_t i = 0; i < window->wanted->count; i++) {
+    for (size_t i = 0; window->wanted && i < window->wanted->count; i++) {
         grid_corner(&dataset->grid, window->wanted->items[i].chunk, corner);
-        keys[i] = key_of(dataset->address, corner, dataset->grid.dimensions);
+        const uint64_t key = key_of(dataset->address, corner, dimensions);
+        if (count > 0 && key == keys[count - 1])
+            continue;
+        if (count == MAX_KEYS)
+            return 0;
+        keys[count++] = key;
     }
-    return window->wanted->count;
+    return count;
+}
+
+/*
+ * A block concerns the window only if its filter may have one of these: the keys of the chunks, or else of
+ * their slabs across the first dimension, or else of the dataset. Gives their number.
+ */
+static size_t keys_of_window(const struct journal_window *window, uint64_t *keys)
+{
+    size_t count = list_keys(window, window->dataset->grid.dimensions, keys);
+
+    if (count == 0)
+        count = list_keys(window, 1, keys);
+    if (count == 0)
+        keys[count++] = key_of(window->dataset->address, NULL, 0);
+    return count;
 }
 
 static bool offer_block(struct journal_scan *scan, const struct peer *peer, size_t block, uint64_t from,
@@ -346,7 +382,7 @@ static bool offer_peer(struct journal_scan *scan, const struct peer *peer, uint6
 {
     size_t block = peer->count;
 
-    while (block > 0 && peer->blocks[block - 1].end > from)
+    while (block > 0 && peer->blocks[block - 1].end > from && peer->blocks[block - 1].stamp > window->horizon)
         block--;
     for (; block < peer->count; block++) {
         size_t key = 0;
@@ -373,6 +409,23 @@ bool journal_scan_fill(struct journal *journal, struct journal_window *window, b
     }
     journal_window_sort(window);
     return true;
+}
+
+uint64_t journal_scan_horizon(const struct journal *journal, size_t depth, size_t share)
+{
+    const struct map *peers = &journal->scan->peers;
+    uint64_t horizon = 0;
+
+    for (size_t i = 0; i < peers->capacity; i++) {
+        const struct peer *peer = peers->slots[i].value;
+        if (!peer || depth >= peer->count)
+            continue;
+        const struct block *older = &peer->blocks[peer->count - 1 - depth];
+        const uint64_t end = block_start(peer, peer->count);
+        if (end - older->end <= end / share)
+            horizon = larger(horizon, older->stamp);
+    }
+    return horizon;
 }
 
 void journal_scan_mark(struct journal *journal)

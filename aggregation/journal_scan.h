@@ -7,10 +7,11 @@
 
 #include "aggregation/journal_window.h"
 
-/* The chunk that a read last rebuilt, so that the next need apply only the pieces that have come since. */
+/* The chunk that was last read alone. Once it is rebuilt, a read applies only the pieces that came since. */
 struct journal_memo {
-    uint64_t identity; /* of the dataset and its extent */
-    bool valid;
+    uint64_t identity; /* of the dataset, its extent and the chunk */
+    size_t reads;      /* of it, in a row */
+    bool valid;        /* the rest is set */
     struct piece last; /* that was applied; only its chunk, stamp and rank count */
     struct buffer raw;
 };
@@ -24,6 +25,12 @@ bool journal_scan_has(const struct journal *journal, uint64_t address);
 /* Advances the window, fills it from all ranks, and sorts it. `recent` keeps to records after the mark. */
 bool journal_scan_fill(struct journal *journal, struct journal_window *window, bool recent,
                        struct failure *failure);
+
+/*
+ * A stamp that leaves about `depth` blocks of the busiest rank's records after it; or 0 if that is more than
+ * one part in `share` of every index.
+ */
+uint64_t journal_scan_horizon(const struct journal *journal, size_t depth, size_t share);
 
 /* Sets the mark after the records that have been scanned. */
 void journal_scan_mark(struct journal *journal);

@@ -128,6 +128,8 @@ bool journal_window_offer(struct journal_window *window, const struct journal_re
 
     if (!journal_window_accepts(window, record, failure))
         return false;
+    if (record->stamp <= window->horizon)
+        return true;
     for (const struct journal_entry *entry = NULL; (entry = journal_record_next(record, entry));) {
         const uint64_t chunk = grid_index(grid, entry->corner);
         /* Another rank may have grown the dataset, and written there, before this one has. */

@@ -7,10 +7,11 @@
 
 #include "aggregation/journal.h"
 
-/* It starts zeroed but for the first two fields. Of `start` and `end`, only chunk, stamp and rank count. */
+/* It starts zeroed but for its first fields. Of `start` and `end`, only chunk, stamp and rank count. */
 struct journal_window {
     const struct dataset *dataset;
     const struct pieces *wanted; /* in order of chunk: only their chunks are of interest. NULL for all. */
+    uint64_t horizon;            /* only records with a later stamp are of interest */
 
     struct piece start;
     struct piece end;     /* the first that is left for later */

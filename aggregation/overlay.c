@@ -2,10 +2,15 @@
 
 #include "aggregation/coder.h"
 #include "aggregation/journal_scan.h"
+#include "aggregation/overlay_cover.h"
 #include "aggregation/storage.h"
+#include "support/numbers.h"
 
 /* The largest chunk that is remembered from read to read is this share of BUFFER. */
 enum { MEMO_SHARE = 8 };
+
+/* A search among the newest records may be in vain, so it takes at most this share of an index. */
+enum { NEWEST_SHARE = 4, NEWEST_GROWTH = 4 };
 
 /* Goes through the chunks that have pending writes, in order, and works out what each would hold. */
 struct overlay {
@@ -15,6 +20,7 @@ struct overlay {
     size_t next; /* in the window */
     bool recent; /* only the pieces that the memo lacks are of interest */
     struct buffer stored;
+    struct buffer bitmap;
 
     uint64_t chunk;
     enum { AS_IN_FILE, AS_PREFILTERED, AS_RAW } state; /* nothing is unfiltered before it has to be */
@@ -41,8 +47,20 @@ static bool stop(struct overlay *overlay, const struct failure *failure)
 {
     journal_window_free(&overlay->window);
     buffer_free(&overlay->stored);
+    buffer_free(&overlay->bitmap);
     coder_close(&overlay->coder);
     return !failure->failed;
+}
+
+static void restart(struct overlay *overlay, uint64_t horizon)
+{
+    struct journal_window *window = &overlay->window;
+
+    journal_window_free(window);
+    *window =
+        (struct journal_window){.dataset = window->dataset, .wanted = window->wanted, .horizon = horizon};
+    overlay->next = 0;
+    overlay->recent = false;
 }
 
 /* NULL after the last, and on failure. */
@@ -140,17 +158,13 @@ static bool build(struct overlay *overlay, uint64_t chunk, struct failure *failu
     return apply_all(overlay, failure);
 }
 
-/* Takes up where the memo left off. It cannot if a piece has come late, and belongs before the memo's last.
- */
+/* Takes up where the memo left off. It cannot if a late piece belongs before the memo's last. */
 static bool resume(struct overlay *overlay, const struct journal_memo *memo, struct failure *failure)
 {
     overlay->recent = true;
     const struct piece *first = next_piece(overlay, failure);
     if (first && piece_compare(first, &memo->last) <= 0) {
-        journal_window_free(&overlay->window);
-        overlay->window =
-            (struct journal_window){.dataset = overlay->window.dataset, .wanted = overlay->window.wanted};
-        overlay->recent = false;
+        restart(overlay, 0);
         return false;
     }
     overlay->chunk = memo->last.chunk;
@@ -159,13 +173,29 @@ static bool resume(struct overlay *overlay, const struct journal_memo *memo, str
     return true;
 }
 
+/* Turns the memo to the one chunk of a read. NULL if the read has more, or the chunk is too large. */
+static const struct journal_memo *turn_memo(const struct overlay *overlay, const struct pieces *wanted)
+{
+    const struct dataset *dataset = overlay->coder.dataset;
+
+    if (!overlay->journal || wanted->count != 1 ||
+        dataset->grid.chunk_bytes > dataset->file->settings.buffer_bytes / MEMO_SHARE)
+        return NULL;
+    struct journal_memo *memo = journal_scan_memo(overlay->journal);
+    const uint64_t identity =
+        hash_mix(grid_hash(&dataset->grid, dataset->address, dataset->grid.extent), wanted->items->chunk);
+    if (memo->identity != identity)
+        *memo = (struct journal_memo){.identity = identity, .raw = memo->raw};
+    memo->reads++;
+    return memo;
+}
+
 /* build() for a read of one chunk. Without it, small writes and reads in turn would take quadratic time. */
 static bool build_with_memo(struct overlay *overlay, uint64_t chunk, struct failure *failure)
 {
     const struct dataset *dataset = overlay->coder.dataset;
     struct journal_memo *memo = journal_scan_memo(overlay->journal);
-    const uint64_t identity = grid_hash(&dataset->grid, dataset->address, dataset->grid.extent);
-    const bool known = memo->valid && memo->identity == identity && memo->last.chunk == chunk;
+    const bool known = memo->valid;
 
     memo->valid = false;
     if (!buffer_reserve(&memo->raw, dataset->grid.chunk_bytes, 0, failure))
@@ -177,23 +207,88 @@ static bool build_with_memo(struct overlay *overlay, uint64_t chunk, struct fail
     if (overlay->state == AS_IN_FILE)
         return true;
 
-    memo->identity = identity;
     memo->last = overlay->last;
     memo->valid = make_raw(overlay, failure);
     journal_scan_mark(overlay->journal);
     return memo->valid;
 }
 
+/* Takes the window's pieces of the wanted chunk. False if they do not suffice, and on failure. */
+static bool deliver_covered(struct overlay *overlay, struct request *request, const struct piece *wanted,
+                            struct failure *failure)
+{
+    const struct journal_window *window = &overlay->window;
+    struct piece *pieces = &window->pieces.items[overlay->next];
+    size_t count = 0;
+
+    while (overlay->next + count < window->pieces.count && pieces[count].chunk == wanted->chunk)
+        count++;
+    overlay->next += count;
+    if (wanted->chunk == window->end.chunk)
+        return false; /* its newest pieces are in the next window */
+    const size_t needed =
+        overlay_cover(wanted, pieces, count, window->dataset->grid.chunk_elements, &overlay->bitmap, failure);
+    if (needed == 0 || !find_room(overlay, failure))
+        return false;
+
+    overlay->chunk = wanted->chunk;
+    overlay->state = AS_RAW; /* what the room holds now will be overwritten, or is not wanted */
+    for (size_t i = count - needed; i < count; i++)
+        if (!apply(overlay, &pieces[i], failure))
+            return false;
+    return make_raw(overlay, failure) && request_deliver(request, wanted, overlay->raw, failure);
+}
+
+/* Delivers the pieces of the read that the records after the horizon suffice for, and takes them out. */
+static bool deliver_after(struct overlay *overlay, struct request *request, uint64_t horizon,
+                          struct failure *failure)
+{
+    struct pieces *wanted = &request->pieces;
+    struct piece *item = wanted->items;
+    size_t left = 0;
+
+    restart(overlay, horizon);
+    for (const struct piece *piece; !failure->failed && (piece = next_piece(overlay, failure));) {
+        while (item->chunk != piece->chunk)
+            item++;
+        if (deliver_covered(overlay, request, item, failure))
+            item->bytes = 0;
+    }
+    for (size_t i = 0; i < wanted->count; i++)
+        if (wanted->items[i].bytes > 0)
+            wanted->items[left++] = wanted->items[i];
+    wanted->count = left;
+    restart(overlay, 0);
+    return !failure->failed;
+}
+
+/*
+ * Programs mostly read what was written lately. Looking there first, and ever further back, makes the cost
+ * of that independent of how long the journals are, and of how often the same elements were written before.
+ */
+static bool deliver_newest(struct overlay *overlay, struct request *request, size_t share,
+                           struct failure *failure)
+{
+    for (size_t depth = 1; overlay->journal && request->pieces.count > 0; depth *= NEWEST_GROWTH) {
+        const uint64_t horizon = journal_scan_horizon(overlay->journal, depth, share);
+        if (horizon == 0 || !deliver_after(overlay, request, horizon, failure))
+            break;
+    }
+    return !failure->failed;
+}
+
 static bool deliver(struct overlay *overlay, struct request *request, bool every_chunk,
                     struct failure *failure)
 {
-    const struct dataset *dataset = overlay->coder.dataset;
-    const bool with_memo = overlay->journal && request->pieces.count == 1 &&
-                           dataset->grid.chunk_bytes <= dataset->file->settings.buffer_bytes / MEMO_SHARE;
+    const struct journal_memo *memo = turn_memo(overlay, &request->pieces);
 
+    /* The more often one chunk is read in a row, the better it pays to rebuild all of it. */
+    if (!(memo && memo->valid) &&
+        !deliver_newest(overlay, request, NEWEST_SHARE * (memo ? memo->reads : 1), failure))
+        return false;
     for (size_t i = 0; i < request->pieces.count; i++) {
         const struct piece *piece = &request->pieces.items[i];
-        if (!(with_memo ? build_with_memo : build)(overlay, piece->chunk, failure))
+        if (!(memo ? build_with_memo : build)(overlay, piece->chunk, failure))
             return false;
         if ((every_chunk || overlay->state != AS_IN_FILE) &&
             !(make_raw(overlay, failure) && request_deliver(request, piece, overlay->raw, failure)))

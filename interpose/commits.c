@@ -18,7 +18,7 @@ static void dataset_failed(struct file *file, const char *path, const struct fai
     explained = true;
 }
 
-bool commits_now(struct call *call, struct open_file *file, hid_t location)
+static bool commit(struct call *call, struct open_file *file, hid_t location)
 {
     static const struct commit_listener listener = {.tally_of = tally_of, .failed = dataset_failed};
     struct failure failure = {0};
@@ -33,6 +33,14 @@ bool commits_now(struct call *call, struct open_file *file, hid_t location)
     return false;
 }
 
+bool commits_now(struct call *call, struct open_file *file, hid_t location)
+{
+    if (!commit(call, file, location))
+        return false;
+    pins_release_closed(call, file, location);
+    return !call->failure.failed;
+}
+
 bool commits_require(struct call *call, struct open_file *file, hid_t location, uint64_t address,
                      const char *label)
 {
@@ -40,7 +48,7 @@ bool commits_require(struct call *call, struct open_file *file, hid_t location, 
     bool pending = false;
 
     if (file->file.team.size == 1)
-        return commits_now(call, file, location);
+        return commit(call, file, location);
     if (deferred_is_pending(&file->file, address, &pending, &failure) && !pending)
         return true;
     failure_record(&failure,
@@ -53,7 +61,7 @@ bool commits_require(struct call *call, struct open_file *file, hid_t location, 
 void commits_last(struct call *call, struct open_file *file, hid_t location)
 {
     /* Writes that stay pending may be tried again, so their datasets have to stay too. */
-    if (commits_now(call, file, location))
+    if (commit(call, file, location))
         pins_release_all(file, location);
 }
 

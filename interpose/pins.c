@@ -78,6 +78,50 @@ void pins_release(struct open_file *file, hid_t object)
     }
 }
 
+/* Sets `open[i]` if this rank has the object of pin i open. The pins are sorted. */
+static void find_open(const struct open_file *file, hid_t location, uint64_t *open, struct failure *failure)
+{
+    size_t count;
+    hid_t file_id = h5.Iget_file_id(location);
+    hid_t *objects = files_list_open(file_id, H5F_OBJ_DATASET | H5F_OBJ_GROUP, &count, failure);
+    uint64_t address;
+
+    for (size_t i = 0; i < count && real_hdf5_identify(objects[i], &address, NULL, failure); i++) {
+        const uint64_t *pin = bsearch(&address, file->pins, file->pin_count, sizeof address, by_address);
+        if (pin)
+            open[pin - file->pins] = true;
+    }
+    free(objects);
+    real_hdf5_release(file_id);
+}
+
+void pins_release_closed(struct call *call, struct open_file *file, hid_t location)
+{
+    struct failure failure = {0};
+    const size_t count = file->pin_count;
+
+    if (count == 0)
+        return;
+    qsort(file->pins, count, sizeof *file->pins, by_address);
+    uint64_t *open = failure_calloc(&failure, count, sizeof *open);
+    if (open)
+        find_open(file, location, open, &failure);
+    if (team_agree(&file->file.team, &failure) && open) {
+        team_sum(&file->file.team, open, count);
+        file->pin_count = 0;
+        for (size_t i = 0; i < count; i++)
+            if (open[i])
+                file->pins[file->pin_count++] = file->pins[i];
+            else
+                change_count(location, file->pins[i], h5.Odecr_refcount, &(struct failure){0});
+    }
+    free(open);
+
+    /* A group that goes takes its members' links with it. */
+    if (file->pin_count < count)
+        pins_hold_unlinked(call, file, location);
+}
+
 /* An object that cannot be released only wastes its space. */
 void pins_release_all(struct open_file *file, hid_t location)
 {

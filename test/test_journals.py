@@ -16,6 +16,23 @@ def test_small_reads_between_small_writes_are_current(tmp_path):
     job.assert_routed(mode="deferred")
 
 
+def test_reads_are_current_and_cost_no_more_late_in_a_run(tmp_path):
+    job = play(HDF5_1_14, 2, "backlog.c", tmp_path, "reads_of_overwritten_rows_keep_their_cost",
+               "wide_reads_of_appended_rows_keep_their_cost", "reads_of_a_long_history", settings=DEFER)
+    job.assert_routed(mode="deferred")
+
+
+def test_a_commit_does_not_read_the_whole_index_for_each_window(tmp_path):
+    job = play(HDF5_1_14, 2, "backlog.c", tmp_path, "commits_of_overwritten_rows_are_linear", settings=DEFER)
+    job.assert_routed(mode="deferred")
+
+
+def test_datasets_deleted_while_open_give_back_their_space(tmp_path):
+    job = play(DEBIAN, 2, "backlog.c", tmp_path, "replaced_again_and_again",
+               "member_outlives_its_deleted_group", settings=DEFER)
+    job.assert_routed(mode="deferred")
+
+
 def test_one_rank_reads_its_writes_under_collective_metadata(stack, tmp_path):
     job = play(stack, 2, "backlog.c", tmp_path, "lone_read_under_collective_metadata", settings=DEFER)
     job.assert_routed(mode="deferred")

@@ -74,6 +74,134 @@ static void reads_between_writes(const char *name)
     grid_close(&grid);
 }
 
+static uint64_t bytes_read_so_far(void)
+{
+    FILE *counters = fopen("/proc/self/io", "r");
+    unsigned long long bytes;
+
+    EXPECT(counters && fscanf(counters, "rchar: %llu", &bytes) == 1);
+    fclose(counters);
+    return bytes;
+}
+
+/* Each step, the ranks write a row of the grid between them and then read all of it. With the least BUFFER,
+ * as with very many ranks, the readers' filters are merged early. */
+static void step_and_read(const char *name, hsize_t columns, unsigned steps, bool appending)
+{
+    const struct grid_shape tiling = {{steps, columns}, {4, 8}};
+    struct grid grid = grid_create_with("H5SLUICE_BUFFER", appending ? "64M" : "1", name, tiling);
+    uint64_t costs[4] = {0};
+
+    for (unsigned step = 0; step < steps; step++) {
+        const struct box row = {{appending ? step : 0, 0}, {1, columns}};
+        grid_write_shared(&grid, row, COLUMNS, step + 1);
+        MPI_Barrier(grid.comm);
+        const uint64_t before = bytes_read_so_far();
+        EXPECT(grid_holds(&grid, row, step + 1));
+        if (appending)
+            EXPECT(grid_holds(&grid, (struct box){{0, 0}, {1, columns}}, 1));
+        costs[4 * step / steps] += bytes_read_so_far() - before;
+        MPI_Barrier(grid.comm);
+    }
+    EXPECT(costs[3] < costs[1] + costs[1] / 2);
+    grid_close(&grid);
+}
+
+static void reads_of_overwritten_rows_keep_their_cost(const char *name)
+{
+    step_and_read(name, 200, 600, false);
+}
+
+static void wide_reads_of_appended_rows_keep_their_cost(const char *name)
+{
+    step_and_read(name, 600, 160, true);
+}
+
+static void commits_of_overwritten_rows_are_linear(const char *name)
+{
+    struct grid grid = grid_create_with("H5SLUICE_BUFFER", "1", name, (struct grid_shape){{4, 32}, {4, 8}});
+    uint64_t costs[2];
+
+    for (unsigned i = 0; i < 2; i++) {
+        for (unsigned step = 0; step < (i ? 16000 : 4000); step++)
+            grid_write_shared(&grid, (struct box){{step % 3, 0}, {1, 32}}, COLUMNS, step + 1);
+        const uint64_t before = bytes_read_so_far();
+        MUST(H5Fflush(grid.file, H5F_SCOPE_LOCAL));
+        costs[i] = bytes_read_so_far() - before;
+    }
+    EXPECT(costs[1] < 7 * costs[0]);
+    grid_close(&grid);
+}
+
+/* Boxes of any size, old and new, over a file that holds data: some reads need only the newest pieces. */
+static void reads_of_a_long_history(const char *name)
+{
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, shape);
+    uint64_t draw = 0;
+
+    grid_write_shared(&grid, grid_whole(&grid), ROWS, 1);
+    MUST(H5Fflush(grid.file, H5F_SCOPE_LOCAL));
+    for (unsigned version = 2; version < 1500; version++) {
+        struct box box;
+        for (enum axis axis = ROWS; axis <= COLUMNS; axis++) {
+            box.start[axis] = scramble(++draw) % grid.extent[axis];
+            box.count[axis] = 1 + scramble(++draw) % (grid.extent[axis] - box.start[axis]);
+        }
+        grid_note(&grid, box, version);
+        if ((int)(version % grid.ranks) == grid.rank) {
+            MUST(grid_write(&grid, box, version));
+            EXPECT(grid_holds(&grid, box, version));
+            if (version % 10 == 0)
+                grid_expect(&grid, H5P_DEFAULT);
+        }
+        MPI_Barrier(grid.comm);
+    }
+    grid_close(&grid);
+}
+
+/* As in h5py, where a variable holds the old checkpoint until the new one is assigned to it. */
+static void replaced_again_and_again(const char *name)
+{
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, shape);
+    hsize_t file_bytes[12];
+
+    for (size_t i = 0; i < COUNT_OF(file_bytes); i++) {
+        struct grid old = grid;
+        MUST(H5Ldelete(grid.file, name, H5P_DEFAULT));
+        grid = grid_create_in(grid.file, name, grid.comm, shape);
+        grid_write_shared(&old, (struct box){{0, 0}, {3, 40}}, COLUMNS, 2);
+        MUST(H5Dclose(old.dataset));
+        grid_leave(&old);
+        grid_write_shared(&grid, (struct box){{4, 0}, {16, 48}}, COLUMNS, 3);
+        MUST(H5Fflush(grid.file, H5F_SCOPE_LOCAL));
+        struct stat status;
+        EXPECT(stat(grid.path, &status) == 0);
+        file_bytes[i] = (hsize_t)status.st_size;
+    }
+    EXPECT(file_bytes[11] < file_bytes[3] + file_bytes[3] / 2);
+    grid_close(&grid);
+}
+
+/* A flush frees the group, which takes away the last link to its open member. */
+static void member_outlives_its_deleted_group(const char *name)
+{
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, shape);
+    hid_t group = MUST(H5Gcreate2(grid.file, "group", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+
+    MUST(H5Lmove(grid.file, name, group, name, H5P_DEFAULT, H5P_DEFAULT));
+    MUST(H5Ldelete(grid.file, "group", H5P_DEFAULT));
+    MUST(H5Gclose(group));
+    MUST(H5Fflush(grid.file, H5F_SCOPE_LOCAL));
+    grid_write_shared(&grid, (struct box){{0, 0}, {3, 40}}, COLUMNS, 2);
+    MPI_Barrier(grid.comm);
+    grid_expect(&grid, H5P_DEFAULT);
+    MUST(H5Dclose(grid.dataset));
+    struct grid newcomer = grid_create_in(grid.file, name, grid.comm, shape);
+    grid_leave(&grid);
+    grid_expect(&newcomer, H5P_DEFAULT);
+    grid_close(&newcomer);
+}
+
 /* netCDF-4 opens its files this way. */
 static void lone_read_under_collective_metadata(const char *name)
 {
@@ -193,6 +321,12 @@ int main(int argc, char **argv)
         SCENARIO(windows_within_a_chunk),
         SCENARIO(windows_across_chunks),
         SCENARIO(reads_between_writes),
+        SCENARIO(reads_of_overwritten_rows_keep_their_cost),
+        SCENARIO(wide_reads_of_appended_rows_keep_their_cost),
+        SCENARIO(commits_of_overwritten_rows_are_linear),
+        SCENARIO(reads_of_a_long_history),
+        SCENARIO(replaced_again_and_again),
+        SCENARIO(member_outlives_its_deleted_group),
         SCENARIO(lone_read_under_collective_metadata),
         SCENARIO(failed_dataset_stays_pending),
         SCENARIO(name_of_the_greatest_length),
