@@ -76,12 +76,7 @@ static bool open_transform(struct conversion *conversion, struct failure *failur
     bool opened = real_hdf5_check(conversion->scratch_dataset, "making a scratch dataset", failure);
     real_hdf5_release(type);
     real_hdf5_release(space);
-    if (!opened)
-        return false;
-
-    conversion->transform_list = h5.Pcopy(conversion->transfer_list);
-    return real_hdf5_check(h5.Pset_dxpl_mpio(conversion->transform_list, H5FD_MPIO_INDEPENDENT),
-                           "copying the transfer list", failure);
+    return opened;
 }
 
 bool conversion_open(struct conversion *conversion, hid_t dataset, hid_t memory_type, hid_t transfer_list,
@@ -114,13 +109,29 @@ bool conversion_open(struct conversion *conversion, hid_t dataset, hid_t memory_
 
 void conversion_close(struct conversion *conversion)
 {
-    real_hdf5_release(conversion->transform_list);
     real_hdf5_release(conversion->scratch_dataset);
     real_hdf5_release(conversion->scratch_file);
     real_hdf5_release(conversion->file_type);
     buffer_free(&conversion->batch);
     buffer_free(&conversion->background);
     free(conversion->kept);
+}
+
+/* The scratch file takes no collective list, and H5Pcopy fails on a transform with an exponent, as in 1e-3.
+ */
+static bool write_transformed(const struct conversion *conversion, hid_t space, hid_t part,
+                              struct failure *failure)
+{
+    const hid_t list = conversion->transfer_list;
+    H5FD_mpio_xfer_t mode = H5FD_MPIO_INDEPENDENT;
+
+    h5.Pget_dxpl_mpio(list, &mode);
+    h5.Pset_dxpl_mpio(list, H5FD_MPIO_INDEPENDENT);
+    const bool written = real_hdf5_check(h5.Dwrite(conversion->scratch_dataset, conversion->memory_type,
+                                                   space, part, list, conversion->batch.bytes),
+                                         "applying the data transform", failure);
+    h5.Pset_dxpl_mpio(list, mode);
+    return written;
 }
 
 static bool transform(struct conversion *conversion, uint64_t count, struct failure *failure)
@@ -133,13 +144,12 @@ static bool transform(struct conversion *conversion, uint64_t count, struct fail
     hid_t space = h5.Screate_simple(1, &count, NULL);
     const uint64_t start = 0;
     hid_t part = h5.Dget_space(id);
-    herr_t status = h5.Sselect_hyperslab(part, H5S_SELECT_SET, &start, NULL, &count, NULL);
-    if (status >= 0)
-        status = h5.Dwrite(id, type, space, part, conversion->transform_list, conversion->batch.bytes);
-    if (status >= 0)
-        status = h5.Dread(id, type, space, part, H5P_DEFAULT, conversion->batch.bytes);
-
-    bool transformed = real_hdf5_check(status, "applying the data transform", failure);
+    const bool transformed =
+        real_hdf5_check(h5.Sselect_hyperslab(part, H5S_SELECT_SET, &start, NULL, &count, NULL),
+                        "selecting in a scratch dataset", failure) &&
+        write_transformed(conversion, space, part, failure) &&
+        real_hdf5_check(h5.Dread(id, type, space, part, H5P_DEFAULT, conversion->batch.bytes),
+                        "reading a scratch dataset", failure);
     real_hdf5_release(part);
     real_hdf5_release(space);
     return transformed;

@@ -20,9 +20,8 @@ struct conversion {
     hid_t file_type;
     hid_t transfer_list;
     struct buffer background;
-    hid_t scratch_file; /* these three only if there is a transform */
+    hid_t scratch_file; /* these two only if there is a transform */
     hid_t scratch_dataset;
-    hid_t transform_list;
 };
 
 /* `conversion` starts zeroed. Call conversion_close() whatever the result. */

@@ -2,6 +2,8 @@
 
 #include "support/numbers.h"
 
+#include <endian.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* The most parameters that H5Pget_filter2() gives out in one call. */
@@ -82,6 +84,44 @@ static const char *find_refusal(const struct dataset *dataset, hid_t type)
     return dataset->grid.chunk_bytes > UINT32_MAX ? "chunk-too-large" : NULL;
 }
 
+static herr_t encode_list(hid_t list, void *image, size_t *bytes)
+{
+    if (h5.Pencode2)
+        return h5.Pencode2(list, image, bytes, H5P_DEFAULT);
+    return h5.Pencode ? h5.Pencode(list, image, bytes) : -1;
+}
+
+/*
+ * The parameters that HDF5 does not give out, as N-bit has for a wide compound. In the list's encoded form
+ * they follow the `first` ones, as little-endian words. They are taken only if those occur once.
+ */
+static bool read_long_values(struct dataset *dataset, struct filter *filter, hid_t list, unsigned *first,
+                             struct failure *failure)
+{
+    const size_t first_bytes = MAX_FILTER_VALUES * sizeof *first;
+    const size_t all_bytes = filter->value_count * sizeof *first;
+    size_t bytes = 0;
+    char *image = real_hdf5_check(encode_list(list, NULL, &bytes), "encoding the creation list", failure)
+                      ? failure_calloc(failure, bytes, 1)
+                      : NULL;
+    const bool encoded =
+        image && real_hdf5_check(encode_list(list, image, &bytes), "encoding the creation list", failure);
+
+    for (size_t i = 0; i < MAX_FILTER_VALUES; i++)
+        first[i] = htole32(first[i]);
+    const char *start = encoded ? memmem(image, bytes, first, first_bytes) : NULL;
+    const size_t left = start ? bytes - (size_t)(start - image) : 0;
+    if (start && left >= all_bytes && !memmem(start + 1, left - 1, first, first_bytes)) {
+        memcpy(filter->values, start, all_bytes);
+        for (size_t i = 0; i < filter->value_count; i++)
+            filter->values[i] = le32toh(filter->values[i]);
+    } else if (encoded) {
+        dataset->refusal = "too-many-filter-parameters";
+    }
+    free(image);
+    return encoded;
+}
+
 static bool read_filter(struct dataset *dataset, hid_t list, unsigned index, struct failure *failure)
 {
     struct filter *filter = &dataset->filters[index];
@@ -91,14 +131,12 @@ static bool read_filter(struct dataset *dataset, hid_t list, unsigned index, str
     int id = h5.Pget_filter2(list, index, &filter->flags, &filter->value_count, values, 0, NULL, NULL);
     if (!real_hdf5_check(id, "reading the filter pipeline", failure))
         return false;
-    if (filter->value_count > MAX_FILTER_VALUES) {
-        dataset->refusal = "too-many-filter-parameters";
-        return true;
-    }
     filter->id = (unsigned)id;
     filter->values = arena_allocate(&dataset->arena, filter->value_count * sizeof *values, failure);
     if (!filter->values)
         return false;
+    if (filter->value_count > MAX_FILTER_VALUES)
+        return read_long_values(dataset, filter, list, values, failure);
     memcpy(filter->values, values, filter->value_count * sizeof *values);
     return true;
 }

@@ -176,6 +176,8 @@ bool selection_read(struct selection *selection, hid_t space, struct failure *fa
 
     selection->irregular = NULL;
     hssize_t elements = h5.Sget_select_npoints(space);
+    if (elements < 0 && h5.Sget_select_type(space) == H5S_SEL_HYPERSLABS)
+        return FAILURE(failure, "a selection is unlimited, or has 2^63 elements or more");
     if (!real_hdf5_check(elements, "reading a dataspace", failure))
         return false;
     int dimensions = h5.Sget_simple_extent_dims(space, selection->extent, NULL);

@@ -4,26 +4,37 @@
 #include "aggregation/transfer_list.h"
 #include "interpose/route.h"
 
-/*
- * The program's list if that is not collective; else a copy, or an invalid identifier. HDF5's collective read
- * ignores filter masks: in 1.10.8 all of them, and later those of chunks that are in its cache.
- */
-static hid_t independent_list(hid_t list)
-{
-    if (route_transfer_mode(list) != TRANSFER_COLLECTIVE)
-        return list;
-    hid_t copy = h5.Pcopy(list);
-    h5.Pset_dxpl_mpio(copy, H5FD_MPIO_INDEPENDENT);
-    return copy;
-}
-
 /* One read, in three steps: read_begin(), HDF5's own read if `by_hdf5`, and read_end(). */
 struct read {
     struct handle *handle;
     struct arguments arguments;
     hid_t list; /* for HDF5 to read with */
     bool by_hdf5;
+    bool made_independent;
 };
+
+/*
+ * HDF5's collective read ignores filter masks: in 1.10.8 all of them, and later those of chunks that are in
+ * its cache. H5Pcopy fails on a transform with an exponent, so a list with a transform is changed and changed
+ * back.
+ */
+static void make_independent(struct read *read)
+{
+    if (route_transfer_mode(read->list) != TRANSFER_COLLECTIVE)
+        return;
+    if (h5.Pget_data_transform(read->list, NULL, 0) <= 0)
+        read->list = h5.Pcopy(read->list);
+    h5.Pset_dxpl_mpio(read->list, H5FD_MPIO_INDEPENDENT);
+    read->made_independent = true;
+}
+
+static void restore_list(const struct read *read)
+{
+    if (read->list == read->arguments.transfer_list)
+        h5.Pset_dxpl_mpio(read->list, H5FD_MPIO_COLLECTIVE);
+    else
+        real_hdf5_release(read->list);
+}
 
 static void read_overlay(struct call *call, struct read *read, struct failure *failure)
 {
@@ -64,19 +75,19 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
         read_overlay(call, read, &failure);
         report_mode(read);
     } else {
-        read->list = independent_list(read->list);
+        make_independent(read);
     }
 }
 
 static bool read_is_unfinished(const struct read *read)
 {
-    return read->list != read->arguments.transfer_list || (read->handle && handles_defer(read->handle));
+    return read->made_independent || (read->handle && handles_defer(read->handle));
 }
 
 static void read_end(struct call *call, struct read *read, herr_t status)
 {
-    if (read->list != read->arguments.transfer_list) {
-        real_hdf5_release(read->list);
+    if (read->made_independent) {
+        restore_list(read);
         report_mode(read);
     }
     if (status >= 0 && read->handle && handles_defer(read->handle))

@@ -1,6 +1,7 @@
 /* The wrappers that write to datasets. */
 #include "aggregation/deferred.h"
 #include "aggregation/engine.h"
+#include "aggregation/transfer_list.h"
 #include "interpose/roll.h"
 
 static void write_routed(struct call *call, struct handle *handle, enum routing route,
@@ -12,6 +13,8 @@ static void write_routed(struct call *call, struct handle *handle, enum routing 
         deferred_write(&handle->dataset, handle->path, arguments, failure);
     if (failure->failed)
         call_fail(call, &handle->file->file, handle->dataset.label, failure);
+    else if (route == ROUTE_DEFERRED && route_transfer_mode(arguments->transfer_list) == TRANSFER_COLLECTIVE)
+        transfer_list_report(arguments->transfer_list, STRATEGY_LINKED_CHUNK); /* the commit is collective */
 }
 
 static void explain_independent(const struct handle *handle)

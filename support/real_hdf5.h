@@ -68,6 +68,9 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(herr_t, Oget_info3, (hid_t, void *, unsigned)) \
     X(hid_t, Oopen_by_addr, (hid_t, uint64_t)) \
     X(hid_t, Oopen_by_token, (hid_t, struct object_token)) \
+    X(herr_t, Pencode, (hid_t, void *, size_t *)) \
+    X(herr_t, Pencode2, (hid_t, void *, size_t *, hid_t)) \
+    X(herr_t, Pset_relax_file_integrity_checks, (hid_t, uint64_t)) \
     X(ssize_t, VLget_connector_name, (hid_t, char *, size_t)) \
     X(H5Z_class2_t *, Z_find, (H5Z_filter_t)) \
     X(hid_t, I_register, (H5I_type_t, const void *, bool)) \

@@ -7,7 +7,7 @@ import pytest
 from harness import DEBIAN, HDF5_1_14, HDF5_2, play
 
 BAD_ARGUMENTS = ["no_buffer", "not_a_type", "no_conversion", "not_a_space", "counts_differ",
-                 "beyond_the_extent", "stale_dataspace", "wrong_dimensions"]
+                 "beyond_the_extent", "stale_dataspace", "unlimited_selection", "wrong_dimensions"]
 
 
 def assert_one_line_for_each_failure(job):

@@ -12,6 +12,72 @@ static void transformed(const char *name)
     grid_close(&grid);
 }
 
+/* HDF5 cannot copy a list that has such a transform. */
+static void transform_with_exponent(const char *name)
+{
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, (struct grid_shape){{20, 60}, {8, 16}});
+    H5FD_mpio_xfer_t mode;
+    int values[20 * 60];
+
+    MUST(H5Pset_data_transform(grid.transfer, "x+1e2"));
+    grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 1);
+    MUST(H5Dread(grid.dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, grid.transfer, values));
+    for (int i = 0; i < 20 * 60; i++) {
+        grid.model[i] += 100;
+        EXPECT(values[i] == grid.model[i] + 100);
+    }
+    EXPECT(H5Pget_dxpl_mpio(grid.transfer, &mode) >= 0 && mode == H5FD_MPIO_COLLECTIVE);
+    grid_close(&grid);
+}
+
+/*
+ * N-bit has five parameters for each field, and H5Pget_filter gives out only 256. Some fields are so narrow
+ * that the earliest file format does not take them.
+ */
+static void wide_compound_in_nbit(const char *name)
+{
+    enum { FIELDS = 70, RECORDS = 12 };
+    const int rank = rank_in(MPI_COMM_WORLD), ranks = size_of(MPI_COMM_WORLD);
+    hid_t stored = MUST(H5Tcreate(H5T_COMPOUND, sizeof(int[FIELDS]))), record = MUST(H5Tcopy(stored));
+    hid_t creation = MUST(H5Pcreate(H5P_DATASET_CREATE)), transfer = collective_transfer();
+    hid_t space = MUST(H5Screate_simple(1, (hsize_t[]){RECORDS}, NULL));
+    int values[RECORDS][FIELDS], read_back[RECORDS][FIELDS];
+
+    for (int i = 0; i < FIELDS; i++) {
+        const char field[] = {(char)('0' + i), '\0'};
+        hid_t narrow = MUST(H5Tcopy(H5T_NATIVE_INT));
+
+        MUST(H5Tset_precision(narrow, 12 + i % 13));
+        MUST(H5Tinsert(stored, field, i * sizeof(int), narrow));
+        MUST(H5Tinsert(record, field, i * sizeof(int), H5T_NATIVE_INT));
+        H5Tclose(narrow);
+        for (int row = 0; row < RECORDS; row++)
+            values[row][i] = row * FIELDS - 9 * i;
+    }
+    MUST(H5Pset_chunk(creation, 1, (hsize_t[]){5}));
+    MUST(H5Pset_nbit(creation));
+    hid_t file = create_file_in_format("wide.h5", MPI_COMM_WORLD, H5F_LIBVER_V18);
+    hid_t dataset = MUST(H5Dcreate2(file, name, stored, space, H5P_DEFAULT, creation, H5P_DEFAULT));
+    MUST(H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){rank}, (hsize_t[]){ranks},
+                             (hsize_t[]){(RECORDS - rank + ranks - 1) / ranks}, NULL));
+    MUST(H5Dwrite(dataset, record, space, space, transfer, values));
+    MUST(H5Dclose(dataset));
+    MUST(H5Fclose(file));
+
+    /* A file that is open for reading is HDF5's alone. */
+    file = open_file("wide.h5", H5F_ACC_RDONLY, MPI_COMM_WORLD);
+    dataset = MUST(H5Dopen2(file, name, H5P_DEFAULT));
+    MUST(H5Dread(dataset, record, H5S_ALL, H5S_ALL, H5P_DEFAULT, read_back));
+    EXPECT(memcmp(values, read_back, sizeof values) == 0);
+    MUST(H5Dclose(dataset));
+    MUST(H5Fclose(file));
+    H5Sclose(space);
+    H5Pclose(transfer);
+    H5Pclose(creation);
+    H5Tclose(record);
+    H5Tclose(stored);
+}
+
 static void set_szip(hid_t creation)
 {
     MUST(H5Pset_szip(creation, H5_SZIP_NN_OPTION_MASK, 8));
@@ -106,6 +172,8 @@ int main(int argc, char **argv)
 {
     static const struct scenario table[] = {
         SCENARIO(transformed),
+        SCENARIO(transform_with_exponent),
+        SCENARIO(wide_compound_in_nbit),
         SCENARIO(incompressible),
         SCENARIO(unfiltered_edges),
         SCENARIO(many_small_chunks),

@@ -231,7 +231,9 @@ static void other_connector(const char *name)
 /* Filtering at once keeps the journal small; such a chunk stays with its writer. */
 static void deferred_whole_chunks(const char *name)
 {
-    write_and_close(grid_create_with("H5SLUICE_DEFER", "1", name, sixteen_chunks));
+    struct grid grid = grid_create_with("H5SLUICE_DEFER", "1", name, sixteen_chunks);
+
+    write_and_expect(&grid, H5D_MPIO_LINK_CHUNK);
 }
 
 /* One call for a routed dataset and a forwarded one. */

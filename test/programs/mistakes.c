@@ -84,6 +84,16 @@ static void stale_dataspace(const char *name)
     H5Sclose(memory_space);
 }
 
+static void unlimited_selection(const char *name)
+{
+    hid_t space = MUST(H5Screate_simple(2, (hsize_t[]){20, 48}, NULL));
+
+    MUST(H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){0, 0}, (hsize_t[]){2, 1},
+                             (hsize_t[]){H5S_UNLIMITED, 1}, NULL));
+    write_with(name, H5T_NATIVE_INT, space, space, true, "unlimited");
+    H5Sclose(space);
+}
+
 static void wrong_dimensions(const char *name)
 {
     hid_t space = MUST(H5Screate_simple(1, (hsize_t[]){7}, NULL));
@@ -396,6 +406,7 @@ int main(int argc, char **argv)
         SCENARIO(counts_differ),
         SCENARIO(beyond_the_extent),
         SCENARIO(stale_dataspace),
+        SCENARIO(unlimited_selection),
         SCENARIO(wrong_dimensions),
         SCENARIO(different_datasets),
         SCENARIO(routed_and_forwarded),
