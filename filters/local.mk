@@ -5,9 +5,11 @@ filters_libfilters_la_SOURCES = \
     filters/deflate.c filters/deflate.h \
     filters/encoder/bits.h \
     filters/encoder/blocks.c filters/encoder/blocks.h \
+    filters/encoder/budget.c filters/encoder/budget.h \
     filters/encoder/choice.c filters/encoder/choice.h \
     filters/encoder/encoder.c filters/encoder/encoder.h \
     filters/encoder/greedy.c filters/encoder/greedy.h \
+    filters/encoder/haste.c filters/encoder/haste.h \
     filters/encoder/header.c filters/encoder/header.h \
     filters/encoder/histogram.c filters/encoder/histogram.h \
     filters/encoder/huffman.c filters/encoder/huffman.h \

@@ -1,15 +1,9 @@
 #include "filters/encoder/choice.h"
 
-/*
- * Thousandths of the output, by level. The rest of the promised 3% covers the error of the estimates, which
- * grows with the depth of zlib's search. At level 4 the lazy parser is itself about 1% ahead of zlib.
- */
-static const int64_t allowances[] = {[1] = 18, [2] = 18, [3] = 16, [4] = 22, [5] = 16, [6] = 14};
+#include "filters/encoder/haste.h"
 
-enum {
-    NOISE_LOSS_PER_MILLE = 4, /* what a Huffman code saves on the least even data that passes for noise */
-    READ_EXCESS_PERCENT = 7,  /* of the promised 10% */
-};
+/* What a Huffman code saves on the least even data that passes for noise. */
+enum { NOISE_LOSS_PER_MILLE = 4 };
 
 /* Longer runs are too few for their start to matter to a reader. */
 enum { MAX_SPLIT_BYTES = MAX_MATCH - 1 };
@@ -18,66 +12,18 @@ enum { MAX_SPLIT_BYTES = MAX_MATCH - 1 };
 struct run_style choice_run_style(unsigned level)
 {
     if (level <= MAX_HASTY_LEVEL)
-        return (struct run_style){.max_split_bytes = MAX_MATCH, .deep_distance = 128};
+        return (struct run_style){.max_split_bytes = MAX_MATCH, .deep_distance = 256};
     return (struct run_style){.max_split_bytes = level == 4 ? 0 : MAX_SPLIT_BYTES, .deep_distance = 1};
-}
-
-struct option {
-    struct choice choice;
-    struct account cost;
-    bool usable; /* it has been priced, and reads well */
-};
-
-/* A region on its way from the quickest parser to one that is good enough. */
-struct candidate {
-    const struct region *region;
-    enum parser rung; /* that of runs also stands for literals */
-    struct option options[PARSER_LAZY + 1];
-    int64_t split_bytes;    /* what the style of its runs costs */
-    unsigned excerpt_count; /* tried so far */
-    struct excerpt excerpt;
-    struct outcome best; /* of the lazy parser on that excerpt */
-};
-
-struct plan {
-    struct chooser *chooser;
-    int64_t out_bytes; /* the least that the chunk will have come to after these regions */
-    size_t count;
-    struct candidate candidates[MAX_PLANNED_REGIONS];
-};
-
-static int64_t allowance_bytes(const struct chooser *chooser, int64_t out_bytes)
-{
-    return out_bytes * allowances[chooser->parsers->level] / 1000;
-}
-
-static struct account total_cost(const struct plan *plan)
-{
-    struct account total = plan->chooser->spent;
-
-    for (const struct candidate *each = plan->candidates; each < plan->candidates + plan->count; each++) {
-        total.lost_bytes += each->options[each->rung].cost.lost_bytes;
-        total.stored_bytes += each->options[each->rung].cost.stored_bytes;
-        total.excess_time += each->options[each->rung].cost.excess_time;
-    }
-    return total;
 }
 
 static bool is_affordable(const struct plan *plan)
 {
-    return total_cost(plan).lost_bytes <= allowance_bytes(plan->chooser, plan->out_bytes);
+    return budget_spare_bytes(plan) >= 0;
 }
 
-/* The rest of the chunk dilutes an excess: every byte is copied, and a coded one takes about two literals. */
 static bool reads_well(const struct plan *plan)
 {
-    struct account total = total_cost(plan);
-    int64_t time = (plan->out_bytes - total.stored_bytes) * 2 * LITERAL_TIME +
-                   (int64_t)plan->chooser->blocks->in_bytes * FAR_BYTE_TIME;
-
-    for (const struct candidate *each = plan->candidates; each < plan->candidates + plan->count; each++)
-        time += each->best.read_time - each->best.bytes * 2 * LITERAL_TIME;
-    return total.excess_time <= time * READ_EXCESS_PERCENT / 100;
+    return budget_spare_read_time(plan) >= 0;
 }
 
 /* What comes of storing the region's noise. A part in every few steps speaks for them all. */
@@ -141,7 +87,7 @@ static void start_candidate(struct plan *plan, struct candidate *candidate, cons
     struct option *option = &candidate->options[PARSER_RUNS];
     int64_t guess_bytes = found->copied_weight + found->weight / 4;
 
-    *option = (struct option){{PARSER_RUNS, style}, surveyed_cost(plan, candidate), true};
+    *option = (struct option){{PARSER_RUNS, style}, surveyed_cost(plan, candidate), true, true};
     option->cost.lost_bytes +=
         needs_trial(found) || guess_bytes > found->weight ? found->weight : guess_bytes;
 }
@@ -168,7 +114,7 @@ static struct outcome try_choice(struct plan *plan, struct candidate *candidate,
         loss_bytes < found->copied_weight)
         loss_bytes = found->copied_weight;
 
-    *option = (struct option){.choice = choice, .cost = surveyed_cost(plan, candidate)};
+    *option = (struct option){.choice = choice, .cost = surveyed_cost(plan, candidate), .priced = true};
     option->cost.lost_bytes += loss_bytes;
     option->cost.excess_time += outcome.read_time - candidate->best.read_time;
     option->usable = outcome.read_time <= candidate->best.read_time || reads_well(plan);
@@ -185,11 +131,11 @@ static void climb(struct plan *plan, struct candidate *candidate)
         choice.parser = ++candidate->rung;
         option = &candidate->options[candidate->rung];
         if (choice.parser == PARSER_LAZY) {
-            *option = (struct option){.choice = choice, .usable = true};
+            *option = (struct option){.choice = choice, .priced = true, .usable = true};
         } else if (candidate->excerpt_count) {
             try_choice(plan, candidate, choice);
         } else {
-            *option = (struct option){choice, surveyed_cost(plan, candidate), true};
+            *option = (struct option){choice, surveyed_cost(plan, candidate), true, true};
             option->cost.lost_bytes += candidate->region->total.weight / 16 - candidate->split_bytes / 2;
         }
     } while (!option->usable);
@@ -197,9 +143,10 @@ static void climb(struct plan *plan, struct candidate *candidate)
 
 static void give_up(struct candidate *candidate)
 {
-    candidate->options[PARSER_RUNS].usable = false;
+    candidate->options[PARSER_RUNS] = (struct option){0};
     candidate->rung = PARSER_LAZY;
-    candidate->options[PARSER_LAZY] = (struct option){.choice = {.parser = PARSER_LAZY}, .usable = true};
+    candidate->options[PARSER_LAZY] =
+        (struct option){.choice = {.parser = PARSER_LAZY}, .priced = true, .usable = true};
 }
 
 /* Whether the region has no runs to speak of, yet is all patterned: it has a small alphabet. */
@@ -278,12 +225,12 @@ static struct candidate *next_to_climb(struct plan *plan)
 /* One whose gain the plan cannot do without, though a single excerpt is all that shows it. Or NULL. */
 static struct candidate *next_to_confirm(struct plan *plan)
 {
-    int64_t spare_bytes = allowance_bytes(plan->chooser, plan->out_bytes) - total_cost(plan).lost_bytes;
+    int64_t spare = budget_spare_bytes(plan);
 
     for (struct candidate *each = plan->candidates; each < plan->candidates + plan->count; each++) {
         int64_t lost_bytes = each->options[each->rung].cost.lost_bytes;
 
-        if (each->excerpt_count == 1 && lost_bytes < 0 && (spare_bytes += lost_bytes) < 0)
+        if (each->excerpt_count == 1 && lost_bytes < 0 && (spare += lost_bytes) < 0)
             return each;
     }
     return NULL;
@@ -326,7 +273,8 @@ static void descend(struct plan *plan, struct candidate *candidate)
             return;
 }
 
-void choice_make(struct chooser *chooser, const struct region *regions, size_t count, struct choice *choices)
+void choice_make(struct chooser *chooser, const struct region *regions, size_t count,
+                 struct schedule *schedules)
 {
     struct plan plan = {chooser, (int64_t)blocks_estimated_bytes(chooser->blocks), count, {{0}}};
 
@@ -337,12 +285,12 @@ void choice_make(struct chooser *chooser, const struct region *regions, size_t c
 
     while (improve(&plan))
         continue;
-    for (size_t i = 0; i < count; i++) {
-        descend(&plan, &plan.candidates[i]);
-        choices[i] = plan.candidates[i].options[plan.candidates[i].rung].choice;
-        chooser->trial_failed |= plan.candidates[i].excerpt_count && choices[i].parser == PARSER_LAZY;
+    for (struct candidate *each = plan.candidates; each < plan.candidates + count; each++) {
+        descend(&plan, each);
+        chooser->trial_failed |= each->excerpt_count && each->rung == PARSER_LAZY;
     }
-    chooser->spent = total_cost(&plan);
+    haste_schedule(&plan, schedules);
+    chooser->spent = budget_total(&plan);
 }
 
 /*
@@ -359,5 +307,5 @@ bool choice_keep_greedy(struct chooser *chooser, const struct histogram *histogr
         (int64_t)blocks_estimated_bytes(chooser->blocks) + literal_count * 3 / 4 + match_count;
 
     chooser->spent.lost_bytes += (loss_bits + 7) / 8;
-    return chooser->spent.lost_bytes <= allowance_bytes(chooser, out_bytes);
+    return chooser->spent.lost_bytes <= budget_allowance_bytes(chooser, out_bytes);
 }

@@ -63,7 +63,8 @@ static void encode_with(struct encoder *encoder, struct choice choice, const str
 {
     struct blocks *blocks = &encoder->blocks;
 
-    start_parser(encoder, choice);
+    if (blocks->end < end)
+        start_parser(encoder, choice);
     while (blocks->end < end) {
         size_t step_end = end - blocks->end < 2 * NOISE_STEP_BYTES ? end : blocks->end + NOISE_STEP_BYTES;
 
@@ -104,15 +105,17 @@ static size_t plane_end(const struct encoder *encoder, size_t position)
 static size_t encode_regions(struct encoder *encoder, size_t begin)
 {
     struct blocks *blocks = &encoder->blocks;
-    struct choice choices[MAX_PLANNED_REGIONS];
+    struct schedule schedules[MAX_PLANNED_REGIONS];
     size_t count = 0, max_count = encoder->plane_bytes < MIN_PLANNED_BYTES ? 1 : MAX_PLANNED_REGIONS;
 
     for (; count < max_count && begin < blocks->in_bytes; begin = encoder->regions[count++].end)
         survey_region(&encoder->survey, blocks->in, blocks->in_bytes, begin, plane_end(encoder, begin),
                       &encoder->regions[count]);
-    choice_make(&encoder->chooser, encoder->regions, count, choices);
-    for (size_t i = 0; i < count; i++)
-        encode_with(encoder, choices[i], &encoder->regions[i], encoder->regions[i].end);
+    choice_make(&encoder->chooser, encoder->regions, count, schedules);
+    for (size_t i = 0; i < count; i++) {
+        encode_with(encoder, schedules[i].head, &encoder->regions[i], schedules[i].cut);
+        encode_with(encoder, schedules[i].tail, &encoder->regions[i], encoder->regions[i].end);
+    }
     return begin;
 }
 
@@ -127,8 +130,7 @@ static void encode_planes(struct encoder *encoder)
             end = encode_regions(encoder, begin);
         while (encoder->method == METHOD_HINDSIGHT && blocks->end < end)
             encode_in_hindsight(encoder, end);
-        if (blocks->end < end)
-            encode_with(encoder, (struct choice){.parser = PARSER_LAZY}, NULL, end);
+        encode_with(encoder, (struct choice){.parser = PARSER_LAZY}, NULL, end);
         begin = end;
     }
 }

@@ -51,12 +51,13 @@ void greedy_start(struct greedy *greedy, size_t max_triple_distance, const struc
     if (max_triple_distance)
         memset(greedy->triples, 0, sizeof greedy->triples >> greedy->unused_bits);
 
+    /* Runs are left out, but for the latest: entering them is slow, and each only replaces the last. */
     size_t at = position - smaller(position - begin, WINDOW_BYTES);
-#pragma GCC unroll 4
-    for (; at + max_triple_distance + HASHED_BYTES <= position; at++)
-        insert(finder_of(greedy, parse->in, false), at);
+    for (; at + max_triple_distance + 32 + HASHED_BYTES <= position; at += 32)
+        for (uint32_t varied = varied_bits_32(parse->in + at); varied; varied &= varied - 1)
+            insert(finder_of(greedy, parse->in, false), at + (size_t)__builtin_ctz(varied));
     for (; at + HASHED_BYTES <= position; at++)
-        insert(finder_of(greedy, parse->in, true), at);
+        insert(finder_of(greedy, parse->in, max_triple_distance), at);
 }
 
 /* The distance of a match at `position`, or 0. */

@@ -88,6 +88,36 @@ SPECIALISED void catch_up(struct finder *finder, size_t position)
         insert(finder);
 }
 
+static inline struct finder finder_of(struct lazy *lazy, const uint8_t *in, bool hasty)
+{
+    return (struct finder){lazy, in, lazy->inserted, lazy->hash_shift, lazy->triple_shift, hasty ? 8 : 0};
+}
+
+/* Entering runs is slow, and a search never gets past the latest ones, which catch_up() is left to enter. */
+SPECIALISED void learn(struct lazy *lazy, bool hasty, const struct parse *parse, size_t begin)
+{
+    enum { LATEST_BYTES = 256 };
+    struct finder finder = finder_of(lazy, parse->in, hasty);
+    size_t at =
+        larger(larger(lazy->inserted, begin), parse->position - smaller(parse->position, WINDOW_BYTES));
+
+    for (; at + LATEST_BYTES <= parse->position; at += 32) {
+        for (uint32_t varied = varied_bits_32(parse->in + at); varied; varied &= varied - 1) {
+            finder.inserted = at + (size_t)__builtin_ctz(varied);
+            insert(&finder);
+        }
+    }
+    lazy->inserted = at;
+}
+
+void lazy_learn(struct lazy *lazy, unsigned level, const struct parse *parse, size_t begin)
+{
+    if (efforts[level].insert_bytes)
+        learn(lazy, true, parse, begin);
+    else
+        learn(lazy, false, parse, begin);
+}
+
 /* The longest match at the next position if it beats `best`, or else `best`. */
 SPECIALISED struct match search(struct finder *finder, size_t in_bytes, struct match best, unsigned depth,
                                 size_t nice_bytes)
@@ -132,7 +162,16 @@ static inline bool is_worth_a_literal(struct match later, struct match now)
            floor_log2((uint32_t)later.distance);
 }
 
-/* Where two longest matches in a row have had one distance, a search would only go on finding it. */
+/*
+ * Where two longest matches in a row have had one distance, a search would only go on finding it. A hasty
+ * search would lose it, having entered only the starts of matches, so there one distant match is enough.
+ */
+static inline bool is_steady(struct match match, size_t last_distance, bool hasty)
+{
+    return match.length == MAX_MATCH &&
+           (hasty ? match.distance > MAX_MATCH : match.distance == last_distance);
+}
+
 static inline bool goes_on(const uint8_t *at, size_t left_bytes, size_t distance)
 {
     return left_bytes >= MAX_MATCH && common_length(at, at - distance, MAX_MATCH) == MAX_MATCH;
@@ -163,7 +202,7 @@ SPECIALISED void parse_batch(struct lazy *lazy, struct effort effort, bool hasty
     size_t position = parse->position, in_bytes = parse->in_bytes, last_distance = 0;
     size_t end = smaller(parse->end, in_bytes - smaller(in_bytes, HASHED_BYTES - 1));
     uint16_t *next = parse->next_token;
-    struct finder finder = {lazy, in, lazy->inserted, lazy->hash_shift, lazy->triple_shift, hasty ? 8 : 0};
+    struct finder finder = finder_of(lazy, in, hasty);
 
     while (position < end && next < parse->token_limit) {
         size_t stop = smaller(end, position + (size_t)(parse->token_limit - next));
@@ -186,8 +225,12 @@ SPECIALISED void parse_batch(struct lazy *lazy, struct effort effort, bool hasty
             match = later;
         }
 
-        bool steady = !hasty && match.length == MAX_MATCH && match.distance == last_distance;
+        bool steady = is_steady(match, last_distance, hasty);
         do {
+            if (hasty && finder.inserted < position) {
+                finder.inserted = position;
+                insert(&finder);
+            }
             next = tokens_put_match(next, match.length, match.distance);
             position += match.length;
         } while (steady && position < end && next < parse->token_limit &&

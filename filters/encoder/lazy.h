@@ -22,6 +22,9 @@ struct lazy {
 void lazy_start(struct lazy *lazy, size_t in_bytes);
 
 /* Searches at least as hard as zlib does at `level`, 1 to 9. */
+/* Enters what other parsers have passed over, from `begin` to where `parse` is. */
+void lazy_learn(struct lazy *lazy, unsigned level, const struct parse *parse, size_t begin);
+
 void lazy_parse(struct lazy *lazy, unsigned level, struct parse *parse);
 
 #endif

@@ -19,7 +19,7 @@ void parsers_start(struct parsers *parsers, enum parser parser, const struct par
         /* Its tables serve from one region to the next, unless a trial has taken them ahead. */
         if (parsers->lazy.inserted > batch->position)
             lazy_start(&parsers->lazy, batch->in_bytes);
-        parsers->lazy.inserted = larger(parsers->lazy.inserted, begin);
+        lazy_learn(&parsers->lazy, parsers->level, batch, begin);
     }
 }
 

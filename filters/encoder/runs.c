@@ -13,10 +13,15 @@ static inline size_t run_length(const struct parse *parse, size_t position)
 
 struct parse runs_continue(struct parse parse)
 {
-    while (parse.position < parse.end && parse.next_token < parse.token_limit &&
-           run_length(&parse, parse.position) == MAX_MATCH) {
-        parse.next_token = tokens_put_match(parse.next_token, MAX_MATCH, parse.run_style.deep_distance);
-        parse.position += MAX_MATCH;
+    /* Where runs are split, their last match is cheaper and reads quicker at the deep distance too. */
+    const size_t least_length = parse.run_style.deep_distance > SPLIT_DISTANCE ? MIN_SPLIT_BYTES : MAX_MATCH;
+
+    while (parse.position < parse.end && parse.next_token < parse.token_limit) {
+        size_t length = run_length(&parse, parse.position);
+        if (length < least_length)
+            break;
+        parse.next_token = tokens_put_match(parse.next_token, length, parse.run_style.deep_distance);
+        parse.position += length;
     }
     return parse;
 }

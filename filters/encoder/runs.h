@@ -9,7 +9,7 @@ void runs_parse(struct parse *parse);
 /* Takes no run at all: where runs are short and literals cheap, that is smaller and quicker to read. */
 void runs_parse_none(struct parse *parse);
 
-/* After a long run, takes the matches of the greatest length with which it goes on. */
+/* After MAX_MATCH equal bytes, takes the long matches with which the run goes on. */
 struct parse runs_continue(struct parse parse);
 
 /* The first position from `position` on where a long run goes on from the byte before, or else `end`. */

@@ -246,6 +246,35 @@ struct excerpt survey_excerpt(const struct region *region, unsigned percent)
     return excerpt;
 }
 
+/* Only its share of the region's sum matters. A tile in which no anchor repeats still counts a little. */
+static double gain_of(const struct findings *tile)
+{
+    return (tile->runs_loss_bytes > 0 ? tile->runs_loss_bytes : 0) + tile->copied_weight +
+           tile->weight / 2.0 + tile->varied_bytes / 64.0;
+}
+
+struct excerpt survey_cheapest_end(const struct region *region, double share)
+{
+    const size_t tile_count = divide_up(region->end - region->begin, TILE_BYTES);
+    size_t head_count = 0, tail_count = 0;
+    double total = 0, head = 0, tail = 0;
+
+    for (size_t i = 0; i < tile_count; i++)
+        total += gain_of(&region->tiles[i]);
+    for (size_t i = 0; i < tile_count; i++) {
+        head += gain_of(&region->tiles[i]);
+        tail += gain_of(&region->tiles[tile_count - 1 - i]);
+        head_count += head <= share * total;
+        tail_count += tail <= share * total;
+    }
+    if (head_count > tail_count)
+        return (struct excerpt){.begin = region->begin,
+                                .end = smaller(region->begin + head_count * TILE_BYTES, region->end)};
+    return (struct excerpt){.begin =
+                                smaller(region->begin + (tile_count - tail_count) * TILE_BYTES, region->end),
+                            .end = region->end};
+}
+
 /*
  * Two bytes of noise are equal once in 256 times. If that happens less than 9% more often, the entropy
  * is at least 7.88 bits, and as a rule 7.94: about what a Huffman code and its header would reach.

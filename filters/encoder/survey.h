@@ -58,6 +58,9 @@ struct excerpt {
 /* The part of the region that lies `percent` of the way through its weight. The region must have some. */
 struct excerpt survey_excerpt(const struct region *region, unsigned percent);
 
+/* The longer of the region's start and end in which a search would make at most `share` of its gains. */
+struct excerpt survey_cheapest_end(const struct region *region, double share);
+
 /* Whether a part of the region, long runs aside, is so even that a Huffman code would gain next to nothing.
  */
 bool survey_is_noise(const struct region *region, const uint8_t *in, size_t begin, size_t end);

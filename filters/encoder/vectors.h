@@ -56,6 +56,12 @@ static inline bool is_run(uint32_t word)
     return word == (word << 8 | word >> 24);
 }
 
+/* Bit i says that the four bytes at `at + i` are not all equal. Reads 35 bytes. */
+static inline uint32_t varied_bits_32(const uint8_t *at)
+{
+    return ~(equal_bits_32(at, at + 1) & equal_bits_32(at, at + 2) & equal_bits_32(at, at + 3));
+}
+
 /* How many bytes, up to `limit`, are the same at `a` and at `b`. */
 static inline size_t common_length(const uint8_t *a, const uint8_t *b, size_t limit)
 {

@@ -3,6 +3,7 @@
 #include "test/filters/samples.h"
 
 #include <stdio.h>
+#include <string.h>
 
 static size_t stored_bytes(enum deflate_mode mode, const char *filters, struct buffer array,
                            size_t chunk_bytes)
@@ -84,6 +85,27 @@ static void large_chunks(void **unused)
     check_samples(MIB, 1, "3");
 }
 
+/* Where in its period a chunk starts decides whether a hasty search finds the period. */
+static void periodic_chunks_at_hasty_levels(void **unused)
+{
+    int broken = 0;
+
+    (void)unused;
+    for (size_t i = 0; i < sample_count; i++) {
+        if (!strstr(samples[i].name, "period"))
+            continue;
+        struct buffer array = buffer_create(MIB);
+        for (uint64_t first = 0; first < 3000; first += 1000) {
+            sample_fill(&samples[i], first, array.data, array.bytes);
+            for (int level = 1; level <= 3; level++)
+                broken += check(&samples[i], array, MIB, false, level) +
+                          check(&samples[i], array, MIB, true, level);
+        }
+        buffer_destroy(array);
+    }
+    assert_int_equal(broken, 0);
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -91,6 +113,7 @@ int main(void)
         cmocka_unit_test(small_chunks),
         cmocka_unit_test(chunks_with_short_planes),
         cmocka_unit_test(large_chunks),
+        cmocka_unit_test(periodic_chunks_at_hasty_levels),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
