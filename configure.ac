@@ -32,8 +32,12 @@ H5SLUICE_PARALLEL_HDF5
 AC_CHECK_HEADER([zlib.h], [], [H5SLUICE_MISSING([zlib], [zlib1g-dev])])
 AC_CHECK_HEADER([libdeflate.h], [], [H5SLUICE_MISSING([libdeflate], [libdeflate-dev])])
 AC_CHECK_HEADER([lz4.h], [], [H5SLUICE_MISSING([LZ4], [liblz4-dev])])
-H5SLUICE_OPTIONAL_CODEC([isal], [ISA-L], [isa-l/igzip_lib.h], [libisal-dev], [HAVE_ISAL])
 H5SLUICE_OPTIONAL_CODEC([zstd], [Zstandard], [zstd.h], [libzstd-dev], [HAVE_ZSTD])
+
+# The tests have ISA-L decode what we encode.
+H5SLUICE_OPTIONAL_CODEC([isal], [ISA-L], [isa-l/igzip_lib.h], [libisal-dev], [HAVE_ISAL])
+AS_IF([test "$ac_cv_header_isa_l_igzip_lib_h" = yes], [ISAL_LIBS=-lisal])
+AC_SUBST([ISAL_LIBS])
 
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
     [have_cmocka=no

@@ -7,6 +7,9 @@
 
 #include <dlfcn.h>
 #include <stdio.h>
+#ifdef HAVE_ISAL
+#include <isa-l/igzip_lib.h>
+#endif
 
 static struct buffer shuffled(struct buffer raw, size_t element_bytes)
 {
@@ -57,12 +60,32 @@ static void check_zlib_reads(struct buffer stored, struct buffer planes, unsigne
     buffer_destroy(back);
 }
 
-static void zlib_reads_our_deflate(void **unused)
+/* Readers also come with ISA-L in place of zlib, and its decoder shares no code with zlib's. */
+static void check_others_read(struct buffer stored, struct buffer planes, unsigned level)
+{
+    check_zlib_reads(stored, planes, level);
+#ifdef HAVE_ISAL
+    static struct inflate_state isal;
+    struct buffer back = buffer_create(planes.bytes);
+
+    isal_inflate_init(&isal);
+    isal.crc_flag = ISAL_ZLIB;
+    isal.next_in = stored.data;
+    isal.avail_in = (uint32_t)stored.bytes;
+    isal.next_out = back.data;
+    isal.avail_out = (uint32_t)back.bytes;
+    assert_int_equal(isal_inflate_stateless(&isal), ISAL_DECOMP_OK);
+    assert_buffers_equal((struct buffer){back.data, isal.total_out}, planes);
+    buffer_destroy(back);
+#endif
+}
+
+static void other_decoders_read_our_deflate(void **unused)
 {
     (void)unused;
     for (unsigned level = 0; level <= 9; level++) {
-        for_each_sample(DEFLATE_FAST, "deflate", level, level <= 6 ? 200 * KIB : 8 * KIB, check_zlib_reads);
-        for_each_sample(DEFLATE_SMALL, "deflate", level, 2 * KIB, check_zlib_reads);
+        for_each_sample(DEFLATE_FAST, "deflate", level, level <= 6 ? 600 * KIB : 8 * KIB, check_others_read);
+        for_each_sample(DEFLATE_SMALL, "deflate", level, 2 * KIB, check_others_read);
     }
 }
 
@@ -160,7 +183,7 @@ static void zstd_gives_the_bytes_of_the_library(void **unused)
 int main(void)
 {
     const struct CMUnitTest tests[] = {
-        cmocka_unit_test(zlib_reads_our_deflate),
+        cmocka_unit_test(other_decoders_read_our_deflate),
         cmocka_unit_test(the_zlib_mode_gives_the_bytes_of_compress2),
         cmocka_unit_test(lz4_is_standard_and_about_as_small),
 #ifdef HAVE_ZSTD

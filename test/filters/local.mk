@@ -26,7 +26,7 @@ test_filters_checksum_CFLAGS = $(FILTER_TEST_CFLAGS)
 test_filters_checksum_LDADD = test/filters/libfixtures.la
 
 test_filters_formats_CFLAGS = $(FILTER_TEST_CFLAGS)
-test_filters_formats_LDADD = test/filters/libfixtures.la -lz -llz4
+test_filters_formats_LDADD = test/filters/libfixtures.la -lz -llz4 $(ISAL_LIBS)
 
 test_filters_hostile_CFLAGS = $(FILTER_TEST_CFLAGS)
 test_filters_hostile_LDADD = test/filters/libfixtures.la
