@@ -359,3 +359,30 @@ bool overlay_storage_size(struct dataset *dataset, uint64_t *bytes, struct failu
         correct_size(&overlay, bytes, failure);
     return stop(&overlay, failure);
 }
+
+static void count_new(struct overlay *overlay, uint64_t *count, struct failure *failure)
+{
+    uint64_t previous = UINT64_MAX;
+
+    for (const struct piece *piece; (piece = next_piece(overlay, failure)); overlay->next++) {
+        struct extent old;
+        if (piece->chunk == previous)
+            continue;
+        if (!storage_locate(overlay->coder.dataset, piece->chunk, &old, failure))
+            return;
+        *count += old.bytes == 0;
+        previous = piece->chunk;
+    }
+}
+
+bool overlay_count_new(struct dataset *dataset, uint64_t *count, struct failure *failure)
+{
+    struct overlay overlay;
+
+    *count = 0;
+    if (!dataset_refresh(dataset, failure))
+        return false;
+    if (start(&overlay, dataset, NULL, failure))
+        count_new(&overlay, count, failure);
+    return stop(&overlay, failure);
+}

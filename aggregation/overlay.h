@@ -18,4 +18,7 @@ bool overlay_chunk(struct dataset *dataset, const uint64_t *corner, bool *pendin
 /* Turns `bytes`, HDF5's answer to H5Dget_storage_size, into what it would be. */
 bool overlay_storage_size(struct dataset *dataset, uint64_t *bytes, struct failure *failure);
 
+/* Counts the chunks that have pending writes and are not yet in the file. */
+bool overlay_count_new(struct dataset *dataset, uint64_t *count, struct failure *failure);
+
 #endif

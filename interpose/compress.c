@@ -3,6 +3,7 @@
 #include "aggregation/deferred.h"
 #include "interpose/call.h"
 #include "interpose/environment.h"
+#include "interpose/loader.h"
 #include "support/log.h"
 #include "support/numbers.h"
 
@@ -48,14 +49,14 @@ static size_t list_stages(const struct compress_request *request, struct stage *
 }
 
 /* As this process's environment has it now. */
-static bool is_asked_for(void)
+static struct compress_request own_request(void)
 {
     struct settings settings;
 
     call_lock_engine();
     environment_read(&settings, false);
     call_unlock_engine();
-    return !settings.disable && settings.compress.codec != COMPRESS_NONE;
+    return settings.disable ? (struct compress_request){.codec = COMPRESS_NONE} : settings.compress;
 }
 
 /* Collective over the list's communicator, if it is for MPI-IO with collective metadata reads. */
@@ -73,7 +74,7 @@ static bool needs_independent_reads(struct library *library, const struct real_h
     if (!served || h5.Pget_fapl_mpio(access, &comm, NULL) < 0)
         return false;
 
-    bool asked = is_asked_for();
+    bool asked = own_request().codec != COMPRESS_NONE;
     mpi.Bcast(&asked, sizeof asked, mpi.byte, 0, comm);
     mpi.Comm_free(&comm);
     return asked;
@@ -110,20 +111,48 @@ static bool has_stage(hid_t list, unsigned index, const struct stage *stage)
            (stage->value_count == 0 || level == stage->level);
 }
 
+static bool has_pipeline(hid_t list, const struct compress_request *request)
+{
+    struct stage stages[MAX_STAGES];
+    size_t count = list_stages(request, stages);
+    bool matches = count > 0 && h5.Pget_nfilters(list) == (int)count;
+
+    for (unsigned i = 0; i < count && matches; i++)
+        matches = has_stage(list, i, &stages[i]);
+    return matches;
+}
+
 /* It asks HDF5, so that a rank that had no memory to describe the dataset still decides as the others do. */
 bool compress_matches(const struct dataset *dataset)
 {
-    struct stage stages[MAX_STAGES];
-    size_t count = list_stages(&dataset->file->settings.compress, stages);
+    const struct compress_request *request = &dataset->file->settings.compress;
 
-    if (count == 0)
+    if (request->codec == COMPRESS_NONE)
         return false;
     hid_t list = h5.Dget_create_plist(dataset->id);
-    bool matches = h5.Pget_nfilters(list) == (int)count;
-    for (unsigned i = 0; i < count && matches; i++)
-        matches = has_stage(list, i, &stages[i]);
+    bool matches = has_pipeline(list, request);
     real_hdf5_release(list);
     return matches;
+}
+
+static bool is_in_netcdf(const void *caller)
+{
+    const struct address_range range = loader_range(caller);
+    const uintptr_t landmark = (uintptr_t)loader_find_anywhere("nc_var_par_access");
+
+    return range.start <= landmark && landmark < range.end;
+}
+
+void compress_hide_from_netcdf(const void *caller, hid_t dataset, hid_t list)
+{
+    const struct open_file *file = h5.Pget_nfilters(list) > 0 ? files_holding(dataset) : NULL;
+    if (!file)
+        return;
+
+    /* A read-only file has no settings of its own. */
+    const struct compress_request request = file->refusal ? own_request() : file->file.settings.compress;
+    if (has_pipeline(list, &request) && is_in_netcdf(caller))
+        h5.Premove_filter(list, H5Z_FILTER_ALL);
 }
 
 bool compress_chunk_is_raw(const struct dataset *dataset, uint32_t mask, const void *chunk, size_t bytes,

@@ -30,6 +30,12 @@ void compress_log(const struct compression *plan, const struct open_file *file, 
 bool compress_matches(const struct dataset *dataset);
 
 /*
+ * Takes that pipeline out of the list that H5Dget_create_plist gave, if the caller is netCDF-C. It refuses
+ * nc_var_par_access(NC_INDEPENDENT) for a variable that it knows to be filtered, even for reading.
+ */
+void compress_hide_from_netcdf(const void *caller, hid_t dataset, hid_t list);
+
+/*
  * True if what H5Dwrite_chunk was given for such a dataset is a raw chunk, from a program that does not
  * know of the pipeline. The file does not say who chose the filters, so the bytes have to.
  */

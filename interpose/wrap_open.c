@@ -183,3 +183,17 @@ hid_t wrap_Gcreate_anon(hid_t id, hid_t creation, hid_t access)
     struct library *library = CALLERS_LIBRARY();
     return pinned(library, "H5Gcreate_anon", library->next.Gcreate_anon(id, creation, access));
 }
+
+hid_t wrap_Dget_create_plist(hid_t id)
+{
+    struct library *library = CALLERS_LIBRARY();
+    hid_t list = library->next.Dget_create_plist(id);
+    struct call call;
+
+    if (list < 0 || !library_is_served(library) || call_is_nested())
+        return list;
+    call_begin(&call, "H5Dget_create_plist");
+    compress_hide_from_netcdf(__builtin_return_address(0), id, list);
+    call_end(&call);
+    return list;
+}

@@ -104,9 +104,7 @@
     X(herr_t, Dget_chunk_info, (hid_t id, hid_t space, uint64_t n, uint64_t *corner, unsigned *mask, \
                                 uint64_t *address, uint64_t *bytes), (id, space, n, corner, mask, address, bytes)) \
     X(herr_t, Dget_chunk_info_by_coord, (hid_t id, const uint64_t *corner, unsigned *mask, uint64_t *address, \
-                                         uint64_t *bytes), (id, corner, mask, address, bytes)) \
-    X(herr_t, Dget_num_chunks, (hid_t id, hid_t space, uint64_t *count), (id, space, count)) \
-    X(herr_t, Dget_space_status, (hid_t id, void *allocation), (id, allocation))
+                                         uint64_t *bytes), (id, corner, mask, address, bytes))
 
 #define DELETERS(X) \
     X(herr_t, Gunlink, (hid_t id, const char *name), (id, name)) \
@@ -135,6 +133,9 @@
     X(hid_t, Dcreate_anon, (hid_t id, hid_t type, hid_t space, hid_t creation, hid_t access), ()) \
     X(herr_t, Dextend, (hid_t id, const uint64_t *extent), ()) \
     X(herr_t, Dget_chunk_storage_size, (hid_t id, const uint64_t *corner, uint64_t *bytes), ()) \
+    X(hid_t, Dget_create_plist, (hid_t id), ()) \
+    X(herr_t, Dget_num_chunks, (hid_t id, hid_t space, uint64_t *count), ()) \
+    X(herr_t, Dget_space_status, (hid_t id, H5D_space_status_t *allocation), ()) \
     X(uint64_t, Dget_storage_size, (hid_t id), ()) \
     X(herr_t, Dread_chunk2, (CHUNK_AT, size_t *capacity), ()) \
     X(herr_t, Dwrite_chunk, (hid_t id, hid_t list, uint32_t mask, const uint64_t *corner, size_t bytes, \

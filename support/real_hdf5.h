@@ -29,7 +29,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(Pclose) X(Pcopy) X(Pcreate) X(Pexist) X(Pfill_value_defined) X(Pget) X(Pget_alloc_time) X(Pget_chunk_opts) \
     X(Pget_data_transform) X(Pget_driver) X(Pget_external_count) X(Pget_fclose_degree) X(Pget_fill_time) X(Pget_fill_value) \
     X(Pget_filter2) X(Pget_layout) X(Pget_libver_bounds) X(Pget_nfilters) X(Pisa_class) X(Pset) X(Pset_alloc_time) \
-    X(Pset_chunk_cache) X(Pset_fapl_core) X(Pset_file_image) X(Pset_filter) X(Pset_libver_bounds) \
+    X(Premove_filter) X(Pset_chunk_cache) X(Pset_fapl_core) X(Pset_file_image) X(Pset_filter) X(Pset_libver_bounds) \
     X(Sclose) X(Sextent_copy) X(Sget_select_hyper_nblocks) X(Sget_select_npoints) X(Sget_select_type) \
     X(Sis_regular_hyperslab) \
     X(Tclose) X(Tconvert) X(Tcopy) X(Tequal) X(Tget_class) X(Tget_member_index) X(Tget_member_name) \

@@ -200,7 +200,9 @@ static void inspected(const char *name)
 {
     struct grid grid = begin(name);
     const hsize_t corner[] = {8, 16};
-    hsize_t chunk_bytes[2] = {0}, total_bytes[2] = {0}, chunks = 0;
+    hsize_t chunk_bytes[2] = {0}, total_bytes[2] = {0}, chunks = 0, bytes = 0;
+    H5D_space_status_t allocation[2] = {0};
+    haddr_t address;
     char stored[2][1024];
     uint32_t mask;
     hid_t space = MUST(H5Dget_space(grid.dataset));
@@ -213,15 +215,19 @@ static void inspected(const char *name)
             EXPECT(chunk_bytes[flushed] > 0 && chunk_bytes[flushed] <= sizeof stored[0]);
             MUST(read_chunk(grid.dataset, corner, &mask, stored[flushed], sizeof stored[0]));
             total_bytes[flushed] = H5Dget_storage_size(grid.dataset);
-            QUIETLY(result = grid_try(&grid, H5Dget_num_chunks(grid.dataset, space, &chunks)))
+            EXPECT(H5Dget_num_chunks(grid.dataset, space, &chunks) >= 0 && chunks == 9);
+            MUST(H5Dget_space_status(grid.dataset, &allocation[flushed]));
+            QUIETLY(result = grid_try(
+                        &grid, H5Dget_chunk_info_by_coord(grid.dataset, corner, &mask, &address, &bytes)))
             if (flushed || grid.ranks == 1)
-                EXPECT(result >= 0 && chunks == 9);
+                EXPECT(result >= 0 && bytes == chunk_bytes[flushed]);
             else
                 EXPECT(result < 0 && strstr(grid.errors, "H5Fflush"));
         }
         MUST(H5Fflush(grid.dataset, H5F_SCOPE_LOCAL));
     }
     EXPECT(chunk_bytes[0] == chunk_bytes[1] && total_bytes[0] == total_bytes[1]);
+    EXPECT(allocation[0] == allocation[1]);
     EXPECT(memcmp(stored[0], stored[1], chunk_bytes[0]) == 0);
     H5Sclose(space);
     grid_close(&grid);
