@@ -12,7 +12,7 @@ enum { MAX_SPLIT_BYTES = MAX_MATCH - 1 };
 struct run_style choice_run_style(unsigned level)
 {
     if (level <= MAX_HASTY_LEVEL)
-        return (struct run_style){.max_split_bytes = MAX_MATCH, .deep_distance = 256};
+        return (struct run_style){.max_split_bytes = MAX_MATCH, .deep_distance = 128};
     return (struct run_style){.max_split_bytes = level == 4 ? 0 : MAX_SPLIT_BYTES, .deep_distance = 1};
 }
 

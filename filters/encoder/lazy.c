@@ -7,6 +7,12 @@ enum {
     HEAD_OFFSET = WINDOW_BYTES + 1, /* puts an empty head outside the window */
 };
 
+/*
+ * At the hasty levels one different match changes all that follow, for better or worse, so the search has to
+ * be zlib's own. That stops short of the window's end, and of the chunk's first byte.
+ */
+enum { ZLIB_REACH_BYTES = WINDOW_BYTES - 262 };
+
 struct effort {
     unsigned depth;        /* positions to try for one match */
     unsigned nice_bytes;   /* a match this long ends the search */
@@ -93,29 +99,24 @@ static inline struct finder finder_of(struct lazy *lazy, const uint8_t *in, bool
     return (struct finder){lazy, in, lazy->inserted, lazy->hash_shift, lazy->triple_shift, hasty ? 8 : 0};
 }
 
-/* Entering runs is slow, and a search never gets past the latest ones, which catch_up() is left to enter. */
-SPECIALISED void learn(struct lazy *lazy, bool hasty, const struct parse *parse, size_t begin)
+/*
+ * Entering runs is slow, and a search never gets past the latest ones, which catch_up() is left to enter.
+ * A hasty search does get past them, since it goes on to enter so few.
+ */
+void lazy_learn(struct lazy *lazy, unsigned level, const struct parse *parse, size_t begin)
 {
     enum { LATEST_BYTES = 256 };
-    struct finder finder = finder_of(lazy, parse->in, hasty);
+    struct finder finder = finder_of(lazy, parse->in, false);
     size_t at =
         larger(larger(lazy->inserted, begin), parse->position - smaller(parse->position, WINDOW_BYTES));
 
-    for (; at + LATEST_BYTES <= parse->position; at += 32) {
+    for (; level > MAX_HASTY_LEVEL && at + LATEST_BYTES <= parse->position; at += 32) {
         for (uint32_t varied = varied_bits_32(parse->in + at); varied; varied &= varied - 1) {
             finder.inserted = at + (size_t)__builtin_ctz(varied);
             insert(&finder);
         }
     }
     lazy->inserted = at;
-}
-
-void lazy_learn(struct lazy *lazy, unsigned level, const struct parse *parse, size_t begin)
-{
-    if (efforts[level].insert_bytes)
-        learn(lazy, true, parse, begin);
-    else
-        learn(lazy, false, parse, begin);
 }
 
 /* The longest match at the next position if it beats `best`, or else `best`. */
@@ -133,8 +134,9 @@ SPECIALISED struct match search(struct finder *finder, size_t in_bytes, struct m
 
     /* A better match agrees on the four bytes that end just beyond the best one, so they are tried first. */
     size_t tail = best.length > MIN_MATCH ? best.length - MIN_MATCH : 0;
+    size_t reach_bytes = finder->drop_bits ? smaller(ZLIB_REACH_BYTES, position) : WINDOW_BYTES;
     uint32_t link = (uint32_t)(position - seen.chain), tail_word = load_le32(at + tail);
-    for (size_t distance = seen.chain; distance < WINDOW_BYTES; distance = (uint16_t)(position - link)) {
+    for (size_t distance = seen.chain; distance < reach_bytes; distance = (uint16_t)(position - link)) {
         const uint8_t *earlier = at - distance;
 
         link = finder->lazy->links[link % WINDOW_BYTES];
@@ -162,16 +164,7 @@ static inline bool is_worth_a_literal(struct match later, struct match now)
            floor_log2((uint32_t)later.distance);
 }
 
-/*
- * Where two longest matches in a row have had one distance, a search would only go on finding it. A hasty
- * search would lose it, having entered only the starts of matches, so there one distant match is enough.
- */
-static inline bool is_steady(struct match match, size_t last_distance, bool hasty)
-{
-    return match.length == MAX_MATCH &&
-           (hasty ? match.distance > MAX_MATCH : match.distance == last_distance);
-}
-
+/* Where two longest matches in a row have had one distance, a search would only go on finding it. */
 static inline bool goes_on(const uint8_t *at, size_t left_bytes, size_t distance)
 {
     return left_bytes >= MAX_MATCH && common_length(at, at - distance, MAX_MATCH) == MAX_MATCH;
@@ -225,12 +218,8 @@ SPECIALISED void parse_batch(struct lazy *lazy, struct effort effort, bool hasty
             match = later;
         }
 
-        bool steady = is_steady(match, last_distance, hasty);
+        bool steady = !hasty && match.length == MAX_MATCH && match.distance == last_distance;
         do {
-            if (hasty && finder.inserted < position) {
-                finder.inserted = position;
-                insert(&finder);
-            }
             next = tokens_put_match(next, match.length, match.distance);
             position += match.length;
         } while (steady && position < end && next < parse->token_limit &&

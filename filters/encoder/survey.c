@@ -166,8 +166,9 @@ static struct findings interpret(const struct census *census, bool far_triples)
 
         found.runs_loss_bytes =
             census->frequent_bytes + census->longer_bytes + triples_bytes - census->run_count * 3 / 4;
-        found.greedy_loss_bytes = (census->longer_bytes - census->copied_bytes) / 4 + far_bytes / 8;
-        found.triples_gain_bytes = triples_bytes / 2;
+        found.greedy_loss_bytes =
+            (census->longer_bytes - census->copied_bytes) / 4 + (census->middle_bytes + far_bytes) / 8;
+        found.triples_gain_bytes = triples_bytes / 2 + census->middle_bytes / 4;
 
         /* One frequent anchor can make the estimate of repeats pass the bytes that there are. */
         int32_t unmatched_bytes = census->varied_bytes + census->edge_count - census->longer_bytes;

@@ -85,25 +85,30 @@ static void large_chunks(void **unused)
     check_samples(MIB, 1, "3");
 }
 
-/* Where in its period a chunk starts decides whether a hasty search finds the period. */
-static void periodic_chunks_at_hasty_levels(void **unused)
+static void check_stretch(const char *name, uint64_t first, size_t chunk_bytes, int level)
 {
-    int broken = 0;
+    struct buffer array = buffer_create(chunk_bytes);
+    const struct sample *sample = samples;
 
+    while (strcmp(sample->name, name) != 0)
+        sample++;
+    sample_fill(sample, first, array.data, array.bytes);
+    assert_int_equal(check(sample, array, chunk_bytes, true, level), 0);
+    buffer_destroy(array);
+}
+
+static void a_period_near_the_end_of_zlibs_reach(void **unused)
+{
     (void)unused;
-    for (size_t i = 0; i < sample_count; i++) {
-        if (!strstr(samples[i].name, "period"))
-            continue;
-        struct buffer array = buffer_create(MIB);
-        for (uint64_t first = 0; first < 3000; first += 1000) {
-            sample_fill(&samples[i], first, array.data, array.bytes);
-            for (int level = 1; level <= 3; level++)
-                broken += check(&samples[i], array, MIB, false, level) +
-                          check(&samples[i], array, MIB, true, level);
-        }
-        buffer_destroy(array);
-    }
-    assert_int_equal(broken, 0);
+    check_stretch("a long period", 0, MIB, 3);
+}
+
+static void many_short_repeats_in_a_noisy_plane(void **unused)
+{
+    (void)unused;
+    check_stretch("terrain", 104729, MIB, 4);
+    check_stretch("terrain", 837832, MIB, 4);
+    check_stretch("terrain", 209458, 256 * KIB, 1);
 }
 
 int main(void)
@@ -113,7 +118,8 @@ int main(void)
         cmocka_unit_test(small_chunks),
         cmocka_unit_test(chunks_with_short_planes),
         cmocka_unit_test(large_chunks),
-        cmocka_unit_test(periodic_chunks_at_hasty_levels),
+        cmocka_unit_test(a_period_near_the_end_of_zlibs_reach),
+        cmocka_unit_test(many_short_repeats_in_a_noisy_plane),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
