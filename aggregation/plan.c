@@ -20,7 +20,7 @@ enum { CAPACITY_GROWTH = 4 };
 enum { COPIES_PER_CHUNK = 4, OWNER_RECORD_BYTES = 512, SHARED_RECORD_BYTES = 40 };
 
 /* What the ranks settle before anything else, each by taking the maximum. */
-enum { MOST_PIECES, END_CHUNK, NOT_FIRST_CHUNK, STRATEGY, LINK_THRESHOLD, SURVEYED };
+enum { IDENTITY, NOT_IDENTITY, MOST_PIECES, END_CHUNK, NOT_FIRST_CHUNK, STRATEGY, LINK_THRESHOLD, SURVEYED };
 
 static bool survey(uint64_t *values, const struct dataset *dataset, const struct pieces *pieces,
                    struct io_wish wish, struct failure *failure)
@@ -28,18 +28,21 @@ static bool survey(uint64_t *values, const struct dataset *dataset, const struct
     const struct team *team = &dataset->file->team;
     const uint64_t identity = grid_hash(&dataset->grid, dataset->address, dataset->grid.extent);
 
-    if (!team_agree_on_same(
-            team, identity,
-            "the ranks passed different datasets to one collective write; with H5SLUICE_DEFER=1 "
-            "each rank may write a dataset of its own",
-            failure))
-        return false;
+    values[IDENTITY] = identity;
+    values[NOT_IDENTITY] = ~identity;
     values[MOST_PIECES] = pieces->count;
     values[END_CHUNK] = pieces->count ? pieces->items[pieces->count - 1].chunk + 1 : 0;
     values[NOT_FIRST_CHUNK] = pieces->count ? ~pieces->items[0].chunk : 0;
     values[STRATEGY] = wish.strategy;
     values[LINK_THRESHOLD] = wish.link_threshold;
-    return team_agree_on_max(team, values, SURVEYED, failure);
+    if (!team_agree_on_max(team, values, SURVEYED, failure))
+        return false;
+    if (values[IDENTITY] == ~values[NOT_IDENTITY])
+        return true;
+    failure_record(failure,
+                   "the ranks passed different datasets to one collective write; with H5SLUICE_DEFER=1 "
+                   "each rank may write a dataset of its own");
+    return team_agree(team, failure);
 }
 
 static void state_claims(struct claims *claims, const struct pieces *pieces, int rank)

@@ -9,6 +9,7 @@
 #define LARGEST_READ_BYTES GIB
 
 char storage_stand_in[1];
+_Atomic bool storage_has_corrected;
 
 /* The last chunk that was entered in a dataset's index, if HDF5 may have the wrong mask for it. */
 struct stale_mask {
@@ -126,6 +127,12 @@ bool storage_prepare(const struct dataset *dataset, struct failure *failure)
     return false;
 }
 
+static void note_stale_mask(struct stale_mask *stale, const struct extent *chunk)
+{
+    *stale = (struct stale_mask){*chunk, true};
+    storage_has_corrected = true;
+}
+
 static bool write_stand_in(const struct dataset *dataset, const uint64_t *corner, uint32_t mask,
                            uint32_t bytes, struct failure *failure)
 {
@@ -160,7 +167,10 @@ bool storage_place(const struct dataset *dataset, uint64_t chunk, const struct e
     struct stale_mask *stale = map_get(&dataset->file->stale_masks, dataset->address);
     bool suspect = unknown || fresh->mask != 0 || old->mask != 0 ||
                    (stale->chunk.bytes > 0 && stale->chunk.offset == old->offset);
-    *stale = suspect ? (struct stale_mask){*fresh, true} : (struct stale_mask){0};
+    if (suspect)
+        note_stale_mask(stale, fresh);
+    else
+        *stale = (struct stale_mask){0};
     return placed;
 }
 
@@ -181,7 +191,7 @@ void storage_note_direct_write(const struct dataset *dataset, uint64_t chunk, co
         const uint32_t cached = fresh.mask;
         fresh.mask = fresh.bytes == old->bytes ? old->mask : mask;
         if (fresh.mask != 0 || old->mask != 0 || cached != 0)
-            *stale = (struct stale_mask){fresh, true};
+            note_stale_mask(stale, &fresh);
     }
 }
 

@@ -61,6 +61,7 @@ void storage_forget_stale_mask(const struct dataset *dataset);
  * The cache also ends with a rank's last handle. So must the correction, because the next dataset to be
  * opened at that address may be a new one, created or copied in the place of a deleted one. Both are local.
  */
+extern _Atomic bool storage_has_corrected; /* any mask, in any file */
 bool storage_corrects_mask(const struct file *file, uint64_t address);
 void storage_note_first_handle(const struct file *file, uint64_t address);
 

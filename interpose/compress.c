@@ -135,6 +135,11 @@ bool compress_matches(const struct dataset *dataset)
     return matches;
 }
 
+bool compress_may_be_set(void)
+{
+    return files_journalled > 0 || environment_asks_to_compress();
+}
+
 static bool is_in_netcdf(const void *caller)
 {
     const struct address_range range = loader_range(caller);

@@ -29,6 +29,9 @@ void compress_log(const struct compression *plan, const struct open_file *file, 
 /* True if a routed dataset has the pipeline that the setting gives. */
 bool compress_matches(const struct dataset *dataset);
 
+/* False if no open file can be under the setting. Quick. */
+bool compress_may_be_set(void);
+
 /*
  * Takes that pipeline out of the list that H5Dget_create_plist gave, if the caller is netCDF-C. It refuses
  * nc_var_par_access(NC_INDEPENDENT) for a variable that it knows to be filtered, even for reading.

@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 static char log_path[SETTINGS_PATH_BYTES];
-static atomic_bool disabled;
+static atomic_bool disabled, compressing;
 
 static void complain(const char *message, void *context)
 {
@@ -23,6 +23,7 @@ void environment_read(struct settings *settings, bool warn)
 
     settings_read(settings, environ, warn && !atomic_flag_test_and_set(&warned) ? complain : NULL, NULL);
     disabled = settings->disable;
+    compressing = settings->compress.codec != COMPRESS_NONE;
     if (settings->debug != log_categories || strcmp(settings->log_path, log_path) != 0) {
         memcpy(log_path, settings->log_path, sizeof log_path);
         log_configure(settings->debug, log_path);
@@ -42,6 +43,11 @@ void environment_start(void)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
     pthread_once(&once, read_first);
+}
+
+bool environment_asks_to_compress(void)
+{
+    return compressing;
 }
 
 bool environment_is_disabled(void)

@@ -13,4 +13,7 @@ bool environment_is_disabled(void);
 /* Reads the settings as they are now. With `warn`, the first such call reports the bad ones. */
 void environment_read(struct settings *settings, bool warn);
 
+/* As of the last reading. */
+bool environment_asks_to_compress(void);
+
 #endif

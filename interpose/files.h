@@ -10,6 +10,7 @@ struct open_file {
     const char *refusal; /* NULL if it is tracked; else the route log's word, and only file.handle is set */
     hid_t id;            /* as first opened; the program may close it long before the file */
     bool collective_metadata_reads;
+    bool may_hold_filtered;       /* the same on every rank; see files_note_filtered() */
     bool closes_its_objects;      /* H5F_CLOSE_STRONG */
     bool mounted;                 /* in another file, or the other way round */
     struct report *report;        /* NULL if none is wanted */
@@ -23,8 +24,12 @@ struct open_file {
 void files_add(struct open_file *file);
 void files_remove(struct open_file *file);
 
-/* How many are tracked, and how many of those have a journal and a report. */
-extern _Atomic size_t files_tracked, files_journalled, files_reporting;
+/* Every rank of the file calls this when it gains a filtered dataset, or may have. */
+void files_note_filtered(struct open_file *file);
+
+/* How many are tracked; and of those, how many have each of a few things that cost other calls time. */
+extern _Atomic size_t files_tracked;
+extern _Atomic size_t files_filtered, files_journalled, files_reporting, files_reading_collectively;
 
 /* The tracked files, in order of opening: the one after `file`, or with NULL the first. */
 struct open_file *files_after(const struct open_file *file);

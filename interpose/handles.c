@@ -16,6 +16,9 @@ static struct map handles;
 /* Stands in the map for every dataset that is not in a tracked file. */
 static struct handle elsewhere = {.dataset.refusal = "not-mpio"};
 
+/* Stands for a dataset that is known not to be routed, until somebody asks which file it is in. */
+static struct handle contiguous = {.dataset.refusal = "not-chunked"};
+
 /* Under the engine's lock: the last handle that could not be kept, and one to use when memory is short. */
 static struct handle *unkept;
 static struct handle spare;
@@ -36,9 +39,23 @@ static bool keep(hid_t id, struct handle *handle, struct failure *failure)
     return kept;
 }
 
+static struct handle *take_out(hid_t id)
+{
+    pthread_mutex_lock(&lock);
+    struct handle *handle = map_remove(&handles, (uint64_t)id);
+    pthread_mutex_unlock(&lock);
+    return handle;
+}
+
+/* False for NULL and for the stand-ins. */
+static bool is_real(const struct handle *handle)
+{
+    return handle && handle->file;
+}
+
 static void destroy(struct handle *handle)
 {
-    if (!handle || handle == &elsewhere)
+    if (!is_real(handle))
         return;
     dataset_forget(&handle->dataset);
     free(handle->names);
@@ -60,6 +77,17 @@ bool handles_may_be_routed(hid_t id)
 bool handles_may_be_tracked(hid_t id)
 {
     return look_up(id) != &elsewhere;
+}
+
+/* H5Dget_offset() takes a fortieth of the time of H5Dget_create_plist(). */
+bool handles_rule_out(hid_t id)
+{
+    const struct handle *handle = look_up(id);
+
+    if (handle)
+        return handle->dataset.refusal;
+    return h5.Iget_type(id) == H5I_DATASET && h5.Dget_offset(id) != HADDR_UNDEF &&
+           keep(id, &contiguous, &(struct failure){0});
 }
 
 static void set_names(struct handle *handle, const char *path, const char *label)
@@ -134,10 +162,12 @@ struct handle *handles_get(struct call *call, hid_t id, struct failure *failure)
 
     if (handle == &elsewhere)
         return NULL;
-    if (handle) {
+    if (is_real(handle)) {
         call_lock(call);
         return handle;
     }
+    if (handle)
+        take_out(id);
     if (h5.Iget_type(id) != H5I_DATASET || h5.Iis_valid(id) <= 0)
         return NULL;
 
@@ -150,7 +180,7 @@ struct handle *handles_get(struct call *call, hid_t id, struct failure *failure)
 
 struct handle *handles_get_routed(struct call *call, hid_t id, struct failure *failure)
 {
-    struct handle *handle = handles_get(call, id, failure);
+    struct handle *handle = handles_rule_out(id) ? NULL : handles_get(call, id, failure);
     return handle && !handle->dataset.refusal ? handle : NULL;
 }
 
@@ -204,7 +234,7 @@ void handles_linked(struct call *call, hid_t id)
 {
     struct handle *handle = look_up(id);
 
-    if (!handle || handle == &elsewhere || handle->names)
+    if (!is_real(handle) || handle->names)
         return;
     call_lock(call);
     learn_name(handle);
@@ -218,13 +248,22 @@ bool handles_defer(const struct handle *handle)
            (handle->file->file.settings.defer || handle->has_compress_pipeline);
 }
 
-void handles_drop(struct call *call, hid_t id)
+bool handles_need_dropping(hid_t id)
 {
     pthread_mutex_lock(&lock);
-    struct handle *handle = map_remove(&handles, (uint64_t)id);
+    const struct handle *handle = map_get(&handles, (uint64_t)id);
+    if (handle && !is_real(handle))
+        map_remove(&handles, (uint64_t)id);
+    const bool real = is_real(handle);
     pthread_mutex_unlock(&lock);
+    return real;
+}
 
-    if (handle && handle != &elsewhere)
+void handles_drop(struct call *call, hid_t id)
+{
+    struct handle *handle = take_out(id);
+
+    if (is_real(handle))
         call_lock(call);
     destroy(handle);
 }

@@ -24,6 +24,9 @@ bool handles_may_be_routed(hid_t id);
 /* False if it is known to be of a dataset outside the tracked files. As quick. */
 bool handles_may_be_tracked(hid_t id);
 
+/* Within a call: true if the identifier is seen at a glance to be of a dataset that is not routed. */
+bool handles_rule_out(hid_t id);
+
 /*
  * The handle of a dataset in a tracked file, with the engine's lock taken; or NULL. A routed one is named.
  * If `failure` is set, the handle serves only to join a collective call, until the next one is asked for.
@@ -49,6 +52,9 @@ void handles_linked(struct call *call, hid_t id);
 bool handles_defer(const struct handle *handle);
 
 bool handles_know(hid_t id);
+
+/* Before a release. What is quick to learn again is forgotten at once, and needs no handles_drop(). */
+bool handles_need_dropping(hid_t id);
 void handles_drop(struct call *call, hid_t id);
 
 /* Drops the file's handles. After the last file it drops all, because HDF5 reuses ids once it restarts. */

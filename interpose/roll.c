@@ -41,6 +41,15 @@ static const struct team *find_team(const struct open_file *file, uint64_t *plac
     return &oldest->file.team;
 }
 
+/* Among files that hold no filtered dataset, every rank is bound for HDF5. */
+static bool is_needed(const struct open_file *file)
+{
+    for (const struct open_file *other = files_after(NULL); other; other = files_after(other))
+        if (other->file.circle == file->file.circle && other->may_hold_filtered)
+            return true;
+    return false;
+}
+
 static bool agree(const struct roll *roll, const struct open_file *file, struct failure *failure)
 {
     enum { ANSWER, NOT_ANSWER, MISTAKEN, ROUTES, VOTES };
@@ -71,7 +80,7 @@ bool roll_call(const struct roll *roll, struct call *call, const char *label)
         call_lock(call);
         file = only_meeting_place();
     }
-    if (!file || roll->mode == TRANSFER_INDEPENDENT || agree(roll, file, &failure))
+    if (!file || roll->mode == TRANSFER_INDEPENDENT || !is_needed(file) || agree(roll, file, &failure))
         return true;
     call_fail(call, &file->file, label, &failure);
     return false;

@@ -127,7 +127,7 @@ static bool form_team(struct team *team, hid_t access_list)
     return formed;
 }
 
-static void track(hid_t id, const char *name, hid_t access_list)
+static void track(hid_t id, const char *name, hid_t access_list, bool is_new)
 {
     struct file draft = {.fd = -1};
     unsigned intent = 0;
@@ -154,6 +154,7 @@ static void track(hid_t id, const char *name, hid_t access_list)
     take_rank_0s(&draft.team, &draft.settings);
     struct open_file *file = draft.settings.disable ? NULL : create(&draft, name);
     if (file) {
+        file->may_hold_filtered = !is_new;
         start(file, id, access_list);
         return;
     }
@@ -161,7 +162,7 @@ static void track(hid_t id, const char *name, hid_t access_list)
     team_disband(&draft.team);
 }
 
-void tracking_start(struct library *library, hid_t id, const char *name, hid_t access_list)
+void tracking_start(struct library *library, hid_t id, const char *name, hid_t access_list, bool is_new)
 {
     struct call call;
 
@@ -169,7 +170,7 @@ void tracking_start(struct library *library, hid_t id, const char *name, hid_t a
         return;
     call_begin(&call, "H5Fopen");
     call_lock(&call);
-    track(id, name, access_list);
+    track(id, name, access_list, is_new);
     call_end(&call);
 }
 

@@ -9,7 +9,7 @@
 extern _Thread_local unsigned tracking_mpi_opens;
 
 /* After HDF5 has opened a file with MPI_File_open(). A file that cannot be tracked is left to HDF5. */
-void tracking_start(struct library *library, hid_t id, const char *name, hid_t access_list);
+void tracking_start(struct library *library, hid_t id, const char *name, hid_t access_list, bool is_new);
 
 /* Just before MPI_File_close(), from deep inside HDF5, so it calls no HDF5. Frees the file. */
 void tracking_stop(struct open_file *file);

@@ -11,7 +11,7 @@ static bool prepare_release(struct call *call, const struct library *library, co
     if (!call_concerns_us(library))
         return false;
     bool may_close_file = commits_may_be_due(id);
-    if (!may_close_file && !handles_know(id))
+    if (!may_close_file && !handles_need_dropping(id))
         return false;
 
     call_begin(call, function);

@@ -15,8 +15,8 @@ static void release_copy(hid_t list, hid_t original)
     h5.Eset_current_stack(errors);
 }
 
-#define X(result, wrapped, parameters, arguments)                            \
-    result wrap_##wrapped parameters                                         \
+#define OPENER(wrapped, parameters, arguments, is_new)                       \
+    hid_t wrap_##wrapped parameters                                          \
     {                                                                        \
         struct library *library = CALLERS_LIBRARY();                         \
         unsigned mpi_opens = tracking_mpi_opens;                             \
@@ -25,10 +25,14 @@ static void release_copy(hid_t list, hid_t original)
         access = compress_access_list(library, original);                    \
         hid_t id = library->next.wrapped arguments;                          \
         if (id >= 0 && tracking_mpi_opens != mpi_opens && !call_is_nested()) \
-            tracking_start(library, id, name, access);                       \
+            tracking_start(library, id, name, access, is_new);               \
         release_copy(access, original);                                      \
         return id;                                                           \
     }
+#define X(result, wrapped, parameters, arguments) OPENER(wrapped, parameters, arguments, true)
+FILE_CREATORS(X)
+#undef X
+#define X(result, wrapped, parameters, arguments) OPENER(wrapped, parameters, arguments, false)
 FILE_OPENERS(X)
 #undef X
 

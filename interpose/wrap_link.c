@@ -61,26 +61,20 @@ herr_t wrap_Olink(hid_t id, hid_t group, const char *name, hid_t link, hid_t acc
     return status;
 }
 
-static bool have_same_ranks(const struct open_file *a, const struct open_file *b)
-{
-    int likeness = MPI_UNEQUAL;
-
-    mpi.Comm_compare(a->file.team.comm, b->file.team.comm, &likeness);
-    return likeness != MPI_UNEQUAL;
-}
-
 /* A copy is collective over the file that it goes to, which says nothing of other ranks. */
 static herr_t before_copy(const struct library *library, hid_t from, hid_t to)
 {
     struct call call;
 
-    if (files_journalled == 0 || !call_concerns_us(library))
+    if (!call_concerns_us(library))
         return 0;
     call_begin(&call, "H5Ocopy");
-    struct open_file *source = call_file(&call, from);
+    struct open_file *target = call_file(&call, to);
+    struct open_file *source = files_journalled > 0 ? call_file(&call, from) : NULL;
+    if (target)
+        files_note_filtered(target);
     if (source && files_can_defer(source)) {
-        const struct open_file *target = call_file(&call, to);
-        if (target && have_same_ranks(source, target))
+        if (target && source->file.circle == target->file.circle)
             commits_now(&call, source, from);
         else
             commits_require(&call, source, from, 0, NULL);

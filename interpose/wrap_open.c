@@ -1,5 +1,6 @@
 /* The wrappers that create and open datasets. */
 #include "aggregation/prefill.h"
+#include "aggregation/storage.h"
 #include "interpose/compress.h"
 #include "interpose/incremental.h"
 #include "interpose/pins.h"
@@ -10,10 +11,11 @@ static hid_t opened(const struct library *library, hid_t id, bool by_name)
 {
     struct call call;
 
-    if (id < 0 || !call_concerns_us(library))
+    if (id < 0 || (files_reading_collectively == 0 && !storage_has_corrected) || !call_concerns_us(library))
         return id;
     call_begin(&call, "H5Oopen");
-    handles_opened(&call, id, by_name);
+    if (route_is_watched() || !handles_rule_out(id))
+        handles_opened(&call, id, by_name);
     call_end(&call);
     return id;
 }
@@ -110,7 +112,10 @@ static void note_creation(struct call *call, const struct creation *asked)
     struct open_file *file = filtered ? call_file(call, asked->id) : NULL;
     uint64_t address;
 
-    if (file && real_hdf5_identify(asked->id, &address, NULL, &(struct failure){0}))
+    if (file)
+        files_note_filtered(file);
+    if (file && h5.old_parallel_filters &&
+        real_hdf5_identify(asked->id, &address, NULL, &(struct failure){0}))
         prefill_note_creation(&file->file, address, !asked->incremental);
 }
 
@@ -121,8 +126,7 @@ static hid_t created(const struct library *library, const struct creation *asked
     if (opened(library, asked->id, asked->name) < 0 || !call_concerns_us(library))
         return asked->id;
     call_begin(&call, "H5Dcreate");
-    if (h5.old_parallel_filters)
-        note_creation(&call, asked);
+    note_creation(&call, asked);
     if (asked->planned_in && log_enabled(LOG_ROUTE))
         compress_log(&asked->plan, asked->planned_in,
                      asked->name ? route_label(&h5, asked->id).text : NO_NAME);
@@ -190,7 +194,7 @@ hid_t wrap_Dget_create_plist(hid_t id)
     hid_t list = library->next.Dget_create_plist(id);
     struct call call;
 
-    if (list < 0 || !library_is_served(library) || call_is_nested())
+    if (list < 0 || !library_is_served(library) || !compress_may_be_set() || call_is_nested())
         return list;
     call_begin(&call, "H5Dget_create_plist");
     compress_hide_from_netcdf(__builtin_return_address(0), id, list);

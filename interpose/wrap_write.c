@@ -32,11 +32,10 @@ struct outcome {
     const struct handle *independent; /* if it is, and HDF5 is going to refuse it */
 };
 
-/* A write that is forwarded concerns us only if it is recorded, or may be collective. */
-static bool needs_a_look(hid_t id, hid_t list)
+/* A write that is forwarded concerns us only if it is recorded, or may have to answer a roll call. */
+static bool concerns_us_anyway(hid_t id, hid_t list)
 {
-    return route_is_watched() ||
-           (list == H5P_DEFAULT ? handles_may_be_routed(id) : handles_may_be_tracked(id));
+    return route_is_watched() || (list != H5P_DEFAULT && files_filtered > 0 && handles_may_be_tracked(id));
 }
 
 static struct outcome try_write(struct library *library, hid_t id, const struct arguments *arguments)
@@ -46,10 +45,12 @@ static struct outcome try_write(struct library *library, hid_t id, const struct 
     struct handle *handle = NULL;
     struct call call;
 
-    if (call_concerns_us(library) && needs_a_look(id, arguments->transfer_list)) {
+    const bool tracking = call_concerns_us(library);
+    const bool anyway = tracking && concerns_us_anyway(id, arguments->transfer_list);
+    if (anyway || (tracking && handles_may_be_routed(id))) {
         call_begin(&call, "H5Dwrite");
         struct roll roll = {.mode = route_transfer_mode(arguments->transfer_list)};
-        handle = handles_get(&call, id, &failure);
+        handle = anyway || !handles_rule_out(id) ? handles_get(&call, id, &failure) : NULL;
         const enum routing route = handle ? route_choose(handle, roll.mode) : ROUTE_REFUSED;
         if (handle)
             route_record(handle, route);

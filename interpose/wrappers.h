@@ -19,11 +19,13 @@
 #define NTH_LINK hid_t id, const char *group, int index, int order, uint64_t n, hid_t access
 #define PASS_NTH_LINK id, group, index, order, n, access
 
-#define FILE_OPENERS(X) \
+#define FILE_CREATORS(X) \
     X(hid_t, Fcreate, (const char *name, unsigned flags, hid_t creation, hid_t access), \
       (name, flags, creation, access)) \
     X(hid_t, Fcreate_async, (ORIGIN, const char *name, unsigned flags, hid_t creation, hid_t access, hid_t events), \
-      (PASS_ORIGIN, name, flags, creation, access, events)) \
+      (PASS_ORIGIN, name, flags, creation, access, events))
+
+#define FILE_OPENERS(X) \
     X(hid_t, Fopen, (const char *name, unsigned flags, hid_t access), (name, flags, access)) \
     X(hid_t, Fopen_async, (ORIGIN, const char *name, unsigned flags, hid_t access, hid_t events), \
       (PASS_ORIGIN, name, flags, access, events))
@@ -146,7 +148,7 @@
     X(herr_t, Rdestroy, (void *reference), ())
 
 #define WRAPPERS(X) \
-    FILE_OPENERS(X) FLUSHERS(X) OLD_CREATORS(X) CREATORS(X) OPENERS_BY_NAME(X) OPENERS_BY_ADDRESS(X) \
+    FILE_CREATORS(X) FILE_OPENERS(X) FLUSHERS(X) OLD_CREATORS(X) CREATORS(X) OPENERS_BY_NAME(X) OPENERS_BY_ADDRESS(X) \
     CLOSERS(X) WRITERS(X) MULTI_WRITERS(X) READERS(X) MULTI_READERS(X) RESIZERS(X) \
     UNSIZED_CHUNK_READERS(X) INSPECTORS(X) DELETERS(X) COPIERS(X) FILTER_USERS(X) SINGLE_WRAPPERS(X)
 /* clang-format on */

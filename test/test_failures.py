@@ -41,6 +41,13 @@ def test_ranks_that_name_different_datasets(stack, tmp_path):
     assert_one_line_for_each_failure(job)
 
 
+def test_mixed_writes_with_no_log(stack, tmp_path):
+    """With nothing to record, forwarded writes take shorter ways."""
+    job = play(stack, 2, "mistakes.c", tmp_path, "routed_and_forwarded", "mixed_after_reopening",
+               "mixed_after_copying", "different_forwarded_datasets", settings={"DEBUG": None})
+    assert_one_line_for_each_failure(job)
+
+
 def test_forwarded_writes_fail_with_the_errors_of_hdf5(stack, tmp_path):
     job = play(stack, 2, "mistakes.c", tmp_path, "read_only", "variable_length")
     for reason in "read-only", "variable-length":

@@ -150,6 +150,50 @@ static void routed_and_forwarded(const char *name)
     expect_usable_and_close(&grid);
 }
 
+/* The faulty rank writes a contiguous dataset, which it has written alone before. */
+static void write_contiguous_instead(struct grid *grid)
+{
+    struct grid other = *grid;
+    hid_t space = MUST(H5Screate_simple(2, grid->extent, NULL));
+
+    other.dataset = MUST(
+        H5Dcreate2(grid->file, "contiguous", H5T_NATIVE_INT, space, H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
+    other.transfer = H5P_DEFAULT;
+    MUST(write_my_part(&other, 2));
+    other.transfer = grid->transfer;
+    write_different(grid, &other);
+    MUST(H5Dclose(other.dataset));
+    H5Sclose(space);
+}
+
+/* Nothing filtered is created while the file is open. */
+static void mixed_after_reopening(const char *name)
+{
+    struct grid grid = begin(name);
+
+    grid_close_file(&grid);
+    grid_open(&grid);
+    write_contiguous_instead(&grid);
+    expect_usable_and_close(&grid);
+}
+
+static void mixed_after_copying(const char *name)
+{
+    struct grid grid = begin(name);
+
+    grid_close_file(&grid);
+    if (grid.rank == 0)
+        EXPECT(rename(grid.path, "original.h5") == 0);
+    MPI_Barrier(grid.comm);
+    hid_t original = open_file("original.h5", H5F_ACC_RDONLY, grid.comm);
+    grid.file = create_file(grid.path, grid.comm);
+    MUST(H5Ocopy(original, name, grid.file, name, H5P_DEFAULT, H5P_DEFAULT));
+    MUST(H5Fclose(original));
+    grid.dataset = MUST(H5Dopen2(grid.file, name, H5P_DEFAULT));
+    write_contiguous_instead(&grid);
+    expect_usable_and_close(&grid);
+}
+
 /* HDF5 allows this, so it is no mistake. */
 static void different_forwarded_datasets(const char *name)
 {
@@ -410,6 +454,8 @@ int main(int argc, char **argv)
         SCENARIO(wrong_dimensions),
         SCENARIO(different_datasets),
         SCENARIO(routed_and_forwarded),
+        SCENARIO(mixed_after_reopening),
+        SCENARIO(mixed_after_copying),
         SCENARIO(different_forwarded_datasets),
         SCENARIO(different_files),
         SCENARIO(not_a_dataset),

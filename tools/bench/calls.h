@@ -2,7 +2,7 @@
 #ifndef TOOLS_BENCH_CALLS_H
 #define TOOLS_BENCH_CALLS_H
 
-enum { CALLS = 6 };
+enum { CALLS = 9 };
 
 struct call_cost {
     const char *name;
