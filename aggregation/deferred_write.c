@@ -112,8 +112,8 @@ static bool filter_batch(struct batch *batch, struct failure *failure)
             return false;
     if (batch->count == 1)
         return filter_slot(batch, 0, 0, failure);
-    pool_start((unsigned)smaller(batch->threads, batch->count), filter_slot, batch, batch->count);
-    return pool_finish(failure);
+    return pool_run((unsigned)smaller(batch->threads, batch->count), filter_slot, batch, batch->count,
+                    failure);
 }
 
 static bool run_batch(struct batch *batch, struct journal_append *append, uint64_t *mark,

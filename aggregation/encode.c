@@ -2,7 +2,6 @@
 
 #include "support/log.h"
 #include "support/numbers.h"
-#include "support/pool.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -93,10 +92,10 @@ static size_t assign_slots(struct encode *encode)
 
 void encode_start(struct encode *encode, struct write *write, struct round *round, struct failure *failure)
 {
-    *encode = (struct encode){write, round, false};
+    *encode = (struct encode){.write = write, .round = round};
     if (write->threads > 1 && !failure->failed &&
         buffer_reserve(round->stored, assign_slots(encode), 0, failure)) {
-        pool_start(write->threads, encode_in_slot, encode, round->count);
+        pool_start(&encode->batch, write->threads, encode_in_slot, encode, round->count);
         encode->started = true;
     }
 }
@@ -114,19 +113,17 @@ static void close_gaps(struct round *round)
     }
 }
 
-static void finish_with_threads(struct encode *encode, struct failure *failure)
+static void join_threads(struct encode *encode, struct failure *failure)
 {
     struct round *round = encode->round;
 
     for (size_t i = 0; i < round->count && !failure->failed; i++)
         if (round->records[i].claim->prefiltered)
             take_prefiltered(encode, &round->records[i], failure);
-    if (pool_finish(failure) && !failure->failed &&
-        encode->write->dataset->grid.chunk_bytes < COMPACTED_CHUNK_BYTES)
-        close_gaps(round);
+    pool_help(&encode->batch);
 }
 
-static void finish_alone(struct encode *encode, struct failure *failure)
+static void filter_alone(struct encode *encode, struct failure *failure)
 {
     size_t bytes = 0;
 
@@ -140,10 +137,17 @@ static void finish_alone(struct encode *encode, struct failure *failure)
     }
 }
 
-void encode_finish(struct encode *encode, struct failure *failure)
+void encode_join(struct encode *encode, struct failure *failure)
 {
     if (encode->started)
-        finish_with_threads(encode, failure);
+        join_threads(encode, failure);
     else if (!failure->failed)
-        finish_alone(encode, failure);
+        filter_alone(encode, failure);
+}
+
+void encode_finish(struct encode *encode, struct failure *failure)
+{
+    if (encode->started && pool_finish(&encode->batch, failure) && !failure->failed &&
+        encode->write->dataset->grid.chunk_bytes < COMPACTED_CHUNK_BYTES)
+        close_gaps(encode->round);
 }

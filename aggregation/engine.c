@@ -17,17 +17,21 @@
 /* Below this, a write does not pay for finding out how many threads it could have. */
 #define THREADED_WRITE_BYTES MIB
 
-/* Two rounds are under way at once: while threads filter one, the calling thread stores the one before. */
+/*
+ * Two rounds are under way at once. While threads filter one, the calling thread stores the one before, and
+ * exchanges the next as soon as the last chunks have been begun.
+ */
 struct engine {
     struct write write;
     struct round rounds[2];
+    struct encode encodes[2];
     struct exchange exchange;
     struct commit commit;
     struct output output;
     uint64_t clock;
 };
 
-static struct buffer stored[2];
+static struct buffer raw[2], stored[2];
 
 static void charge(struct engine *engine, enum step step)
 {
@@ -49,6 +53,7 @@ static bool prepare(struct engine *engine, struct failure *failure)
         write->threads = coder_threads(&write->coder, round_chunks);
         for (size_t i = 0; i < smaller(write->plan.rounds, 2); i++) {
             engine->rounds[i].records = failure_calloc(failure, round_chunks, sizeof(struct chunk_record));
+            engine->rounds[i].raw = &raw[write->threads > 1 ? i : 0];
             engine->rounds[i].stored = &stored[write->threads > 1 ? i : 0];
         }
         (void)(exchange_open(&engine->exchange, write, failure) &&
@@ -89,8 +94,13 @@ static void count_round(struct tally *tally, const struct round *round)
 }
 
 /* Collective; false on every rank or on none. A failure to write is agreed on by whatever comes next. */
-static bool store(struct engine *engine, struct round *round, struct failure *failure)
+static bool store(struct engine *engine, struct encode *encode, struct failure *failure)
 {
+    struct round *round = encode->round;
+
+    encode_finish(encode, failure);
+    charge(engine, STEP_FILTER);
+
     const bool committed = commit_round(&engine->commit, round, failure);
     charge(engine, STEP_COMMIT);
     if (!committed)
@@ -105,22 +115,23 @@ static bool store(struct engine *engine, struct round *round, struct failure *fa
 /* Collective. */
 static bool run_rounds(struct engine *engine, struct failure *failure)
 {
-    struct round *previous = NULL;
+    struct encode *previous = NULL;
 
     for (size_t number = 0; number < engine->write.plan.rounds; number++) {
         struct round *round = begin_round(engine, number);
-        struct encode encode;
+        struct encode *encode = &engine->encodes[number % 2];
 
         exchange_round(&engine->exchange, round, failure);
         charge(engine, STEP_EXCHANGE);
 
-        encode_start(&encode, &engine->write, round, failure);
-        const bool going_on = !previous || store(engine, previous, failure);
-        encode_finish(&encode, failure);
-        charge(engine, STEP_FILTER);
-        if (!going_on)
+        encode_start(encode, &engine->write, round, failure);
+        if (previous && !store(engine, previous, failure)) {
+            encode_finish(encode, failure);
             return false;
-        previous = round;
+        }
+        encode_join(encode, failure);
+        charge(engine, STEP_FILTER);
+        previous = encode;
     }
     const bool written = previous && store(engine, previous, failure) &&
                          team_agree(&engine->write.dataset->file->team, failure);
@@ -145,8 +156,10 @@ static bool run(struct dataset *dataset, const struct pieces *pieces, struct sou
     output_close(&engine.output);
     commit_close(&engine.commit);
     exchange_close(&engine.exchange);
-    free(engine.rounds[0].records);
-    free(engine.rounds[1].records);
+    for (size_t i = 0; i < COUNT_OF(engine.rounds); i++) {
+        free(engine.rounds[i].records);
+        pieces_free(&engine.rounds[i].pieces);
+    }
     coder_close(&engine.write.coder);
     plan_free(&engine.write.plan);
     return done;
@@ -182,6 +195,8 @@ void engine_release_memory(void)
     pool_dismiss();
     coder_release_memory();
     exchange_release_memory();
-    buffer_free(&stored[0]);
-    buffer_free(&stored[1]);
+    for (size_t i = 0; i < COUNT_OF(stored); i++) {
+        buffer_free(&raw[i]);
+        buffer_free(&stored[i]);
+    }
 }

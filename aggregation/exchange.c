@@ -14,7 +14,6 @@ static struct {
     struct buffer fragments;
     struct buffer bitmap;
     struct buffer bases; /* stored chunks under the pieces: from the file, or prefiltered by a writer */
-    struct buffer raw;
 } memory;
 
 bool exchange_open(struct exchange *exchange, struct write *write, struct failure *failure)
@@ -27,7 +26,6 @@ bool exchange_open(struct exchange *exchange, struct write *write, struct failur
 void exchange_close(struct exchange *exchange)
 {
     channel_close(&exchange->channel);
-    pieces_free(&exchange->pieces);
     free(exchange->transfers);
 }
 
@@ -36,7 +34,6 @@ void exchange_release_memory(void)
     buffer_free(&memory.fragments);
     buffer_free(&memory.bitmap);
     buffer_free(&memory.bases);
-    buffer_free(&memory.raw);
 }
 
 static bool is_local(const struct exchange *exchange, const struct piece *piece)
@@ -63,7 +60,7 @@ static bool add_described_pieces(struct exchange *exchange, const struct transfe
         memcpy(&piece.chunk, at, sizeof piece.chunk);
         piece.rank = descriptors->rank;
         piece.source_origin = position;
-        if (!pieces_add(&exchange->pieces, &piece, failure))
+        if (!pieces_add(&exchange->round->pieces, &piece, failure))
             return false;
         position += piece.bytes;
         at +=
@@ -76,6 +73,7 @@ static bool collect_pieces(struct exchange *exchange, const struct route *routes
                            struct failure *failure)
 {
     const struct channel *channel = &exchange->channel;
+    struct pieces *pieces = &exchange->round->pieces;
     const int rank = exchange->write->dataset->file->team.rank;
 
     exchange->transfer_count = 0;
@@ -83,7 +81,7 @@ static bool collect_pieces(struct exchange *exchange, const struct route *routes
         const uint64_t bytes = channel->writers[i].offer.descriptor_bytes;
         if (bytes == 0)
             continue;
-        unsigned char *to = arena_allocate(&exchange->pieces.arena, bytes, failure);
+        unsigned char *to = arena_allocate(&pieces->arena, bytes, failure);
         if (!to ||
             !add_transfer(exchange, (struct transfer){channel->writers[i].rank, true, 0, bytes, to, NULL},
                           failure))
@@ -94,10 +92,10 @@ static bool collect_pieces(struct exchange *exchange, const struct route *routes
     for (size_t i = 0; i < exchange->transfer_count && !failure->failed; i++)
         add_described_pieces(exchange, &exchange->transfers[i], failure);
     for (size_t i = 0; i < route_count && !failure->failed; i++)
-        if (routes[i].owner == rank && pieces_add(&exchange->pieces, routes[i].piece, failure))
-            exchange->pieces.items[exchange->pieces.count - 1].rank = rank;
-    if (exchange->pieces.count > 0)
-        qsort(exchange->pieces.items, exchange->pieces.count, sizeof(struct piece), piece_compare);
+        if (routes[i].owner == rank && pieces_add(pieces, routes[i].piece, failure))
+            pieces->items[pieces->count - 1].rank = rank;
+    if (pieces->count > 0)
+        qsort(pieces->items, pieces->count, sizeof(struct piece), piece_compare);
     return !failure->failed;
 }
 
@@ -125,14 +123,14 @@ static bool examine(const struct exchange *exchange, struct chunk_record *record
 
 static bool examine_all(struct exchange *exchange, struct failure *failure)
 {
+    const struct pieces *pieces = &exchange->round->pieces;
     size_t next = 0;
 
     for (size_t i = 0; i < exchange->round->count; i++) {
         struct chunk_record *record = &exchange->round->records[i];
-        for (; next < exchange->pieces.count && exchange->pieces.items[next].chunk == record->claim->chunk;
-             next++)
+        for (; next < pieces->count && pieces->items[next].chunk == record->claim->chunk; next++)
             if (record->piece_count++ == 0)
-                record->pieces = &exchange->pieces.items[next];
+                record->pieces = &pieces->items[next];
         if (!examine(exchange, record, failure))
             return false;
     }
@@ -177,12 +175,12 @@ static bool assign_memory(struct exchange *exchange, struct failure *failure)
             base_bytes += base_of(&round->records[i]).bytes;
             raw_bytes += stride;
         }
-    if (!buffer_reserve(&memory.raw, raw_bytes, 0, failure) ||
+    if (!buffer_reserve(round->raw, raw_bytes, 0, failure) ||
         !buffer_reserve(&memory.bases, base_bytes, 0, failure))
         return false;
     for (size_t i = round->count; i-- > 0;)
         if (needs_assembly(exchange, &round->records[i]))
-            round->records[i].raw = memory.raw.bytes + (raw_bytes -= stride);
+            round->records[i].raw = round->raw->bytes + (raw_bytes -= stride);
     return true;
 }
 
@@ -232,8 +230,8 @@ static bool start_chunks(struct exchange *exchange, struct failure *failure)
         }
     channel_pull(&exchange->channel, exchange->transfers, exchange->transfer_count, failure);
 
-    pool_start(coder_threads(&exchange->write->coder, bases), start_chunk, exchange, round->count);
-    return pool_finish(failure);
+    return pool_run(coder_threads(&exchange->write->coder, bases), start_chunk, exchange, round->count,
+                    failure);
 }
 
 /* The order of application, which also keeps each writer's stream in order. */
@@ -305,8 +303,8 @@ void exchange_round(struct exchange *exchange, struct round *round, struct failu
         exchange->next_route++;
     }
     exchange->round = round;
-    exchange->pieces.count = 0;
-    arena_free(&exchange->pieces.arena);
+    round->pieces.count = 0;
+    arena_free(&round->pieces.arena);
 
     channel_begin(&exchange->channel, round->number, routes, route_count, claims, failure);
     if (!failure->failed && collect_pieces(exchange, routes, route_count, failure) &&

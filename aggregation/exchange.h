@@ -13,8 +13,6 @@ struct exchange {
 
     /* Of the present round. */
     struct round *round;
-    struct pieces
-        pieces; /* of all writers; another rank's has its place in the stream as its source_origin */
     struct transfer *transfers;
     size_t transfer_count;
     size_t transfer_capacity;
@@ -24,10 +22,7 @@ struct exchange {
 bool exchange_open(struct exchange *exchange, struct write *write, struct failure *failure);
 void exchange_close(struct exchange *exchange);
 
-/*
- * Every rank calls it for every round in order, failed or not. A failure is this rank's alone.
- * The records' pieces and raw chunks last until the next call.
- */
+/* Every rank calls it for every round in order, failed or not. A failure is this rank's alone. */
 void exchange_round(struct exchange *exchange, struct round *round, struct failure *failure);
 
 void exchange_release_memory(void);

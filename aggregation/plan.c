@@ -13,11 +13,11 @@ enum { CAPACITY_GROWTH = 4 };
 #define MOST_CHUNKS ((size_t)50 * 1000 * 1000)
 
 /*
- * A chunk in a round can need four copies: old and stored, raw, new and stored, and the stored chunk of
+ * A chunk in a round can need five copies: old and stored, raw, new and stored, and the last two again for
  * the round before. Its records take a little on its owner, and a little less on every rank. A quarter
  * of BUFFER is left for the filter threads and the fragments.
  */
-enum { COPIES_PER_CHUNK = 4, OWNER_RECORD_BYTES = 512, SHARED_RECORD_BYTES = 40 };
+enum { COPIES_PER_CHUNK = 5, OWNER_RECORD_BYTES = 512, SHARED_RECORD_BYTES = 40 };
 
 /* What the ranks settle before anything else, each by taking the maximum. */
 enum { IDENTITY, NOT_IDENTITY, MOST_PIECES, END_CHUNK, NOT_FIRST_CHUNK, STRATEGY, LINK_THRESHOLD, SURVEYED };

@@ -27,6 +27,8 @@ struct round {
     size_t number;
     struct chunk_record *records; /* in order of chunk */
     size_t count;
+    struct pieces pieces; /* of all writers; another rank's source_origin is its place in the stream */
+    struct buffer *raw;   /* the chunks that the exchange assembles */
     struct buffer *stored;
 };
 

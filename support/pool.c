@@ -13,36 +13,40 @@ static pthread_t workers[SETTINGS_MAX_THREADS]; /* entry 0 stands for the caller
 static unsigned worker_count = 1;
 static bool dismissed;
 
-static struct batch {
-    pool_task *task;
-    void *context;
-    unsigned threads;
-    size_t count;
-    size_t next;
-    size_t running;
-    struct failure failure;
-} batch;
+static struct pool_batch *oldest;
 
-static bool has_work(unsigned worker)
+static bool has_work(const struct pool_batch *batch, unsigned worker)
 {
-    return worker < batch.threads && batch.next < batch.count && !batch.failure.failed;
+    return worker < batch->threads && batch->next < batch->count && !batch->failure.failed;
 }
 
 /* The lock is held, except while the task runs. */
-static void run_one(unsigned worker)
+static void run_one(struct pool_batch *batch, unsigned worker)
 {
     struct failure failure;
-    size_t index = batch.next++;
+    size_t index = batch->next++;
 
     failure.failed = false;
-    batch.running++;
+    batch->running++;
     pthread_mutex_unlock(&lock);
-    bool done = batch.task(batch.context, index, worker, &failure);
+    bool done = batch->task(batch->context, index, worker, &failure);
     pthread_mutex_lock(&lock);
     if (!done)
-        failure_record(&batch.failure, "%s", failure.cause);
-    if (--batch.running == 0)
+        failure_record(&batch->failure, "%s", failure.cause);
+    if (--batch->running == 0)
         pthread_cond_signal(&work_ended);
+}
+
+static void run_one_or_wait(unsigned worker, pthread_cond_t *event)
+{
+    struct pool_batch *batch = oldest;
+
+    while (batch && !has_work(batch, worker))
+        batch = batch->later;
+    if (batch)
+        run_one(batch, worker);
+    else
+        pthread_cond_wait(event, &lock);
 }
 
 static void *work(void *slot)
@@ -51,10 +55,7 @@ static void *work(void *slot)
 
     pthread_mutex_lock(&lock);
     while (!dismissed)
-        if (has_work(worker))
-            run_one(worker);
-        else
-            pthread_cond_wait(&work_arrived, &lock);
+        run_one_or_wait(worker, &work_arrived);
     pthread_mutex_unlock(&lock);
     return NULL;
 }
@@ -73,27 +74,52 @@ static void hire(unsigned threads)
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 
-void pool_start(unsigned threads, pool_task *task, void *context, size_t count)
+static struct pool_batch **link_to(const struct pool_batch *batch)
+{
+    struct pool_batch **link = &oldest;
+
+    while (*link != batch)
+        link = &(*link)->later;
+    return link;
+}
+
+void pool_start(struct pool_batch *batch, unsigned threads, pool_task *task, void *context, size_t count)
 {
     if (threads > worker_count)
         hire(threads);
+    *batch = (struct pool_batch){.task = task, .context = context, .threads = threads, .count = count};
     pthread_mutex_lock(&lock);
-    batch = (struct batch){.task = task, .context = context, .threads = threads, .count = count};
+    *link_to(NULL) = batch;
     if (threads > 1)
         pthread_cond_broadcast(&work_arrived);
     pthread_mutex_unlock(&lock);
 }
 
-bool pool_finish(struct failure *failure)
+void pool_help(struct pool_batch *batch)
 {
     pthread_mutex_lock(&lock);
-    while (has_work(0))
-        run_one(0);
-    while (batch.running > 0)
-        pthread_cond_wait(&work_ended, &lock);
-    bool done = !batch.failure.failed || FAILURE(failure, "%s", batch.failure.cause);
+    while (has_work(batch, 0))
+        run_one(batch, 0);
     pthread_mutex_unlock(&lock);
-    return done;
+}
+
+bool pool_finish(struct pool_batch *batch, struct failure *failure)
+{
+    pool_help(batch);
+    pthread_mutex_lock(&lock);
+    while (batch->running > 0)
+        run_one_or_wait(0, &work_ended);
+    *link_to(batch) = batch->later;
+    pthread_mutex_unlock(&lock);
+    return !batch->failure.failed || FAILURE(failure, "%s", batch->failure.cause);
+}
+
+bool pool_run(unsigned threads, pool_task *task, void *context, size_t count, struct failure *failure)
+{
+    struct pool_batch batch;
+
+    pool_start(&batch, threads, task, context, count);
+    return pool_finish(&batch, failure);
 }
 
 void pool_dismiss(void)

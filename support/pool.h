@@ -1,20 +1,38 @@
-/* The filter threads. They run one batch of tasks at a time, and call neither MPI nor HDF5. */
+/* The filter threads. They run batches of tasks, the oldest first, and call neither MPI nor HDF5. */
 #ifndef SUPPORT_POOL_H
 #define SUPPORT_POOL_H
 
 #include "support/failure.h"
 
-/* `worker` is below the batch's thread count, and no two tasks run with the same one at once. */
+/* `worker` is below the batch's thread count, and no two tasks of any batches have the same one at once. */
 typedef bool pool_task(void *context, size_t index, unsigned worker, struct failure *failure);
+
+/* The pool's own, from pool_start() until pool_finish(). */
+struct pool_batch {
+    pool_task *task;
+    void *context;
+    unsigned threads;
+    size_t count;
+    size_t next;
+    size_t running;
+    struct failure failure;
+    struct pool_batch *later;
+};
 
 /*
  * Starts tasks 0 to count - 1 on up to threads - 1 other threads; fewer if they cannot be created.
- * The caller may do other work before it calls pool_finish().
+ * The caller may do other work, and start other batches, before it calls pool_finish().
  */
-void pool_start(unsigned threads, pool_task *task, void *context, size_t count);
+void pool_start(struct pool_batch *batch, unsigned threads, pool_task *task, void *context, size_t count);
 
-/* Joins in as worker 0, in order of index, until the batch is done or a task has failed. */
-bool pool_finish(struct failure *failure);
+/* Joins in as worker 0, in order of index, until every task has been begun or one has failed. */
+void pool_help(struct pool_batch *batch);
+
+/* pool_help(), and then waits for the last tasks. Meanwhile it takes on those of other batches. */
+bool pool_finish(struct pool_batch *batch, struct failure *failure);
+
+/* pool_start() and pool_finish(). */
+bool pool_run(unsigned threads, pool_task *task, void *context, size_t count, struct failure *failure);
 
 /* Ends the threads. A later batch creates new ones. */
 void pool_dismiss(void);

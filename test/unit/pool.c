@@ -39,8 +39,8 @@ static void each_task_runs_once_unless_one_fails(void **unused)
                                 .failing_task = draw(2 * MAX_TASKS)};
         struct failure failure = {0};
 
-        pool_start(record.threads, count_run, &record, count);
-        assert_int_equal(pool_finish(&failure), record.failing_task >= count);
+        assert_int_equal(pool_run(record.threads, count_run, &record, count, &failure),
+                         record.failing_task >= count);
         assert_string_equal(failure.cause, record.failing_task < count ? "the chosen task failed" : "");
         for (size_t i = 0; i < MAX_TASKS; i++) {
             const bool must_run = i < count && i <= record.failing_task;
@@ -70,8 +70,41 @@ static void threads_run_together_and_leave_signals_to_the_caller(void **unused)
 
     (void)unused;
     pthread_barrier_init(&barrier, NULL, MAX_THREADS);
-    pool_start(MAX_THREADS, meet, &barrier, MAX_THREADS);
-    assert_true(pool_finish(&failure));
+    assert_true(pool_run(MAX_THREADS, meet, &barrier, MAX_THREADS, &failure));
+    pool_dismiss();
+    pthread_barrier_destroy(&barrier);
+}
+
+static bool wait_at(void *barrier, size_t index, unsigned worker, struct failure *failure)
+{
+    (void)index;
+    (void)worker;
+    (void)failure;
+    pthread_barrier_wait(barrier);
+    return true;
+}
+
+static bool wait_twice_at(void *barrier, size_t index, unsigned worker, struct failure *failure)
+{
+    wait_at(barrier, index, worker, failure);
+    return wait_at(barrier, index, worker, failure);
+}
+
+/* The first batch cannot end until the caller, waiting for it, has run the second. */
+static void a_later_batch_runs_while_the_last_task_of_one_lingers(void **unused)
+{
+    pthread_barrier_t barrier;
+    struct pool_batch first, second;
+    struct failure failure = {0};
+
+    (void)unused;
+    pthread_barrier_init(&barrier, NULL, 2);
+    pool_start(&first, 2, wait_twice_at, &barrier, 1);
+    pthread_barrier_wait(&barrier);
+    pool_start(&second, 2, wait_at, &barrier, 1);
+    assert_true(pool_finish(&first, &failure));
+    assert_int_equal(second.next, 1);
+    assert_true(pool_finish(&second, &failure));
     pool_dismiss();
     pthread_barrier_destroy(&barrier);
 }
@@ -81,6 +114,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(each_task_runs_once_unless_one_fails),
         cmocka_unit_test(threads_run_together_and_leave_signals_to_the_caller),
+        cmocka_unit_test(a_later_batch_runs_while_the_last_task_of_one_lingers),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
