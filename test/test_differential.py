@@ -1,10 +1,8 @@
 """Random sequences against serial HDF5; differential/sequence.h says how."""
-import functools
-
 import pytest
 
 import differential
-from harness import DEBIAN, HDF5_1_14, HDF5_VERSIONS, MPICH, library_variant, run
+from harness import DEBIAN, HDF5_1_14, HDF5_VERSIONS, MPICH, SANITIZER_OPTIONS, sanitized
 
 SEQUENCES_PER_STACK = 800
 
@@ -37,24 +35,11 @@ def test_sequence_that_ends_in_a_real_kill(stack, index):
     differential.compare(stack, 30000 + first_seed(stack) + index, 1, ranks=3, kill=True)
 
 
-@functools.cache
-def sanitized(name, sanitizers):
-    """The sanitizer's runtime, then the library built for it. HDF5, MPI and the program stay as they are."""
-    flags = f"-O1 -g -fsanitize={sanitizers} -fno-sanitize-recover=all"
-    runtime = run(["gcc", f"-print-file-name=lib{name}.so"]).stdout.strip()
-    return [runtime, library_variant(name, "CC=gcc", f"CFLAGS={flags}")]
-
-
 @pytest.mark.parametrize("stack", [DEBIAN, HDF5_1_14], ids=repr)
 def test_sequences_under_asan_and_ubsan(stack):
-    # HDF5 and Open MPI leak at exit.
-    differential.compare(stack, 40000 + first_seed(stack), 150, ranks=3,
-                         env={"ASAN_OPTIONS": "detect_leaks=0"},
-                         preload=sanitized("asan", "address,undefined"))
+    differential.compare(stack, 40000 + first_seed(stack), 150, ranks=3, preload=sanitized("asan"),
+                         env=SANITIZER_OPTIONS)
 
 
 def test_sequences_under_thread_sanitizer():
-    # It cannot see how Open MPI's own threads synchronise.
-    options = "halt_on_error=1:ignore_noninstrumented_modules=1:detect_deadlocks=0"
-    differential.compare(DEBIAN, 50001, 100, ranks=2, preload=sanitized("tsan", "thread"),
-                         env={"TSAN_OPTIONS": options})
+    differential.compare(DEBIAN, 50001, 100, ranks=2, preload=sanitized("tsan"), env=SANITIZER_OPTIONS)

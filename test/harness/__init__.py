@@ -1,11 +1,12 @@
 """What the pytest files share: the library's builds, HDF5 and MPI stacks, jobs and their logs."""
 from .builds import BUILD, CACHE, LIBRARY, PROGRAMS, PYTHON, SOURCE, library_variant
 from .jobs import Job, LogLine, clean_environment, run
+from .sanitizers import SANITIZER_OPTIONS, sanitized
 from .scenarios import check_grids, play
 from .stacks import DEBIAN, HDF5_1_14, HDF5_2, HDF5_VERSIONS, MPICH, Stack
 
 __all__ = [
     "BUILD", "CACHE", "DEBIAN", "HDF5_1_14", "HDF5_2", "HDF5_VERSIONS", "Job", "LIBRARY", "LogLine", "MPICH",
-    "PROGRAMS", "PYTHON", "SOURCE", "Stack", "check_grids", "clean_environment", "library_variant", "play",
-    "run",
+    "PROGRAMS", "PYTHON", "SANITIZER_OPTIONS", "SOURCE", "Stack", "check_grids", "clean_environment",
+    "library_variant", "play", "run", "sanitized",
 ]
