@@ -28,6 +28,7 @@ struct engine {
     struct exchange exchange;
     struct commit commit;
     struct output output;
+    bool writes_late; /* a round is written after the next has been filtered, and not before */
     uint64_t clock;
 };
 
@@ -51,10 +52,14 @@ static bool prepare(struct engine *engine, struct failure *failure)
     if (!failure->failed) {
         const size_t round_chunks = plan_round_load(&write->plan, file->team.rank, 0);
         write->threads = coder_threads(&write->coder, round_chunks);
+
+        /* Ranks that write at once queue for the file's lock or the node's link, so half filter meanwhile. */
+        engine->writes_late =
+            write->threads == 1 && write->plan.strategy == STRATEGY_MULTI_CHUNK && file->team.rank % 2;
         for (size_t i = 0; i < smaller(write->plan.rounds, 2); i++) {
             engine->rounds[i].records = failure_calloc(failure, round_chunks, sizeof(struct chunk_record));
             engine->rounds[i].raw = &raw[write->threads > 1 ? i : 0];
-            engine->rounds[i].stored = &stored[write->threads > 1 ? i : 0];
+            engine->rounds[i].stored = &stored[write->threads > 1 || engine->writes_late ? i : 0];
         }
         (void)(exchange_open(&engine->exchange, write, failure) &&
                commit_open(&engine->commit, write, failure) && output_open(&engine->output, write, failure));
@@ -93,23 +98,23 @@ static void count_round(struct tally *tally, const struct round *round)
     }
 }
 
-/* Collective; false on every rank or on none. A failure to write is agreed on by whatever comes next. */
-static bool store(struct engine *engine, struct encode *encode, struct failure *failure)
+/* Collective; false on every rank or on none. */
+static bool commit(struct engine *engine, struct encode *encode, struct failure *failure)
 {
-    struct round *round = encode->round;
-
     encode_finish(encode, failure);
     charge(engine, STEP_FILTER);
 
-    const bool committed = commit_round(&engine->commit, round, failure);
+    const bool committed = commit_round(&engine->commit, encode->round, failure);
     charge(engine, STEP_COMMIT);
-    if (!committed)
-        return false;
+    return committed;
+}
 
+/* Collective under linked-chunk I/O. A failure is agreed on by whatever comes next. */
+static void write_out(struct engine *engine, const struct round *round, struct failure *failure)
+{
     output_round(&engine->output, round, failure);
     count_round(engine->write.dataset->tally, round);
     charge(engine, STEP_WRITE);
-    return true;
 }
 
 /* Collective. */
@@ -125,16 +130,23 @@ static bool run_rounds(struct engine *engine, struct failure *failure)
         charge(engine, STEP_EXCHANGE);
 
         encode_start(encode, &engine->write, round, failure);
-        if (previous && !store(engine, previous, failure)) {
+        if (previous && !commit(engine, previous, failure)) {
             encode_finish(encode, failure);
             return false;
         }
+        if (previous && !engine->writes_late)
+            write_out(engine, previous->round, failure);
         encode_join(encode, failure);
         charge(engine, STEP_FILTER);
+        if (previous && engine->writes_late)
+            write_out(engine, previous->round, failure);
         previous = encode;
     }
-    const bool written = previous && store(engine, previous, failure) &&
-                         team_agree(&engine->write.dataset->file->team, failure);
+    if (!previous || !commit(engine, previous, failure))
+        return false;
+    write_out(engine, previous->round, failure);
+
+    const bool written = team_agree(&engine->write.dataset->file->team, failure);
     charge(engine, STEP_WRITE);
     return written;
 }
