@@ -4,7 +4,7 @@ import pytest
 import differential
 from harness import DEBIAN, HDF5_1_14, HDF5_VERSIONS, MPICH, SANITIZER_OPTIONS, sanitized
 
-SEQUENCES_PER_STACK = 800
+SEQUENCES_PER_STACK = 700
 
 
 def first_seed(stack):

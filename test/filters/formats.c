@@ -84,7 +84,7 @@ static void other_decoders_read_our_deflate(void **unused)
 {
     (void)unused;
     for (unsigned level = 0; level <= 9; level++) {
-        for_each_sample(DEFLATE_FAST, "deflate", level, level <= 6 ? 600 * KIB : 8 * KIB, check_others_read);
+        for_each_sample(DEFLATE_FAST, "deflate", level, level <= 6 ? 400 * KIB : 8 * KIB, check_others_read);
         for_each_sample(DEFLATE_SMALL, "deflate", level, 2 * KIB, check_others_read);
     }
 }

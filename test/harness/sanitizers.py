@@ -17,6 +17,6 @@ SANITIZER_OPTIONS = {
 @functools.cache
 def sanitized(name):
     """A list to preload: the sanitizer's runtime, then the library built for it."""
-    flags = f"-O1 -g -fsanitize={CHECKS[name]} -fno-sanitize-recover=all"
+    flags = f"-O1 -g1 -fsanitize={CHECKS[name]} -fno-sanitize-recover=all"
     runtime = run(["gcc", f"-print-file-name=lib{name}.so"]).stdout.strip()
     return [runtime, library_variant(name, "CC=gcc", f"CFLAGS={flags}")]

@@ -131,7 +131,7 @@ class DebianMpich(Stack):
 
     @property
     def library(self):
-        return library_variant("mpich", "--with-mpi=mpich", "--enable-werror")
+        return library_variant("mpich", "--with-mpi=mpich", "--enable-werror", "CFLAGS=-O1")
 
     def flags(self):
         return run(["pkg-config", "--cflags", "--libs", "hdf5-mpich", "mpich"]).stdout.split()
