@@ -349,18 +349,25 @@ static bool correct_size(struct overlay *overlay, uint64_t *total, struct failur
     return !failure->failed;
 }
 
-bool overlay_storage_size(struct dataset *dataset, uint64_t *bytes, struct failure *failure)
+static bool over_all_pending(struct dataset *dataset,
+                             bool (*add_up)(struct overlay *, uint64_t *, struct failure *), uint64_t *sum,
+                             struct failure *failure)
 {
     struct overlay overlay;
 
     if (!dataset_refresh(dataset, failure))
         return false;
     if (start(&overlay, dataset, NULL, failure))
-        correct_size(&overlay, bytes, failure);
+        add_up(&overlay, sum, failure);
     return stop(&overlay, failure);
 }
 
-static void count_new(struct overlay *overlay, uint64_t *count, struct failure *failure)
+bool overlay_storage_size(struct dataset *dataset, uint64_t *bytes, struct failure *failure)
+{
+    return over_all_pending(dataset, correct_size, bytes, failure);
+}
+
+static bool count_new(struct overlay *overlay, uint64_t *count, struct failure *failure)
 {
     uint64_t previous = UINT64_MAX;
 
@@ -369,20 +376,15 @@ static void count_new(struct overlay *overlay, uint64_t *count, struct failure *
         if (piece->chunk == previous)
             continue;
         if (!storage_locate(overlay->coder.dataset, piece->chunk, &old, failure))
-            return;
+            return false;
         *count += old.bytes == 0;
         previous = piece->chunk;
     }
+    return !failure->failed;
 }
 
 bool overlay_count_new(struct dataset *dataset, uint64_t *count, struct failure *failure)
 {
-    struct overlay overlay;
-
     *count = 0;
-    if (!dataset_refresh(dataset, failure))
-        return false;
-    if (start(&overlay, dataset, NULL, failure))
-        count_new(&overlay, count, failure);
-    return stop(&overlay, failure);
+    return over_all_pending(dataset, count_new, count, failure);
 }

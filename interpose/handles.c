@@ -79,7 +79,7 @@ bool handles_may_be_tracked(hid_t id)
     return look_up(id) != &elsewhere;
 }
 
-/* H5Dget_offset() takes a fortieth of the time of H5Dget_create_plist(). */
+/* H5Dget_offset() is far quicker than H5Dget_create_plist(), which copies the list. */
 bool handles_rule_out(hid_t id)
 {
     const struct handle *handle = look_up(id);

@@ -21,10 +21,10 @@ struct lazy {
 /* Forgets everything. Until the next call, parses must go forward through one chunk, but may skip. */
 void lazy_start(struct lazy *lazy, size_t in_bytes);
 
-/* Searches at least as hard as zlib does at `level`, 1 to 9. */
 /* Enters what other parsers have passed over, from `begin` to where `parse` is. */
 void lazy_learn(struct lazy *lazy, unsigned level, const struct parse *parse, size_t begin);
 
+/* Searches at least as hard as zlib does at `level`, 1 to 9. */
 void lazy_parse(struct lazy *lazy, unsigned level, struct parse *parse);
 
 #endif

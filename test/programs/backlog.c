@@ -192,14 +192,7 @@ static void member_outlives_its_deleted_group(const char *name)
     MUST(H5Ldelete(grid.file, "group", H5P_DEFAULT));
     MUST(H5Gclose(group));
     MUST(H5Fflush(grid.file, H5F_SCOPE_LOCAL));
-    grid_write_shared(&grid, (struct box){{0, 0}, {3, 40}}, COLUMNS, 2);
-    MPI_Barrier(grid.comm);
-    grid_expect(&grid, H5P_DEFAULT);
-    MUST(H5Dclose(grid.dataset));
-    struct grid newcomer = grid_create_in(grid.file, name, grid.comm, shape);
-    grid_leave(&grid);
-    grid_expect(&newcomer, H5P_DEFAULT);
-    grid_close(&newcomer);
+    use_and_replace_deleted(&grid, shape);
 }
 
 /* netCDF-4 opens its files this way. */

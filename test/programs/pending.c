@@ -115,14 +115,7 @@ static void deleted_while_open(const char *name)
     struct grid grid = begin(name);
 
     MUST(H5Ldelete(grid.file, name, H5P_DEFAULT));
-    grid_write_shared(&grid, (struct box){{0, 0}, {3, 40}}, COLUMNS, 2);
-    MPI_Barrier(grid.comm);
-    grid_expect(&grid, H5P_DEFAULT);
-    MUST(H5Dclose(grid.dataset));
-    struct grid newcomer = grid_create_in(grid.file, name, grid.comm, shape);
-    grid_leave(&grid);
-    grid_expect(&newcomer, H5P_DEFAULT);
-    grid_close(&newcomer);
+    use_and_replace_deleted(&grid, shape);
 }
 
 static void copied(const char *name)

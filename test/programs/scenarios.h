@@ -52,6 +52,19 @@ static inline struct grid grid_create_with(const char *variable, const char *val
     return grid;
 }
 
+/* A dataset that was deleted while open takes a write, and leaves nothing to a new one of its name. */
+static inline void use_and_replace_deleted(struct grid *grid, struct grid_shape shape)
+{
+    grid_write_shared(grid, (struct box){{0, 0}, {3, 40}}, COLUMNS, 2);
+    MPI_Barrier(grid->comm);
+    grid_expect(grid, H5P_DEFAULT);
+    MUST(H5Dclose(grid->dataset));
+    struct grid newcomer = grid_create_in(grid->file, grid->name, grid->comm, shape);
+    grid_leave(grid);
+    grid_expect(&newcomer, H5P_DEFAULT);
+    grid_close(&newcomer);
+}
+
 static inline bool exists(const char *path, const char *suffix)
 {
     char whole[256];
