@@ -4,7 +4,7 @@ AM_TESTS_ENVIRONMENT = export TEST_BUILD_DIR='$(abs_builddir)' PYTEST_ADDOPTS='$
 TESTS += test/pytest
 
 EXTRA_DIST += .flake8 test/lint test/pytest test/run $(srcdir)/test/*.py $(srcdir)/test/harness/*.py \
-    test/differential test/programs
+    test/harness/on-host test/harness/with-network test/differential test/programs
 
 clean-local:
 	rm -rf test-cache

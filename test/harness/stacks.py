@@ -1,6 +1,8 @@
 """A stack is an installation of parallel HDF5 with its MPI. It compiles and runs test programs."""
+import contextlib
 import hashlib
 import os
+import re
 import shutil
 import tempfile
 from pathlib import Path
@@ -8,6 +10,7 @@ from pathlib import Path
 import pytest
 
 from .builds import CACHE, LIBRARY, PROGRAMS, library_variant
+from .hosts import launcher_on
 from .jobs import run
 from .pipes import SharedPipe
 
@@ -31,6 +34,9 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_osc": "sm",
     "UCX_TLS": "self,sm",
 }
+
+# Open MPI's launcher and the agent that it forks for a host both set the agent's group. The loser complains.
+HARMLESS_RACE = re.compile(r"^.* plm:[rs]sh: Warning: setpgid.*\n", re.MULTILINE)
 
 
 class Stack:
@@ -81,8 +87,11 @@ class Stack:
             draft.replace(program)
         return program
 
+    def placed(self, hosts):
+        return launcher_on(hosts, self.launcher) if hosts else contextlib.nullcontext((self.launcher, {}))
+
     def mpirun(self, ranks, *command, preload=True, settings=None, env=None, cwd=None, timeout=120,
-               check=True):
+               check=True, hosts=None):
         """
         Runs `command` on `ranks` ranks and returns the Job.
 
@@ -90,8 +99,10 @@ class Stack:
         settings: H5SLUICE_ variables without the prefix. DEBUG is `route` unless given; None unsets it.
         env: more variables, for the launcher and the ranks.
         cwd, timeout, check: as for run().
+        hosts: how many of the ranks go on each of several hosts, such as [2, 1]. See hosts.py.
         """
         self.require()
+        assert not hosts or sum(hosts) == ranks
         variables = []
         if preload:
             libraries = [self.library] if preload is True else preload
@@ -100,12 +111,13 @@ class Stack:
             variables += [f"H5SLUICE_{name}={value}" for name, value in settings.items() if value is not None]
 
         # Launchers can drop some of the ranks' output, or cut its lines, so that goes round them.
-        with tempfile.NamedTemporaryFile("r", errors="backslashreplace") as stdout, SharedPipe() as stderr:
+        with (self.placed(hosts) as (launcher, placement), SharedPipe() as stderr,
+              tempfile.NamedTemporaryFile("r", errors="backslashreplace") as stdout):
             redirect = ["sh", "-c", 'exec >>"$0" 2>>"$1"; shift; exec "$@"', stdout.name, stderr.name]
-            job = run([*self.launcher, ranks, *redirect, "env", *variables, *command],
-                      env=MPI_ENVIRONMENT | (env or {}), cwd=cwd, timeout=timeout, check=False)
+            job = run([*launcher, ranks, *redirect, "env", *variables, *command],
+                      env=MPI_ENVIRONMENT | placement | (env or {}), cwd=cwd, timeout=timeout, check=False)
             job.stdout += stdout.read()
-        job.stderr = stderr.text + job.stderr
+        job.stderr = stderr.text + HARMLESS_RACE.sub("", job.stderr)
         assert job.status == 0 or not check, str(job)
         return job
 
@@ -132,6 +144,11 @@ class DebianMpich(Stack):
     @property
     def library(self):
         return library_variant("mpich", "--with-mpi=mpich", "--enable-werror", "CFLAGS=-O1")
+
+    def placed(self, hosts):
+        if hosts:
+            pytest.skip("several hosts are played with Open MPI only")
+        return super().placed(hosts)
 
     def flags(self):
         return run(["pkg-config", "--cflags", "--libs", "hdf5-mpich", "mpich"]).stdout.split()
