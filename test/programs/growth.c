@@ -14,9 +14,27 @@ int compress2(Bytef *dest, uLongf *destLen, const Bytef *source, uLong sourceLen
     return next(dest, destLen, source, sourceLen, level);
 }
 
+/* Without this, a hook that HDF5 never reaches would pass for one that is given nothing. */
+static void expect_the_hook_to_see_hdf5(struct grid_shape shape)
+{
+    char path[32];
+
+    snprintf(path, sizeof path, "serial_%d.h5", rank_in(MPI_COMM_WORLD));
+    hid_t file = MUST(H5Fcreate(path, H5F_ACC_TRUNC, H5P_DEFAULT, H5P_DEFAULT));
+    struct grid grid = grid_create_in(file, "serial", MPI_COMM_SELF, shape);
+
+    deflated_bytes = 0;
+    MUST(H5Dwrite(grid.dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, grid.model));
+    grid_close_file(&grid);
+    EXPECT(deflated_bytes == shape.extent[ROWS] * shape.extent[COLUMNS] * sizeof(int));
+    H5Pclose(grid.transfer);
+    free(grid.model);
+}
+
 /* The last chunks are never written, so whatever HDF5 has filled them with is read back. */
 static void a_row_at_a_time(const char *name)
 {
+    expect_the_hook_to_see_hdf5((struct grid_shape){{8, 48}, {8, 16}});
     struct grid grid = grid_create(name, MPI_COMM_WORLD, (struct grid_shape){{0, 48}, {8, 16}});
 
     for (hsize_t row = 0; row < 20; row++) {
