@@ -138,7 +138,7 @@ def test_baseline_can_run_without_the_library(tmp_path):
 
 
 def test_uses_a_library_that_is_already_preloaded(tmp_path):
-    found = results(tmp_path, *SMALL, preload=True, settings={"DISABLE": 1, "DEFLATE": "zlib", "DEBUG": None})
+    found = results(tmp_path, *SMALL, preload=True, settings={"DISABLE": 1, "DEFLATE": "zlib"})
     assert Path(found["library"]) == LIBRARY.resolve()
     assert found["settings"] == "H5SLUICE_DEFLATE=zlib"
 

@@ -1,12 +1,12 @@
 """The wrappers that common programs never reach."""
 import pytest
 
-from harness import play
+from harness import assert_grids_routed, play
 
 
 @pytest.mark.parametrize("defer", [0, 1])
 def test_rare_calls(stack, defer, tmp_path):
-    job = play(stack, 3, "byways.c", tmp_path, settings={"DEFER": defer})
+    job = play(stack, 3, "byways.c", tmp_path, settings={"DEFER": defer}, report=True)
     job.assert_routed("/old_interface", "/by_reference_under_collective_metadata",
                       mode="deferred" if defer else "collective")
     job.assert_routed("/compressed_with_unfiltered_edges", mode="deferred")
@@ -14,11 +14,20 @@ def test_rare_calls(stack, defer, tmp_path):
     assert not list(tmp_path.glob("*.h5sluice"))
 
     # Once it is mounted, a file takes no more deferred writes.
-    assert len(job.lines("route", dataset="/outer", mode="collective")) == (3 if defer else 6)
+    [outer] = job.reported("/outer")
+    assert (outer["routed_writes"], outer["deferred_writes"]) == (6, 3 if defer else 0)
+
+
+@pytest.mark.parametrize("defer", [0, 1])
+def test_rare_calls_unwatched(stack, defer, tmp_path):
+    """With no log or report, h5sluice learns of a dataset later and never looks for its name."""
+    assert play(stack, 2, "byways.c", tmp_path, settings={"DEFER": defer}).stderr == ""
+    assert_grids_routed(tmp_path)
 
 
 def test_exit_without_finalize_commits(stack, tmp_path):
     """mpirun calls such a job a failure, and would end any other rank."""
-    job = play(stack, 1, "byways.c", tmp_path, "exit_without_finalize", settings={"DEFER": 1}, check=False)
+    job = play(stack, 1, "byways.c", tmp_path, "exit_without_finalize", check=False,
+               settings={"DEFER": 1, "DEBUG": "route"})
     job.assert_routed(mode="deferred")
     assert not job.lines("error") and not list(tmp_path.glob("*.h5sluice"))

@@ -73,7 +73,7 @@ def test_forwarded_with_the_reason(job, name, reason):
 
 @pytest.mark.parametrize("stack", [stack for stack in HDF5_VERSIONS if stack.version >= (1, 12)], ids=repr)
 def test_other_vol_connectors_are_forwarded(stack, tmp_path):
-    job = play(stack, 2, "choices.c", tmp_path, "other_connector")
+    job = play(stack, 2, "choices.c", tmp_path, "other_connector", settings={"DEBUG": "route"})
     assert {line["action"] for line in job.lines("route", dataset="/other_connector")} == {"forwarded"}
 
 

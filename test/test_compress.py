@@ -3,14 +3,14 @@ import h5py
 import numpy
 import pytest
 
-from harness import BUILD, DEBIAN, HDF5_1_14, LIBRARY, PROGRAMS, PYTHON, run
+from harness import BUILD, DEBIAN, HDF5_1_14, LIBRARY, PROGRAMS, PYTHON, assert_file_routed, run
 
 DEFLATE, SHUFFLE, FLETCHER32, LZ4, ZSTD = 1, 2, 3, 32004, 32015
 MIB = 1 << 20
 
 
-def run_case(folder, case, stack=DEBIAN, ranks=2, **settings):
-    return stack.mpirun(ranks, stack.compile("compress_cases.c"), case, "out.h5", cwd=folder,
+def run_case(folder, case, stack=DEBIAN, ranks=2, report=True, **settings):
+    return stack.mpirun(ranks, stack.compile("compress_cases.c"), case, "out.h5", cwd=folder, report=report,
                         settings={"COMPRESS": "shuffle+gzip:4"} | settings)
 
 
@@ -34,7 +34,7 @@ def assert_finished(path, filters):
 
 
 def test_start_and_restart(tmp_path, any_stack):
-    job = run_case(tmp_path, "start", any_stack, ranks=3)
+    job = run_case(tmp_path, "start", any_stack, ranks=3, report=False, DEBUG="route")
     job.assert_routed("/grid", "/series", mode="deferred")
     assert job.lines("route", dataset="/series", compress="yes", chunk="4x250")
     with h5py.File(tmp_path / "out.h5") as file:
@@ -57,7 +57,8 @@ def test_pipelines(tmp_path, pipeline, filters):
 
 
 def test_a_dataset_beyond_an_external_link_is_left_alone(tmp_path, stack):
-    assert run_case(tmp_path, "link", stack).lines("route", compress="no", reason="external-link")
+    job = run_case(tmp_path, "link", stack, report=False, DEBUG="route")
+    assert job.lines("route", compress="no", reason="external-link")
     with h5py.File(tmp_path / "other.h5") as file:
         assert filters_of(file["beyond"]) == []
         assert_ramp(file["beyond"])
@@ -73,7 +74,7 @@ def test_one_rank_reads_alone_under_collective_metadata_reads(tmp_path, stack):
 def test_nothing_is_compressed_if_journals_have_nowhere_to_go(tmp_path):
     (tmp_path / "out.h5.h5sluice").touch()
     job = DEBIAN.mpirun(2, "env", "TMPDIR=missing", DEBIAN.compile("compress_cases.c"), "start", "out.h5",
-                        cwd=tmp_path, settings={"COMPRESS": "gzip"})
+                        cwd=tmp_path, settings={"COMPRESS": "gzip", "DEBUG": "route"})
     assert job.lines("route", dataset="/grid", compress="no", reason="cannot-defer")
     with h5py.File(tmp_path / "out.h5") as file:
         assert filters_of(file["series"]) == []
@@ -99,8 +100,8 @@ def test_restart_without_the_setting_fails_and_names_the_cure(tmp_path):
 
 
 def test_chunk_shapes(tmp_path, stack):
-    job = run_case(tmp_path, "shapes", stack)
-    job.assert_routed("/at", "/early", "/cube", "/wide", "/tall", "/anonymous")
+    run_case(tmp_path, "shapes", stack, report=False)
+    assert_file_routed(tmp_path / "out.h5", "/at", "/early", "/cube", "/wide", "/tall", "/anonymous")
     with h5py.File(tmp_path / "out.h5") as file:
         for name, dataset in file.items():
             assert_ramp(dataset)
@@ -120,7 +121,7 @@ def test_raw_chunks_written_directly(tmp_path, pipeline, filters):
 
 
 def test_what_is_left_alone_and_why(tmp_path, stack):
-    job = run_case(tmp_path, "left-alone", stack, COMPRESS_MIN_BYTES=0)
+    job = run_case(tmp_path, "left-alone", stack, report=False, COMPRESS_MIN_BYTES=0, DEBUG="route")
     reasons = {line["dataset"]: line["reason"] for line in job.lines("route", compress="no")}
     assert set(reasons) == {"/compact", "/external", "/virtual", "/filtered", "/text", "/record",
                             "/reference", "/null", "/empty", "/scalar"}
@@ -134,7 +135,7 @@ def test_what_is_left_alone_and_why(tmp_path, stack):
 
 @pytest.mark.parametrize("name, value", [("DISABLE", 1), ("MIN_BYTES", "1G"), ("COMPRESS_MIN_BYTES", "1G")])
 def test_what_would_not_be_routed_is_not_compressed(tmp_path, name, value):
-    run_case(tmp_path, "shapes", **{name: value})
+    run_case(tmp_path, "shapes", report=False, **{name: value})
     with h5py.File(tmp_path / "out.h5") as file:
         for dataset in file.values():
             assert dataset.chunks is None
@@ -143,7 +144,8 @@ def test_what_would_not_be_routed_is_not_compressed(tmp_path, name, value):
 
 def start_and_restart(folder, *command):
     for case in "start", "restart":
-        job = DEBIAN.mpirun(2, *command, case, "out.h5", cwd=folder, settings={"COMPRESS": "shuffle+gzip:4"})
+        job = DEBIAN.mpirun(2, *command, case, "out.h5", cwd=folder, report=True,
+                            settings={"COMPRESS": "shuffle+gzip:4"})
         job.assert_routed("/grid", "/series", mode="deferred")
     assert_finished(folder / "out.h5", [SHUFFLE, DEFLATE])
 
@@ -163,7 +165,8 @@ def test_h5perf(tmp_path, options):
     """With "-D v", h5perf checks each byte that it reads back."""
     job = HDF5_1_14.mpirun(2, HDF5_1_14.prefix / "bin" / "h5perf", "-A", "phdf5", "-p", 2, "-P", 2, "-i", 1,
                            "-e", "2M", "-B", "64K", "-x", "256K", "-X", "256K", "-D", "v", *options.split(),
-                           cwd=tmp_path, settings={"COMPRESS": "shuffle+lz4"}, env={"HDF5_NOCLEANUP": 1})
+                           cwd=tmp_path, settings={"COMPRESS": "shuffle+lz4"}, env={"HDF5_NOCLEANUP": 1},
+                           report=True)
     job.assert_routed(mode="deferred")
     assert "Read (1 iteration" in job.stdout and "failed" not in (job.stdout + job.stderr).lower()
     [path] = tmp_path.glob("*.h5")

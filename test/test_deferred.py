@@ -3,7 +3,7 @@ import re
 
 import pytest
 
-from harness import DEBIAN, HDF5_1_14, check_grids, play
+from harness import DEBIAN, HDF5_1_14, assert_grids_routed, check_grids, play
 
 DEFER = {"DEFER": 1}
 
@@ -14,15 +14,18 @@ def leftovers(folder):
 
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_every_real_close_commits(any_stack, ranks, tmp_path):
-    job = play(any_stack, ranks, "closings.c", tmp_path, settings=DEFER)
-    job.assert_routed(mode="deferred")
+    """The writes are independent, so on several ranks they succeed only by being deferred."""
+    job = play(any_stack, ranks, "closings.c", tmp_path, settings=DEFER, report=ranks == 1)
+    assert_grids_routed(tmp_path)
+    if ranks == 1:
+        job.assert_routed(mode="deferred")
     assert not job.lines("error") and not job.lines("warning") and "HDF5-DIAG" not in job.stderr
     assert leftovers(tmp_path) == []
 
 
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_calls_with_writes_pending(any_stack, ranks, tmp_path):
-    job = play(any_stack, ranks, "pending.c", tmp_path, settings=DEFER | {"DEBUG": "route,filter"})
+    job = play(any_stack, ranks, "pending.c", tmp_path, settings=DEFER | {"DEBUG": "filter"}, report=True)
     job.assert_routed(mode="deferred")
     assert leftovers(tmp_path) == []
     assert {line["file"] for line in job.lines("error")} <= {"inspected.h5", "copied_by_one_rank.h5"}
@@ -33,14 +36,15 @@ def test_calls_with_writes_pending(any_stack, ranks, tmp_path):
 
 
 def test_growth_within_chunks_makes_hdf5_filter_no_fill_values(stack, tmp_path):
-    play(stack, 2, "growth.c", tmp_path, "a_row_at_a_time", settings=DEFER).assert_routed(mode="deferred")
+    job = play(stack, 2, "growth.c", tmp_path, "a_row_at_a_time", settings=DEFER, report=True)
+    job.assert_routed(mode="deferred")
 
 
 @pytest.mark.parametrize("defer_again", [0, 1])
 def test_a_kill_loses_nothing_flushed_and_its_leftovers_are_never_applied(stack, defer_again, tmp_path):
     assert play(stack, 3, "journals.c", tmp_path, "killed", settings=DEFER, check=False).status != 0
     assert "killed.h5.h5sluice" in leftovers(tmp_path)
-    job = play(stack, 2, "journals.c", tmp_path, "restarted", settings={"DEFER": defer_again})
+    job = play(stack, 2, "journals.c", tmp_path, "restarted", settings={"DEFER": defer_again}, report=True)
     job.assert_routed("/killed")
     assert leftovers(tmp_path) == []
 
@@ -51,7 +55,7 @@ def test_journals_go_to_tmpdir_when_the_directory_is_not_writable(tmp_path):
     temporary.mkdir()
     program = DEBIAN.compile("journals.c", "grid.c", "own_filters.c")
     job = DEBIAN.mpirun(2, "env", f"TMPDIR={temporary}", program, "unwritable_directory", cwd=data,
-                        settings=DEFER)
+                        settings=DEFER, report=True)
     job.assert_routed(mode="deferred")
     check_grids(DEBIAN, data)
     assert leftovers(data) == []
@@ -61,7 +65,7 @@ def test_journals_go_to_tmpdir_when_the_directory_is_not_writable(tmp_path):
 def test_memory_does_not_grow_with_what_is_pending(tmp_path):
     """128 MiB a rank are pending. The allowance beyond BUFFER is for HDF5, MPI-IO and the codecs."""
     job = play(HDF5_1_14, 2, "journals.c", tmp_path, "much_pending", "many_files",
-               settings=DEFER | {"BUFFER": "8M"})
+               settings=DEFER | {"BUFFER": "8M"}, report=True)
     job.assert_routed(mode="deferred")
     growth_kib = [int(kib) for kib in re.findall(r"grew (\d+) KiB", job.stdout)]
     assert len(growth_kib) == 4 and max(growth_kib) < (8 + 16) * 1024
@@ -70,14 +74,14 @@ def test_memory_does_not_grow_with_what_is_pending(tmp_path):
 
 
 def test_without_defer_an_independent_write_fails_and_names_the_setting(stack, tmp_path):
-    job = play(stack, 3, "mistakes.c", tmp_path, "independent")
+    job = play(stack, 3, "mistakes.c", tmp_path, "independent", settings={"DEBUG": "route"})
     assert len(job.lines("route", action="forwarded", reason="independent")) == 2 * 3
     assert sorted(line.rank for line in job.lines("error")) == [0, 0, 1, 1, 2, 2]
     assert all("H5SLUICE_DEFER" in line["cause"] for line in job.lines("error"))
 
 
 def test_without_defer_an_independent_write_works_on_one_rank(stack, tmp_path):
-    job = play(stack, 1, "mistakes.c", tmp_path, "independent")
+    job = play(stack, 1, "mistakes.c", tmp_path, "independent", settings={"DEBUG": "route"})
     job.assert_routed()
     assert len(job.lines("route", mode="single-rank")) == 2
     assert "H5SLUICE_DEFER" not in job.stderr

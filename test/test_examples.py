@@ -6,7 +6,7 @@ import h5py
 import numpy as np
 import pytest
 
-from harness import BUILD, DEBIAN, PYTHON, SOURCE, run
+from harness import BUILD, DEBIAN, PYTHON, SOURCE, assert_file_routed, run
 from harness.stacks import MPI_ENVIRONMENT
 
 EXAMPLES = SOURCE / "examples"
@@ -96,11 +96,13 @@ def assert_waves(path):
 
 
 def test_h5py_example(tmp_path):
-    DEBIAN.mpirun(2, PYTHON, EXAMPLES / "write_h5py.py", tmp_path / "waves.h5").assert_routed("/waves")
+    DEBIAN.mpirun(2, PYTHON, EXAMPLES / "write_h5py.py", tmp_path / "waves.h5")
+    assert_file_routed(tmp_path / "waves.h5", "/waves")
     assert_waves(tmp_path / "waves.h5")
 
 
 def test_netcdf_example(tmp_path):
     program = DEBIAN.compile(EXAMPLES / "write_netcdf.c", flags=DEBIAN.netcdf_flags())
-    DEBIAN.mpirun(2, program, tmp_path / "waves.nc").assert_routed("/waves")
+    DEBIAN.mpirun(2, program, tmp_path / "waves.nc")
+    assert_file_routed(tmp_path / "waves.nc", "/waves")
     assert_waves(tmp_path / "waves.nc")

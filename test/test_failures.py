@@ -4,7 +4,7 @@ from collections import Counter
 
 import pytest
 
-from harness import DEBIAN, HDF5_1_14, HDF5_2, play
+from harness import DEBIAN, HDF5_1_14, HDF5_2, assert_grids_routed, play
 
 BAD_ARGUMENTS = ["no_buffer", "not_a_type", "no_conversion", "not_a_space", "counts_differ",
                  "beyond_the_extent", "stale_dataspace", "unlimited_selection", "wrong_dimensions"]
@@ -28,7 +28,8 @@ def test_bad_argument_on_one_rank(any_stack, ranks, tmp_path):
 def test_failing_filter_corrupt_chunk_and_size_limit(any_stack, tmp_path):
     late = ["no_room_for_late_fill"] if any_stack.version >= (1, 14) else []
     job = play(any_stack, 2, "mistakes.c", tmp_path, "failing_filter", "corrupt_old_chunk",
-               "stored_size_overflows_the_index", "file_size_limit", "no_room_for_early_fill", *late)
+               "stored_size_overflows_the_index", "file_size_limit", "no_room_for_early_fill", *late,
+               report=True)
     job.assert_routed()
     assert_one_line_for_each_failure(job)
 
@@ -36,7 +37,8 @@ def test_failing_filter_corrupt_chunk_and_size_limit(any_stack, tmp_path):
 def test_ranks_that_name_different_datasets(stack, tmp_path):
     lists = ["different_lists"] if stack.version >= (1, 14) else []
     job = play(stack, 3, "mistakes.c", tmp_path, "different_datasets", "routed_and_forwarded",
-               "different_forwarded_datasets", "different_files", "not_a_dataset", *lists)
+               "different_forwarded_datasets", "different_files", "not_a_dataset", *lists,
+               report=True)
     job.assert_routed("/different_datasets", "/routed_and_forwarded", "/different_files")
     assert_one_line_for_each_failure(job)
 
@@ -44,12 +46,12 @@ def test_ranks_that_name_different_datasets(stack, tmp_path):
 def test_mixed_writes_with_no_log(stack, tmp_path):
     """With nothing to record, forwarded writes take shorter ways."""
     job = play(stack, 2, "mistakes.c", tmp_path, "routed_and_forwarded", "mixed_after_reopening",
-               "mixed_after_copying", "different_forwarded_datasets", settings={"DEBUG": None})
+               "mixed_after_copying", "different_forwarded_datasets")
     assert_one_line_for_each_failure(job)
 
 
 def test_forwarded_writes_fail_with_the_errors_of_hdf5(stack, tmp_path):
-    job = play(stack, 2, "mistakes.c", tmp_path, "read_only", "variable_length")
+    job = play(stack, 2, "mistakes.c", tmp_path, "read_only", "variable_length", settings={"DEBUG": "route"})
     for reason in "read-only", "variable-length":
         assert len(job.lines("route", action="forwarded", reason=reason)) == 2
     assert not job.lines("error")
@@ -77,20 +79,22 @@ def assert_the_victim_is_blamed(job):
 ], ids=repr)
 def test_each_allocation_fails_in_turn(stack, name, threads, tmp_path):
     job = sweep(stack, tmp_path, name, THREADS=threads)
-    job.assert_routed()
+    assert_grids_routed(tmp_path)
     assert_one_line_for_each_failure(job)
     assert_the_victim_is_blamed(job)
 
 
 @pytest.mark.parametrize("defer", [0, 1])
 def test_each_allocation_at_open_fails_in_turn(defer, tmp_path):
+    """The program checks that the ranks agree, and play() that the files are right."""
     sweep(DEBIAN, tmp_path, "memory_at_open", DEFER=defer)
+    assert len(list(tmp_path.glob("memory_at_open-*.h5"))) > 2
 
 
 def test_full_disk(stack, tmp_path):
     job = sweep(stack, tmp_path, "full_disk", "full_disk_in_rounds", "full_disk_at_deferred_write",
                 "full_disk_at_flush", "full_disk_at_close")
-    job.assert_routed()
+    assert_grids_routed(tmp_path)
     assert_one_line_for_each_failure(job)
 
     # Only a failed close loses writes, and each rank that had some says so.
@@ -102,6 +106,6 @@ def test_full_disk(stack, tmp_path):
 def test_each_read_and_write_fails_or_falls_short_in_turn(any_stack, threshold, tmp_path):
     job = sweep(any_stack, tmp_path, "read_error", "short_read", "write_error", "short_write",
                 LINK_THRESHOLD=threshold)
-    job.assert_routed()
+    assert_grids_routed(tmp_path)
     assert_one_line_for_each_failure(job)
     assert_the_victim_is_blamed(job)

@@ -8,12 +8,13 @@ import numpy
 import pytest
 
 from harness import BUILD, DEBIAN, HDF5_1_14, HDF5_2, LIBRARY, MPICH, PROGRAMS, PYTHON, run
-from harness.field import FIELD, assert_field
+from harness.field import FIELD, assert_field, assert_field_routed
 
 MODULE = ["-shared", "-fPIC"]
 SERIAL = ["-Wl,--as-needed", "-l:libhdf5_serial.so.103"]
 EAGER = {"H5SLUICE_DEFER": 1, "H5SLUICE_COMPRESS": "lz4", "H5SLUICE_COMPRESS_MIN_BYTES": 0,
          "H5SLUICE_REPORT": 1}
+ROUTE_LOG = {"DEBUG": "route"}
 LZ4, ZSTD = 32004, 32015
 
 
@@ -84,7 +85,7 @@ def test_parallel_hdf5_without_mpi_init(tmp_path):
 def test_forwarded_calls_are_unchanged(tmp_path, stack, settings):
     program = stack.compile("loading/forwarded.c")
     stack.mpirun(1, program, "alone", preload=False, cwd=tmp_path)
-    job = stack.mpirun(1, program, "preloaded", settings=settings, cwd=tmp_path)
+    job = stack.mpirun(1, program, "preloaded", settings=settings | ROUTE_LOG, cwd=tmp_path)
     alone = (tmp_path / "alone").read_text()
     assert "failed, errno 2, handler 1" in alone
     assert (tmp_path / "preloaded").read_text() == alone
@@ -94,7 +95,7 @@ def test_forwarded_calls_are_unchanged(tmp_path, stack, settings):
 
 @pytest.mark.parametrize("stack", [HDF5_1_14, HDF5_2], ids=repr)
 def test_pass_through_connector_is_forwarded(tmp_path, stack):
-    job = stack.mpirun(2, stack.compile("field.c"), "out.h5", cwd=tmp_path,
+    job = stack.mpirun(2, stack.compile("field.c"), "out.h5", cwd=tmp_path, settings=ROUTE_LOG,
                        env={"HDF5_VOL_CONNECTOR": "pass_through under_vol=0;under_info={}"})
     assert {line["action"] for line in job.lines("route")} == {"forwarded"}
     assert_field(tmp_path / "out.h5")
@@ -103,9 +104,8 @@ def test_pass_through_connector_is_forwarded(tmp_path, stack):
 def open_modules(folder, stack, *modules):
     run(["cc", PROGRAMS / "loading" / "opener.c", "-ldl", "-o", folder / "opener"])
     job = stack.mpirun(2, "./opener", "out.h5", *modules, cwd=folder)
-    job.assert_routed("/field")
     assert not job.lines("warning")
-    assert_field(folder / "out.h5")
+    assert_field_routed(folder / "out.h5")
     return job
 
 
@@ -125,7 +125,8 @@ def test_two_hdf5_libraries(tmp_path, stack, order):
 @pytest.mark.parametrize("defer", [0, 1])
 def test_hdf5_closed_and_restarted(tmp_path, stack, defer):
     names = ["1.h5", "2.h5", "3.h5"]
-    job = stack.mpirun(2, stack.compile("field.c"), *names, cwd=tmp_path, settings={"DEFER": defer})
+    job = stack.mpirun(2, stack.compile("field.c"), *names, cwd=tmp_path,
+                       settings={"DEFER": defer} | ROUTE_LOG)
     assert len(job.lines("route", action="routed")) == len(job.stderr.splitlines()) == 12
     for name in names:
         assert_field(tmp_path / name)
@@ -133,7 +134,7 @@ def test_hdf5_closed_and_restarted(tmp_path, stack, defer):
 
 def test_conda_program_keeps_its_zlib(tmp_path):
     program = HDF5_1_14.compile("field.c", "loading/mapped.c", flags=["-D_GNU_SOURCE"])
-    job = HDF5_1_14.mpirun(1, program, "out.h5", cwd=tmp_path, settings={"DEFLATE": "zlib"})
+    job = HDF5_1_14.mpirun(1, program, "out.h5", cwd=tmp_path, settings={"DEFLATE": "zlib"}, report=True)
     job.assert_routed("/field")
     [zlib] = [path for path in job.stdout.splitlines() if "/libz.so" in path]
     assert zlib.startswith(str(HDF5_1_14.prefix))
@@ -144,9 +145,8 @@ def test_conda_program_keeps_its_zlib(tmp_path):
 def test_beside_a_profiler(tmp_path, order, threshold):
     libraries = [DEBIAN.compile("loading/profiler.c", flags=MODULE), LIBRARY][::order]
     job = DEBIAN.mpirun(2, DEBIAN.compile("field.c"), "out.h5", cwd=tmp_path, preload=libraries,
-                        settings={"DEBUG": "route,io", "LINK_THRESHOLD": threshold})
-    job.assert_routed("/field")
-    assert_field(tmp_path / "out.h5")
+                        settings={"DEBUG": "io", "LINK_THRESHOLD": threshold})
+    assert_field_routed(tmp_path / "out.h5")
 
     opens, closes, written = zip(*(map(int, line.split()) for line in job.stdout.splitlines()))
     assert opens == closes == (1, 1)
@@ -158,7 +158,8 @@ def test_beside_a_profiler(tmp_path, order, threshold):
                          ids=["under-mpich", "under-open-mpi"])
 def test_build_for_the_other_mpi(tmp_path, program_stack, build_stack, cure):
     job = program_stack.mpirun(2, program_stack.compile("field.c"), "first.h5", "out.h5", cwd=tmp_path,
-                               preload=[build_stack.require().library], settings={"DEFER": 1, "REPORT": 1})
+                               preload=[build_stack.require().library],
+                               settings={"DEFER": 1, "REPORT": 1} | ROUTE_LOG)
     [warning] = job.lines("warning")
     assert f"--with-mpi={cure}" in warning.text and reasons(job) == {"unsupported-library"}
     assert_field(tmp_path / "out.h5")
@@ -169,7 +170,7 @@ def write_without_plugins(folder, stack, filter_id):
     program = stack.compile("field.c", flags=[f"-DFILTER={filter_id}"])
     options = dict(cwd=folder, env={"HDF5_PLUGIN_PATH": folder / "no-plugins"})
     assert stack.mpirun(1, program, "out.h5", preload=False, check=False, **options).status != 0
-    stack.mpirun(2, program, "first.h5", "out.h5", **options).assert_routed("/field")
+    stack.mpirun(2, program, "first.h5", "out.h5", report=True, **options).assert_routed("/field")
 
 
 def test_lz4_where_hdf5_has_none(tmp_path, stack):

@@ -16,7 +16,7 @@ ODD_NAMES = ['a "b" \\c', "line\nh5sluice[0] error: forged", "\x1b[2J\x7f\x9b", 
 def report(folder, case, *names, ranks=2, to="report.json", file="out.h5", stack=DEBIAN, env=None,
            **settings):
     return stack.mpirun(ranks, stack.compile("report_cases.c"), case, file, *names, cwd=folder, env=env,
-                        settings={"DEBUG": None, "REPORT": to} | settings)
+                        settings={"REPORT": to} | settings)
 
 
 def files_in(folder):

@@ -13,10 +13,10 @@ WHOLE_LINE = re.compile(r"h5sluice\[\d\] (\w+): \w+=\S+( \w+=\S+)*")
 
 
 def write_field(folder, ranks=2, on_rank_0="", on_others="", **settings):
-    """`on_rank_0` and `on_others` are NAME=VALUE words for those ranks alone."""
+    """`on_rank_0` and `on_others` are NAME=VALUE words for those ranks alone. The route log is on."""
     script = f'[ "$OMPI_COMM_WORLD_RANK" = 0 ] && exec env {on_rank_0} "$@"; exec env {on_others} "$@"'
     job = DEBIAN.mpirun(ranks, "sh", "-c", script, "sh", DEBIAN.compile("field.c"), "first.h5", "out.h5",
-                        settings=settings, cwd=folder)
+                        settings={"DEBUG": "route"} | settings, cwd=folder)
     assert_field(folder / "out.h5")
     return job
 

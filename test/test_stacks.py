@@ -1,6 +1,8 @@
 """Each stack is what its name says, so that the other tests cover what they claim to."""
 import pytest
 
+from harness import assert_file_routed
+
 
 @pytest.mark.quick
 def test_stack_runs_its_own_hdf5_and_mpi(any_stack, tmp_path):
@@ -19,3 +21,13 @@ def test_several_hosts_differ_in_memory_name_clock_and_tmpdir(stack):
     hours_ahead = [round((int(clock) - int(clocks[0])) / 3600) for clock in clocks]
     assert hours_ahead == [0, 0, 28, 56, 56, 56]
     assert job.stderr == ""
+
+
+@pytest.mark.parametrize("options", [{"preload": False}, {"settings": {"MIN_BYTES": "1G"}}],
+                         ids=["hdf5-alone", "forwarded"])
+def test_what_hdf5_wrote_passes_for_routed_by_no_proof(any_stack, options, tmp_path):
+    job = any_stack.mpirun(2, any_stack.compile("field.c"), "out.h5", cwd=tmp_path, report=True, **options)
+    with pytest.raises(AssertionError, match="nothing shows"):
+        assert_file_routed(tmp_path / "out.h5", "field")
+    with pytest.raises(AssertionError, match="no write|not all routed"):
+        job.assert_routed("/field")

@@ -4,9 +4,10 @@ from .jobs import Job, LogLine, clean_environment, run
 from .sanitizers import SANITIZER_OPTIONS, sanitized
 from .scenarios import check_grids, play
 from .stacks import DEBIAN, HDF5_1_14, HDF5_2, HDF5_VERSIONS, MPICH, Stack
+from .stored import assert_file_routed, assert_grids_routed
 
 __all__ = [
     "BUILD", "CACHE", "DEBIAN", "HDF5_1_14", "HDF5_2", "HDF5_VERSIONS", "Job", "LIBRARY", "LogLine", "MPICH",
-    "PROGRAMS", "PYTHON", "SANITIZER_OPTIONS", "SOURCE", "Stack", "check_grids", "clean_environment",
-    "library_variant", "play", "run", "sanitized",
+    "PROGRAMS", "PYTHON", "SANITIZER_OPTIONS", "SOURCE", "Stack", "assert_file_routed", "assert_grids_routed",
+    "check_grids", "clean_environment", "library_variant", "play", "run", "sanitized",
 ]

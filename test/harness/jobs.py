@@ -27,6 +27,7 @@ class Job:
     status: int
     stdout: str
     stderr: str
+    report: list | None = None  # the "files" of h5sluice's report, if it was asked for
 
     def lines(self, category=None, **fields):
         """The h5sluice lines on stderr that have this category and these values."""
@@ -34,13 +35,36 @@ class Job:
         return [line for line in every if category in (None, line.category)
                 and all(line.get(key) == str(value) for key, value in fields.items())]
 
+    def reported(self, path=None):
+        """The report's figures for the datasets of this path, or all, in each file that was closed."""
+        return [dataset for file in self.report for dataset in file["datasets"]
+                if path in (None, dataset["path"])]
+
     def assert_routed(self, *datasets, mode=None):
-        """There were writes to each dataset (to any, if none is named), and all were routed."""
-        for fields in [{"dataset": name} for name in datasets] or [{}]:
-            writes = [line for line in self.lines("route", **fields) if "action" in line]
-            assert writes, f"no write to {fields} was logged\n{self}"
-            for line in writes:
-                assert line["action"] == "routed" and mode in (None, line["mode"]), line.text
+        """
+        There were writes to each dataset (to any, if none is named), and all were routed. The job needs
+        report=True or DEBUG=route. Both change the path of a write a little, which stored.py avoids.
+        """
+        for name in datasets or [None]:
+            if self.report is None:
+                self.assert_logged_as_routed(name, mode)
+            else:
+                self.assert_reported_as_routed(name, mode)
+
+    def assert_logged_as_routed(self, name, mode):
+        writes = [line for line in self.lines("route")
+                  if "action" in line and name in (None, line.get("dataset"))]
+        assert writes, f"no write to {name or 'a dataset'} was logged; is report or DEBUG on?\n{self}"
+        for line in writes:
+            assert line["action"] == "routed" and mode in (None, line["mode"]), line.text
+
+    def assert_reported_as_routed(self, name, mode):
+        assert self.reported(name), f"no write to {name or 'a dataset'} was reported\n{self}"
+        for dataset in self.reported(name):
+            routed, deferred = dataset["routed_writes"], dataset["deferred_writes"]
+            assert routed > 0 and dataset["forwarded_writes"] == 0, f"not all routed: {dataset}"
+            assert deferred == {None: deferred, "collective": 0,
+                                "deferred": routed}[mode], f"not {mode}: {dataset}"
 
     def __str__(self):
         return (f"$ {shlex.join(self.command)}\nstatus {self.status}\n"

@@ -1,6 +1,7 @@
 """A stack is an installation of parallel HDF5 with its MPI. It compiles and runs test programs."""
 import contextlib
 import hashlib
+import json
 import os
 import re
 import shutil
@@ -91,23 +92,34 @@ class Stack:
         return launcher_on(hosts, self.launcher) if hosts else contextlib.nullcontext((self.launcher, {}))
 
     def mpirun(self, ranks, *command, preload=True, settings=None, env=None, cwd=None, timeout=120,
-               check=True, hosts=None):
+               check=True, hosts=None, report=False):
         """
         Runs `command` on `ranks` ranks and returns the Job.
 
         preload: True for this stack's library, False for none, or a list for LD_PRELOAD.
-        settings: H5SLUICE_ variables without the prefix. DEBUG is `route` unless given; None unsets it.
+        settings: H5SLUICE_ variables without the prefix. None unsets one. Nothing is set by default,
+            except that a LOG gets the `route` lines if DEBUG is not given.
         env: more variables, for the launcher and the ranks.
         cwd, timeout, check: as for run().
         hosts: how many of the ranks go on each of several hosts, such as [2, 1]. See hosts.py.
+        report: keep h5sluice's report in Job.report, for assert_routed().
         """
         self.require()
         assert not hosts or sum(hosts) == ranks
+        settings = settings or {}
+        if report:
+            with tempfile.TemporaryDirectory() as folder:
+                path = Path(folder) / "report.json"
+                job = self.mpirun(ranks, *command, preload=preload, settings=settings | {"REPORT": path},
+                                  env=env, cwd=cwd, timeout=timeout, check=check, hosts=hosts)
+                job.report = json.loads(path.read_bytes())["files"] if path.exists() else []
+            return job
+
         variables = []
         if preload:
             libraries = [self.library] if preload is True else preload
             variables.append("LD_PRELOAD=" + ":".join(map(str, libraries)))
-            settings = {"DEBUG": "route"} | (settings or {})
+            settings = {"DEBUG": "route" if settings.get("LOG") else None} | settings
             variables += [f"H5SLUICE_{name}={value}" for name, value in settings.items() if value is not None]
 
         # Launchers can drop some of the ranks' output, or cut its lines, so that goes round them.

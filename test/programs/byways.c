@@ -114,7 +114,7 @@ static void inside_a_deleted_group(const char *name)
     free(doomed.model);
 
     struct grid grid = grid_create_in(file, name, MPI_COMM_WORLD, shape);
-    grid_write_shared(&grid, (struct box){{0, 0}, {4, 4}}, ROWS, 2);
+    grid_write_shared(&grid, (struct box){{0, 0}, {12, 20}}, ROWS, 2);
     H5Pclose(access);
     grid_close(&grid);
 }
