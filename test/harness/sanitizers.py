@@ -7,7 +7,7 @@ from .jobs import run
 CHECKS = {"asan": "address,undefined", "tsan": "thread"}
 
 SANITIZER_OPTIONS = {
-    # HDF5 and Open MPI leak at exit.
+    # HDF5 and Open MPI leak at exit. leaks.py tells their leaks from ours.
     "ASAN_OPTIONS": "detect_leaks=0",
     # It cannot see how Open MPI's own threads synchronise.
     "TSAN_OPTIONS": "halt_on_error=1:ignore_noninstrumented_modules=1:detect_deadlocks=0",
