@@ -49,7 +49,7 @@ bool channel_open(struct channel *channel, const struct dataset *dataset, const 
                                       .slots = memory->bytes};
     channel->slots = memory->bytes + (others ? FRAGMENT_SLOTS * fragment_bytes : 0);
 
-    for (size_t i = 0; i < plan->loads[file->team.rank]; i++)
+    for (size_t i = 0; i < plan->owned_count; i++)
         writers += plan->owned[i].writers;
     channel->writers = failure_calloc(failure, smaller(writers, others), sizeof *channel->writers);
     return channel->writers && supply_open(&channel->supply, smaller(plan->route_count, others), failure);
@@ -72,8 +72,8 @@ void channel_begin(struct channel *channel, size_t round, struct route *routes, 
         struct writer *writer = &channel->writers[channel->writer_count++];
         MPI_Request request;
         writer->offer = (struct offer){.chunks = claims}; /* ends the loop if MPI fails */
-        mpi.Irecv(&writer->offer, sizeof writer->offer, mpi.byte, MPI_ANY_SOURCE, tag,
-                  channel->supply.team->comm, &request);
+        supply_receive(&channel->supply, &writer->offer, sizeof writer->offer, MPI_ANY_SOURCE, tag, &request,
+                       failure);
         writer->rank = supply_wait(&channel->supply, &request, failure);
         claims -= writer->offer.chunks;
     }
@@ -117,7 +117,7 @@ static unsigned char *place_of(const struct fragment *fragment, size_t element_b
 }
 
 static void ask_for(struct channel *channel, struct fragment *fragment, unsigned char *slot,
-                    struct cursor *cursor)
+                    struct cursor *cursor, struct failure *failure)
 {
     const struct supply *supply = &channel->supply;
     const int rank = cursor->transfer->rank;
@@ -129,10 +129,9 @@ static void ask_for(struct channel *channel, struct fragment *fragment, unsigned
 
     unsigned char *place = place_of(fragment, supply->element_bytes);
     fragment->slot = place ? NULL : slot;
-    mpi.Irecv(place ? place : slot, (int)fragment->ask.bytes, mpi.byte, rank, TAG_FRAGMENT,
-              supply->team->comm, &fragment->received);
-    mpi.Isend(&fragment->ask, sizeof fragment->ask, mpi.byte, rank, TAG_REQUEST, supply->team->comm,
-              &fragment->asked);
+    supply_receive(supply, place ? place : slot, fragment->ask.bytes, rank, TAG_FRAGMENT, &fragment->received,
+                   failure);
+    supply_send(supply, &fragment->ask, sizeof fragment->ask, rank, TAG_REQUEST, &fragment->asked, failure);
 }
 
 static void unpack(const struct fragment *fragment, size_t element_bytes)
@@ -160,7 +159,7 @@ void channel_pull(struct channel *channel, const struct transfer *transfers, siz
         for (; cursor.transfer != cursor.end && asked < received + FRAGMENT_SLOTS; asked++) {
             const size_t slot = asked % FRAGMENT_SLOTS;
             ask_for(channel, &fragments[slot], channel->slots + slot * channel->supply.fragment_bytes,
-                    &cursor);
+                    &cursor, failure);
         }
         struct fragment *oldest = &fragments[received % FRAGMENT_SLOTS];
         supply_wait(&channel->supply, &oldest->asked, failure);
@@ -176,8 +175,8 @@ void channel_end(struct channel *channel, struct failure *failure)
 
     for (size_t i = 0; i < channel->writer_count; i++) {
         MPI_Request request;
-        mpi.Isend(&done, sizeof done, mpi.byte, channel->writers[i].rank, TAG_REQUEST,
-                  channel->supply.team->comm, &request);
+        supply_send(&channel->supply, &done, sizeof done, channel->writers[i].rank, TAG_REQUEST, &request,
+                    failure);
         supply_wait(&channel->supply, &request, failure);
     }
     supply_end(&channel->supply, failure);

@@ -50,7 +50,7 @@ static struct pipeline_state *state_of(unsigned worker, struct failure *failure)
     if (!workers[worker].state)
         workers[worker].state = pipeline_state_create();
     if (!workers[worker].state)
-        failure_record(failure, "out of memory for a codec");
+        failure_record(failure, OUT_OF_MEMORY " for a codec");
     return workers[worker].state;
 }
 
@@ -102,19 +102,16 @@ bool coder_decode(struct coder *coder, unsigned worker, uint64_t chunk, const vo
            FAILURE(failure, "cannot unfilter old chunk %" PRIu64 ": %s", chunk, cause.cause);
 }
 
-bool coder_load(struct coder *coder, uint64_t chunk, void *raw, struct failure *failure)
+bool coder_load(struct coder *coder, uint64_t chunk, const struct extent *extent, void *raw,
+                struct failure *failure)
 {
-    struct extent extent;
-
-    if (!storage_locate(coder->dataset, chunk, &extent, failure))
-        return false;
-    if (extent.bytes == 0) {
+    if (extent->bytes == 0) {
         dataset_blank(coder->dataset, raw);
         return true;
     }
-    return buffer_reserve(&loaded, extent.bytes, 0, failure) &&
-           storage_read(coder->dataset, &extent, loaded.bytes, failure) &&
-           coder_decode(coder, 0, chunk, loaded.bytes, extent.bytes, extent.mask, raw, failure);
+    return buffer_reserve(&loaded, extent->bytes, 0, failure) &&
+           storage_read(coder->dataset, extent, loaded.bytes, failure) &&
+           coder_decode(coder, 0, chunk, loaded.bytes, extent->bytes, extent->mask, raw, failure);
 }
 
 void *coder_scratch(const struct coder *coder, unsigned worker, struct failure *failure)

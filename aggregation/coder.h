@@ -4,6 +4,7 @@
 
 #include "aggregation/dataset.h"
 #include "aggregation/foreign.h"
+#include "aggregation/ledger.h"
 
 /* Lasts for one call of the program. It starts zeroed but for `dataset`. */
 struct coder {
@@ -26,8 +27,9 @@ bool coder_encode(struct coder *coder, unsigned worker, uint64_t chunk, const vo
 bool coder_decode(struct coder *coder, unsigned worker, uint64_t chunk, const void *stored,
                   size_t stored_bytes, uint32_t mask, void *raw, struct failure *failure);
 
-/* What the file holds for the chunk, or a blank chunk if it holds nothing. On the calling thread only. */
-bool coder_load(struct coder *coder, uint64_t chunk, void *raw, struct failure *failure);
+/* What the file holds at `extent`, or a blank chunk if that is empty. On the calling thread only. */
+bool coder_load(struct coder *coder, uint64_t chunk, const struct extent *extent, void *raw,
+                struct failure *failure);
 
 /* Room for one raw chunk that belongs to `worker`, and that the functions above leave alone; or NULL. */
 void *coder_scratch(const struct coder *coder, unsigned worker, struct failure *failure);

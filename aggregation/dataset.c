@@ -197,6 +197,10 @@ static bool describe(struct dataset *dataset, hid_t list, hid_t type, struct fai
 
 bool dataset_describe(struct dataset *dataset, struct failure *failure)
 {
+    if (!real_hdf5_may_be_chunked(&h5, dataset->id)) {
+        dataset->refusal = "not-chunked";
+        return true;
+    }
     hid_t list = h5.Dget_create_plist(dataset->id);
     hid_t type = list < 0 ? list : h5.Dget_type(dataset->id);
     bool described =

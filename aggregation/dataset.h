@@ -41,7 +41,7 @@ struct dataset {
 
 /*
  * Decides whether the dataset is routed, the same way on every rank and for every handle, and if so
- * learns the rest. Reads no metadata from the file. Call dataset_forget() whatever the result.
+ * learns the rest. Reads its header, unless it is contiguous. Call dataset_forget() whatever the result.
  */
 bool dataset_describe(struct dataset *dataset, struct failure *failure);
 void dataset_forget(struct dataset *dataset);

@@ -22,18 +22,15 @@ static void find_folder(struct journal *journal, const char *file_name)
 {
     const struct team *team = journal->team;
     struct failure *failure = &journal->homeless;
-    int node_size;
+    const bool one_node = journal->node.size == team->size;
 
-    mpi.Comm_size(journal->node, &node_size);
-    const bool one_node = node_size == team->size;
     if (team->rank == 0)
         journal->folder = journal_folder_make(file_name, one_node, &journal->place, failure);
     uint64_t uncached = journal->folder >= 0 && !one_node && journal_folder_is_on_nfs(journal->folder);
     if (!team_agree_on_max(team, &uncached, 1, failure))
         return;
 
-    team_broadcast(team, 0, &journal->place, sizeof journal->place);
-    if (team->rank != 0)
+    if (team_broadcast(team, 0, &journal->place, sizeof journal->place, failure) && team->rank != 0)
         journal->folder = journal_folder_open(&journal->place, failure);
 
     /* NFS caches a folder's listing, so a file that came later might stay unseen. */
@@ -60,9 +57,7 @@ bool deferred_start(struct file *file, bool wanted, struct failure *failure)
     }
     journal->team = team;
     journal->folder = journal->fds[JOURNAL_DATA] = journal->fds[JOURNAL_INDEX] = -1;
-    real_mpi_check(
-        mpi.Comm_split_type(team->comm, MPI_COMM_TYPE_SHARED, team->rank, mpi.info_null, &journal->node),
-        "finding the ranks of this node", failure);
+    team_form_node(&journal->node, team, failure);
     if (!team_agree(team, failure)) {
         free(journal);
         return false;
@@ -70,7 +65,7 @@ bool deferred_start(struct file *file, bool wanted, struct failure *failure)
 
     find_folder(journal, file->name);
     file_count_threads(file); /* a deferred write is local, and could not */
-    journal_set_clock(journal, 0);
+    journal_set_clock(journal, 0, &journal->homeless);
     file->journal = journal;
     return true;
 }
@@ -104,9 +99,9 @@ void deferred_stop(struct file *file)
     report_losses(file);
     journal_scan_free(journal);
     journal_close(journal);
-    mpi.Barrier(file->team.comm); /* NFS cannot remove a file that is open */
+    team_wait(&file->team, &(struct failure){0}); /* NFS cannot remove a file that is open */
     leave_folder(journal);
-    mpi.Comm_free(&journal->node);
+    team_disband(&journal->node);
     free(journal);
     file->journal = NULL;
 }

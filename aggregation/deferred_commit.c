@@ -86,7 +86,7 @@ static char *share_path(const struct commit *commit, uint64_t address, struct fa
     }
     if (chain && team->rank == root)
         memcpy(path, chain->path, length);
-    team_broadcast(team, root, path, length);
+    team_broadcast(team, root, path, length, failure);
     return path;
 }
 
@@ -174,7 +174,7 @@ static void commit_datasets(struct commit *commit, uint64_t address, const uint6
         *failure = upkeep;
         commit->listener->failed(commit->file, "", failure);
     }
-    journal_set_clock(commit->journal, commit->highest_stamp);
+    journal_set_clock(commit->journal, commit->highest_stamp, failure);
 }
 
 bool deferred_commit(struct file *file, hid_t location, const struct commit_listener *listener,

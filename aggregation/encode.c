@@ -45,15 +45,16 @@ static bool filter_chunk(struct encode *encode, struct chunk_record *record, uns
 
     if (!raw ||
         !coder_encode(&encode->write->coder, worker, record->claim->chunk, raw, encode->round->stored,
-                      record->stored_offset, &bytes, &record->fresh.mask, failure) ||
+                      record->placement->stored_offset, &bytes, &record->placement->fresh.mask, failure) ||
         !storage_check_size(dataset, bytes, failure))
         return false;
-    record->fresh.bytes = (uint32_t)bytes;
+    record->placement->fresh.bytes = (uint32_t)bytes;
     LOG(LOG_FILTER,
         "dataset=%s chunk=%" PRIu64 " old=%s raw_bytes=%zu stored_bytes=%zu mask=%" PRIu32
         " codecs=%s thread=%u",
-        dataset->label, record->claim->chunk, !record->complete && record->old.bytes ? "merged" : "none",
-        dataset->grid.chunk_bytes, bytes, record->fresh.mask, dataset->foreign ? "hdf5" : "own", worker);
+        dataset->label, record->claim->chunk,
+        !record->complete && record->placement->old.bytes ? "merged" : "none", dataset->grid.chunk_bytes,
+        bytes, record->placement->fresh.mask, dataset->foreign ? "hdf5" : "own", worker);
     return true;
 }
 
@@ -63,10 +64,12 @@ static bool take_prefiltered(struct encode *encode, struct chunk_record *record,
     struct source *source = encode->write->source;
     struct buffer *stored = encode->round->stored;
 
-    record->fresh = (struct extent){0, (uint32_t)piece->bytes, piece->filter_mask};
+    record->placement->fresh = (struct extent){0, (uint32_t)piece->bytes, piece->filter_mask};
     return storage_check_size(encode->write->dataset, piece->bytes, failure) &&
-           buffer_reserve(stored, record->stored_offset + piece->bytes, record->stored_offset, failure) &&
-           source->read(source, piece, 0, stored->bytes + record->stored_offset, piece->bytes, failure);
+           buffer_reserve(stored, record->placement->stored_offset + piece->bytes,
+                          record->placement->stored_offset, failure) &&
+           source->read(source, piece, 0, stored->bytes + record->placement->stored_offset, piece->bytes,
+                        failure);
 }
 
 static bool encode_in_slot(void *context, size_t index, unsigned worker, struct failure *failure)
@@ -84,7 +87,7 @@ static size_t assign_slots(struct encode *encode)
 
     for (size_t i = 0; i < encode->round->count; i++) {
         struct chunk_record *record = &encode->round->records[i];
-        record->stored_offset = bytes;
+        record->placement->stored_offset = bytes;
         bytes += record->claim->prefiltered ? record->claim->bytes : bound;
     }
     return bytes;
@@ -106,10 +109,10 @@ static void close_gaps(struct round *round)
 
     for (size_t i = 0; i < round->count; i++) {
         struct chunk_record *record = &round->records[i];
-        memmove(round->stored->bytes + bytes, round->stored->bytes + record->stored_offset,
-                record->fresh.bytes);
-        record->stored_offset = bytes;
-        bytes += record->fresh.bytes;
+        memmove(round->stored->bytes + bytes, round->stored->bytes + record->placement->stored_offset,
+                record->placement->fresh.bytes);
+        record->placement->stored_offset = bytes;
+        bytes += record->placement->fresh.bytes;
     }
 }
 
@@ -130,10 +133,10 @@ static void filter_alone(struct encode *encode, struct failure *failure)
     buffer_reserve(encode->round->stored, assign_slots(encode), 0, failure);
     for (size_t i = 0; i < encode->round->count && !failure->failed; i++) {
         struct chunk_record *record = &encode->round->records[i];
-        record->stored_offset = bytes;
+        record->placement->stored_offset = bytes;
         if (record->claim->prefiltered ? take_prefiltered(encode, record, failure)
                                        : filter_chunk(encode, record, 0, failure))
-            bytes += record->fresh.bytes;
+            bytes += record->placement->fresh.bytes;
     }
 }
 

@@ -5,6 +5,7 @@
 #include "aggregation/exchange.h"
 #include "aggregation/output.h"
 #include "aggregation/owners.h"
+#include "aggregation/stand_in.h"
 #include "aggregation/transfer_list.h"
 #include "support/clock.h"
 #include "support/log.h"
@@ -39,32 +40,36 @@ static void charge(struct engine *engine, enum step step)
     engine->write.dataset->tally->seconds[step] += clock_lap(&engine->clock);
 }
 
-/* Collective. Allocates what all rounds need, and has the ranks agree that they can go on. */
+/* Collective. Allocates what all rounds need, has the ranks agree that they can go on, and finds old chunks.
+ */
 static bool prepare(struct engine *engine, struct failure *failure)
 {
     struct write *write = &engine->write;
+    const struct schedule *schedule = &write->plan.schedule;
     struct file *file = write->dataset->file;
 
-    if (write->plan.chunk_count > (size_t)file->team.size &&
-        write->plan.chunk_count * write->dataset->grid.chunk_bytes >= THREADED_WRITE_BYTES)
+    if (schedule->chunk_count > (size_t)file->team.size &&
+        schedule->chunk_count * write->dataset->grid.chunk_bytes >= THREADED_WRITE_BYTES)
         file_count_threads(file);
 
     if (!failure->failed) {
-        const size_t round_chunks = plan_round_load(&write->plan, file->team.rank, 0);
+        const size_t round_chunks = schedule_part(schedule, file->team.rank, 0).count;
         write->threads = coder_threads(&write->coder, round_chunks);
 
         /* Ranks that write at once queue for the file's lock or the node's link, so half filter meanwhile. */
         engine->writes_late =
-            write->threads == 1 && write->plan.strategy == STRATEGY_MULTI_CHUNK && file->team.rank % 2;
-        for (size_t i = 0; i < smaller(write->plan.rounds, 2); i++) {
+            write->threads == 1 && schedule->strategy == STRATEGY_MULTI_CHUNK && file->team.rank % 2;
+        for (size_t i = 0; i < smaller(schedule->rounds, 2); i++) {
             engine->rounds[i].records = failure_calloc(failure, round_chunks, sizeof(struct chunk_record));
             engine->rounds[i].raw = &raw[write->threads > 1 ? i : 0];
             engine->rounds[i].stored = &stored[write->threads > 1 || engine->writes_late ? i : 0];
         }
-        (void)(exchange_open(&engine->exchange, write, failure) &&
-               commit_open(&engine->commit, write, failure) && output_open(&engine->output, write, failure));
+        (void)(exchange_open(&engine->exchange, write, failure) && output_open(&engine->output, failure));
     }
-    return team_agree(&file->team, failure);
+    if (!commit_open(&engine->commit, failure))
+        return false;
+    commit_find(&engine->commit, failure);
+    return true;
 }
 
 static struct round *begin_round(struct engine *engine, size_t number)
@@ -72,13 +77,14 @@ static struct round *begin_round(struct engine *engine, size_t number)
     const struct plan *plan = &engine->write.plan;
     const struct dataset *dataset = engine->write.dataset;
     const int rank = dataset->file->team.rank;
+    const struct placements own = schedule_part(&plan->schedule, rank, number);
     struct round *round = &engine->rounds[number % 2];
 
     round->number = number;
-    round->count = plan_round_load(plan, rank, number);
+    round->count = own.count;
     for (size_t i = 0; i < round->count; i++) {
-        const struct claim *claim = &plan->owned[number * plan->round_chunks + i];
-        round->records[i] = (struct chunk_record){.claim = claim};
+        const struct claim *claim = &plan->owned[number * plan->schedule.round_chunks + i];
+        round->records[i] = (struct chunk_record){.claim = claim, .placement = &own.items[i]};
         LOG(LOG_OWNER,
             "dataset=%s chunk=%" PRIu64 " owner=%d why=%s writers=%" PRIu32 " bytes=%" PRIu64 " round=%zu",
             dataset->label, claim->chunk, rank, owners_reason(claim, rank), claim->writers, claim->bytes,
@@ -91,10 +97,10 @@ static void count_round(struct tally *tally, const struct round *round)
 {
     for (const struct chunk_record *record = round->records; record < round->records + round->count;
          record++) {
-        tally->bytes_out += record->fresh.bytes;
+        tally->bytes_out += record->placement->fresh.bytes;
         tally->chunks_owned++;
         tally->chunks_filtered += !record->claim->prefiltered;
-        tally->chunks_merged += !record->complete && record->old.bytes > 0;
+        tally->chunks_merged += !record->complete && record->placement->old.bytes > 0;
     }
 }
 
@@ -104,7 +110,7 @@ static bool commit(struct engine *engine, struct encode *encode, struct failure 
     encode_finish(encode, failure);
     charge(engine, STEP_FILTER);
 
-    const bool committed = commit_round(&engine->commit, encode->round, failure);
+    const bool committed = commit_round(&engine->commit, encode->round->number, failure);
     charge(engine, STEP_COMMIT);
     return committed;
 }
@@ -112,7 +118,7 @@ static bool commit(struct engine *engine, struct encode *encode, struct failure 
 /* Collective under linked-chunk I/O. A failure is agreed on by whatever comes next. */
 static void write_out(struct engine *engine, const struct round *round, struct failure *failure)
 {
-    output_round(&engine->output, round, failure);
+    output_round(&engine->output, round->number, round->stored->bytes, failure);
     count_round(engine->write.dataset->tally, round);
     charge(engine, STEP_WRITE);
 }
@@ -122,7 +128,7 @@ static bool run_rounds(struct engine *engine, struct failure *failure)
 {
     struct encode *previous = NULL;
 
-    for (size_t number = 0; number < engine->write.plan.rounds; number++) {
+    for (size_t number = 0; number < engine->write.plan.schedule.rounds; number++) {
         struct round *round = begin_round(engine, number);
         struct encode *encode = &engine->encodes[number % 2];
 
@@ -145,25 +151,50 @@ static bool run_rounds(struct engine *engine, struct failure *failure)
     if (!previous || !commit(engine, previous, failure))
         return false;
     write_out(engine, previous->round, failure);
+    return true;
+}
 
-    const bool written = team_agree(&engine->write.dataset->file->team, failure);
+/* Collective. */
+static bool finish(struct engine *engine, struct failure *failure)
+{
+    const struct dataset *dataset = engine->write.dataset;
+
+    storage_settle(dataset, engine->write.plan.schedule.chunk_count > 0, failure);
+    const bool written = team_agree(&dataset->file->team, failure);
     charge(engine, STEP_WRITE);
     return written;
 }
 
-static bool run(struct dataset *dataset, const struct pieces *pieces, struct source *source,
-                struct io_wish *wish, struct failure *failure)
+/* Collective. Whether a write that has failed left every chunk old or new, and may succeed with less memory.
+ */
+static bool may_try_again(const struct engine *engine, const struct failure *failure)
+{
+    const struct file *file = engine->write.dataset->file;
+    uint64_t damaged = engine->commit.damaged || engine->output.damaged;
+
+    return engine->write.plan.surveyed && failure_is_lack_of_memory(failure) &&
+           team_agree_on_max(&file->team, &damaged, 1, &(struct failure){0}) && !damaged;
+}
+
+enum outcome { DONE, FAILED, SHORT_OF_MEMORY };
+
+static enum outcome attempt(struct dataset *dataset, const struct pieces *pieces, struct source *source,
+                            struct io_wish wish, enum strategy *strategy, struct failure *failure)
 {
     struct engine engine = {.write = {.dataset = dataset, .source = source, .coder = {.dataset = dataset}},
+                            .commit = {.dataset = dataset, .schedule = &engine.write.plan.schedule},
+                            .output = {.dataset = dataset, .schedule = &engine.write.plan.schedule},
                             .clock = clock_nanoseconds()};
 
-    bool done = plan_make(&engine.write.plan, dataset, pieces, *wish, failure);
-    if (done && engine.write.plan.chunk_count > 0) {
+    bool done = plan_make(&engine.write.plan, dataset, pieces, wish, failure);
+    if (done && engine.write.plan.schedule.chunk_count > 0) {
         done = prepare(&engine, failure);
         charge(&engine, STEP_PLAN);
         done = done && run_rounds(&engine, failure);
     }
-    wish->strategy = engine.write.plan.strategy;
+    done = done && finish(&engine, failure);
+    *strategy = engine.write.plan.schedule.strategy;
+    const enum outcome outcome = done ? DONE : may_try_again(&engine, failure) ? SHORT_OF_MEMORY : FAILED;
 
     output_close(&engine.output);
     commit_close(&engine.commit);
@@ -174,7 +205,22 @@ static bool run(struct dataset *dataset, const struct pieces *pieces, struct sou
     }
     coder_close(&engine.write.coder);
     plan_free(&engine.write.plan);
-    return done;
+    return outcome;
+}
+
+/* Applying a piece twice does no harm, so a write that ran out of memory can start again with less. */
+static bool run(struct dataset *dataset, const struct pieces *pieces, struct source *source,
+                struct io_wish *wish, struct failure *failure)
+{
+    const struct io_wish asked = *wish;
+    enum outcome outcome;
+
+    while ((outcome = attempt(dataset, pieces, source, asked, &wish->strategy, failure)) == SHORT_OF_MEMORY &&
+           file_economise(dataset->file, dataset->grid.chunk_bytes, failure)) {
+        engine_release_memory();
+        *failure = (struct failure){0};
+    }
+    return outcome == DONE;
 }
 
 bool engine_apply(struct dataset *dataset, struct pieces *pieces, struct source *source,
@@ -205,6 +251,7 @@ bool engine_write(struct dataset *dataset, const struct arguments *arguments, st
 void engine_release_memory(void)
 {
     pool_dismiss();
+    stand_in_release();
     coder_release_memory();
     exchange_release_memory();
     for (size_t i = 0; i < COUNT_OF(stored); i++) {

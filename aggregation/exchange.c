@@ -118,7 +118,7 @@ static bool examine(const struct exchange *exchange, struct chunk_record *record
         return false;
     record->complete = coverage.complete;
     record->disjoint = coverage.disjoint;
-    return storage_locate(dataset, record->claim->chunk, &record->old, failure);
+    return true;
 }
 
 static bool examine_all(struct exchange *exchange, struct failure *failure)
@@ -142,7 +142,7 @@ static struct extent base_of(const struct chunk_record *record)
 {
     if (record->piece_count > 0 && piece_is_prefiltered(record->pieces))
         return (struct extent){0, (uint32_t)record->pieces->bytes, record->pieces->filter_mask};
-    return record->complete ? (struct extent){0} : record->old;
+    return record->complete ? (struct extent){0} : record->placement->old;
 }
 
 /* The filter step applies this rank's own pieces when it can, because the chunk is then in its cache. */
@@ -171,7 +171,7 @@ static bool assign_memory(struct exchange *exchange, struct failure *failure)
 
     for (size_t i = 0; i < round->count; i++)
         if (needs_assembly(exchange, &round->records[i])) {
-            round->records[i].stored_offset = base_bytes;
+            round->records[i].placement->stored_offset = base_bytes;
             base_bytes += base_of(&round->records[i]).bytes;
             raw_bytes += stride;
         }
@@ -188,10 +188,10 @@ static bool fetch_base(struct exchange *exchange, const struct chunk_record *rec
 {
     const struct piece *piece = record->pieces;
     struct source *source = exchange->write->source;
-    unsigned char *to = memory.bases.bytes + record->stored_offset;
+    unsigned char *to = memory.bases.bytes + record->placement->stored_offset;
 
     if (!record->complete)
-        return storage_read(exchange->write->dataset, &record->old, to, failure);
+        return storage_read(exchange->write->dataset, &record->placement->old, to, failure);
     if (is_local(exchange, piece))
         return source->read(source, piece, 0, to, piece->bytes, failure);
     exchange->write->dataset->tally->bytes_moved += piece->bytes;
@@ -209,8 +209,8 @@ static bool start_chunk(void *context, size_t index, unsigned worker, struct fai
 
     if (record->raw && base.bytes > 0)
         return coder_decode(&exchange->write->coder, worker, record->claim->chunk,
-                            memory.bases.bytes + record->stored_offset, base.bytes, base.mask, record->raw,
-                            failure);
+                            memory.bases.bytes + record->placement->stored_offset, base.bytes, base.mask,
+                            record->raw, failure);
     if (record->raw && (!record->complete || grid_is_edge(&dataset->grid, record->claim->chunk)))
         dataset_blank(dataset, record->raw);
     return true;

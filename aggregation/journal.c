@@ -32,11 +32,11 @@ bool journal_create_files(struct journal *journal, struct failure *failure)
     return true;
 }
 
-void journal_set_clock(struct journal *journal, uint64_t highest)
+void journal_set_clock(struct journal *journal, uint64_t highest, struct failure *failure)
 {
-    mpi.Barrier(journal->team->comm);
+    team_wait(journal->team, failure);
     journal->clock_origin = clock_nanoseconds();
-    mpi.Bcast(&journal->clock_origin, 1, mpi.int64, 0, journal->node);
+    team_broadcast(&journal->node, 0, &journal->clock_origin, sizeof journal->clock_origin, failure);
     journal->stamp_at_origin = journal->last_stamp = highest;
 }
 

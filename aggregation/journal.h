@@ -22,7 +22,7 @@ struct journal_chain {
 
 struct journal {
     const struct team *team;
-    MPI_Comm node;
+    struct team node;
     struct journal_place place;
     int folder;              /* -1 if there is none */
     struct failure homeless; /* why there is none */
@@ -55,7 +55,7 @@ struct journal_append {
 bool journal_create_files(struct journal *journal, struct failure *failure);
 
 /* Collective. Takes a new origin. Later stamps exceed `highest`, which is the same on every rank. */
-void journal_set_clock(struct journal *journal, uint64_t highest);
+void journal_set_clock(struct journal *journal, uint64_t highest, struct failure *failure);
 
 /* Call journal_finish() if this succeeds. */
 bool journal_begin(struct journal_append *append, const struct dataset *dataset, const char *path,

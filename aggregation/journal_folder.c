@@ -2,6 +2,7 @@
 
 #include "support/clock.h"
 #include "support/numbers.h"
+#include "support/path.h"
 #include "support/text.h"
 
 #include <errno.h>
@@ -28,13 +29,11 @@ static bool fits_path(int length)
     return length > 0 && length < PATH_MAX;
 }
 
-/* MPI-IO lets a name start with a file system's, as in "ufs:out.h5". */
 static bool parent_beside(const char *file_name, char *parent)
 {
     char path[PATH_MAX];
-    const char *colon = strchr(file_name, ':');
 
-    if (!realpath(file_name, path) && !(colon && realpath(colon + 1, path)))
+    if (!path_resolve(file_name, path))
         return false;
     const char *name = strrchr(path, '/') + 1;
     size_t kept = (size_t)(name - path) + smaller(strlen(name), NAME_MAX - strlen(SUFFIX));
@@ -44,9 +43,8 @@ static bool parent_beside(const char *file_name, char *parent)
 static bool parent_in_tmpdir(char *parent)
 {
     char path[PATH_MAX];
-    const char *tmpdir = getenv("TMPDIR");
 
-    return realpath(tmpdir && *tmpdir ? tmpdir : "/tmp", path) &&
+    return realpath(path_temporary_folder(), path) &&
            fits_path(snprintf(parent, PATH_MAX, "%s/h5sluice-%ju", path, (uintmax_t)geteuid()));
 }
 

@@ -1,5 +1,10 @@
 noinst_LTLIBRARIES += aggregation/libaggregation.la
 aggregation_libaggregation_la_SOURCES = \
+    aggregation/assumptions.c aggregation/assumptions.h \
+    aggregation/ledger.c aggregation/ledger.h \
+    aggregation/reservation.c aggregation/reservation.h \
+    aggregation/schedule.h \
+    aggregation/stand_in.c aggregation/stand_in.h \
     aggregation/channel.c aggregation/channel.h \
     aggregation/claims.c aggregation/claims.h \
     aggregation/coder.c aggregation/coder.h \

@@ -17,10 +17,9 @@ struct stretch {
     size_t bytes;
 };
 
-bool output_open(struct output *output, struct write *write, struct failure *failure)
+bool output_open(struct output *output, struct failure *failure)
 {
-    output->write = write;
-    output->stretches = failure_calloc(failure, write->plan.round_chunks, sizeof *output->stretches);
+    output->stretches = failure_calloc(failure, output->schedule->round_chunks, sizeof *output->stretches);
     return output->stretches != NULL;
 }
 
@@ -35,21 +34,22 @@ static int compare_stretches(const void *a, const void *b)
 }
 
 /* Gives their bytes. */
-static uint64_t merge_extents(struct output *output, const struct round *round)
+static uint64_t merge_extents(struct output *output, struct placements own)
 {
     struct stretch *last = NULL;
     uint64_t bytes = 0;
 
     output->count = 0;
-    for (size_t i = 0; i < round->count; i++) {
-        const struct chunk_record *record = &round->records[i];
-        bytes += record->fresh.bytes;
-        if (last && last->in_file + last->bytes == record->fresh.offset &&
-            last->in_memory + last->bytes == record->stored_offset) {
-            last->bytes += record->fresh.bytes;
+    for (size_t i = 0; i < own.count; i++) {
+        const struct placement *placement = &own.items[i];
+        bytes += placement->fresh.bytes;
+        if (last && last->in_file + last->bytes == placement->fresh.offset &&
+            last->in_memory + last->bytes == placement->stored_offset) {
+            last->bytes += placement->fresh.bytes;
         } else {
             last = &output->stretches[output->count++];
-            *last = (struct stretch){record->fresh.offset, record->stored_offset, record->fresh.bytes};
+            *last =
+                (struct stretch){placement->fresh.offset, placement->stored_offset, placement->fresh.bytes};
         }
     }
     qsort(output->stretches, output->count, sizeof *output->stretches, compare_stretches);
@@ -102,7 +102,7 @@ static void check_write(int code, const MPI_Status *status, MPI_Datatype type, c
 /* Goes on after a failure, because the index already points at every one of these chunks. */
 static void write_each(struct output *output, const unsigned char *stored, struct failure *failure)
 {
-    MPI_File handle = *output->write->dataset->file->handle;
+    MPI_File handle = *output->dataset->file->handle;
     struct call call;
 
     for (size_t next = 0; next < output->count;) {
@@ -114,45 +114,51 @@ static void write_each(struct output *output, const unsigned char *stored, struc
     }
 }
 
-static MPI_Datatype scattered_bytes(const struct call *call, const MPI_Aint *places)
+/* The type of single bytes if the call has nothing to write, or on failure. */
+static MPI_Datatype scattered_bytes(const struct call *call, const MPI_Aint *places, struct failure *failure)
 {
+    static const char action[] = "describing the chunks to MPI-IO";
     MPI_Datatype type = mpi.byte;
 
-    if (call->count > 0) {
-        mpi.Type_create_hindexed(call->count, call->lengths, places, mpi.byte, &type);
-        mpi.Type_commit(&type);
-    }
-    return type;
+    if (call->count == 0 ||
+        !real_mpi_check(mpi.Type_create_hindexed(call->count, call->lengths, places, mpi.byte, &type), action,
+                        failure))
+        return mpi.byte;
+    if (real_mpi_check(mpi.Type_commit(&type), action, failure))
+        return type;
+    mpi.Type_free(&type);
+    return mpi.byte;
 }
 
 /* Collective. */
 static void write_through_view(MPI_File handle, const unsigned char *stored, const struct call *call,
                                struct failure *failure)
 {
-    MPI_Datatype in_file = scattered_bytes(call, call->in_file);
-    MPI_Datatype in_memory = scattered_bytes(call, call->in_memory);
+    MPI_Datatype in_file = scattered_bytes(call, call->in_file, failure);
+    MPI_Datatype in_memory = scattered_bytes(call, call->in_memory, failure);
+    const bool described = in_file != mpi.byte && in_memory != mpi.byte;
     MPI_Status status = {0};
     const bool viewed =
         real_mpi_check(mpi.File_set_view(handle, 0, mpi.byte, in_file, "native", mpi.info_null),
                        "setting a file view", failure);
 
-    check_write(mpi.File_write_at_all(handle, 0, stored, viewed && call->count > 0, in_memory, &status),
-                &status, in_memory, call, failure);
+    check_write(mpi.File_write_at_all(handle, 0, stored, viewed && described, in_memory, &status), &status,
+                in_memory, call, failure);
 
     /* HDF5 expects the plain view. */
     real_mpi_check(mpi.File_set_view(handle, 0, mpi.byte, mpi.byte, "native", mpi.info_null),
                    "resetting the file view", failure);
-    if (call->count > 0) {
+    if (in_file != mpi.byte)
         mpi.Type_free(&in_file);
+    if (in_memory != mpi.byte)
         mpi.Type_free(&in_memory);
-    }
 }
 
 /* Collective. When no rank has more than one stretch, the cost of a file view is spared. */
 static void write_linked(struct output *output, const unsigned char *stored, struct failure *failure)
 {
     enum { MOST_STRETCHES, MORE_CALLS, NEEDS };
-    const struct file *file = output->write->dataset->file;
+    const struct file *file = output->dataset->file;
     uint64_t needs[NEEDS];
     struct call call;
     size_t next = 0;
@@ -162,7 +168,10 @@ static void write_linked(struct output *output, const unsigned char *stored, str
         take_call(output, &next, CALL_STRETCHES, &call);
         needs[MOST_STRETCHES] = (uint64_t)call.count;
         needs[MORE_CALLS] = next < output->count;
-        team_agree_on_max(&file->team, needs, NEEDS, &none);
+        if (!team_agree_on_max(&file->team, needs, NEEDS, &none)) {
+            failure_record(failure, "%s", none.cause);
+            return;
+        }
         if (needs[MOST_STRETCHES] > 1) {
             write_through_view(*file->handle, stored, &call, failure);
         } else {
@@ -175,21 +184,24 @@ static void write_linked(struct output *output, const unsigned char *stored, str
     } while (needs[MORE_CALLS]);
 }
 
-void output_round(struct output *output, const struct round *round, struct failure *failure)
+void output_round(struct output *output, size_t round, const unsigned char *stored, struct failure *failure)
 {
-    const struct plan *plan = &output->write->plan;
-    const struct dataset *dataset = output->write->dataset;
-    const bool linked = plan->strategy == STRATEGY_LINKED_CHUNK;
-    const uint64_t bytes = merge_extents(output, round);
+    const struct schedule *schedule = output->schedule;
+    const struct team *team = &output->dataset->file->team;
+    const bool linked = schedule->strategy == STRATEGY_LINKED_CHUNK;
+    const struct placements own = schedule_part(schedule, team->rank, round);
+    const uint64_t bytes = merge_extents(output, own);
+    struct failure writing = {0};
 
     LOG(LOG_IO,
         "dataset=%s round=%zu strategy=%s why=%s chunks=%zu extents=%zu bytes=%" PRIu64
         " chunks_per_rank=%zu",
-        dataset->label, round->number, linked ? "linked-chunk" : "multi-chunk",
-        plan->strategy_from_list ? "transfer-list" : "threshold", round->count, output->count, bytes,
-        plan->chunk_count / (size_t)dataset->file->team.size);
-    if (linked)
-        write_linked(output, round->stored->bytes, failure);
-    else
-        write_each(output, round->stored->bytes, failure);
+        output->dataset->label, round, linked ? "linked-chunk" : "multi-chunk",
+        schedule->strategy_from_list ? "transfer-list" : "threshold", own.count, output->count, bytes,
+        schedule->chunk_count / (size_t)team->size);
+    (linked ? write_linked : write_each)(output, stored, &writing);
+    if (writing.failed) {
+        output->damaged = true;
+        failure_record(failure, "%s", writing.cause);
+    }
 }

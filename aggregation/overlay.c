@@ -102,8 +102,10 @@ static bool make_raw(struct overlay *overlay, struct failure *failure)
     overlay->state = AS_RAW;
     if (!find_room(overlay, failure))
         return false;
+    struct extent old;
     if (in_file)
-        return coder_load(&overlay->coder, overlay->chunk, overlay->raw, failure);
+        return storage_locate(overlay->coder.dataset, overlay->chunk, &old, failure) &&
+               coder_load(&overlay->coder, overlay->chunk, &old, overlay->raw, failure);
     return read_prefiltered(overlay, &overlay->stored, failure) &&
            coder_decode(&overlay->coder, 0, overlay->chunk, overlay->stored.bytes, overlay->prefiltered.bytes,
                         overlay->prefiltered.filter_mask, overlay->raw, failure);

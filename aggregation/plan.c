@@ -14,10 +14,10 @@ enum { CAPACITY_GROWTH = 4 };
 
 /*
  * A chunk in a round can need five copies: old and stored, raw, new and stored, and the last two again for
- * the round before. Its records take a little on its owner, and a little less on every rank. A quarter
- * of BUFFER is left for the filter threads and the fragments.
+ * the round before. Its records take a little on its owner. A quarter of BUFFER
+ * is left for the filter threads and the fragments.
  */
-enum { COPIES_PER_CHUNK = 5, OWNER_RECORD_BYTES = 512, SHARED_RECORD_BYTES = 40 };
+enum { COPIES_PER_CHUNK = 5, OWNER_RECORD_BYTES = 512 };
 
 /* What the ranks settle before anything else, each by taking the maximum. */
 enum { IDENTITY, NOT_IDENTITY, MOST_PIECES, END_CHUNK, NOT_FIRST_CHUNK, STRATEGY, LINK_THRESHOLD, SURVEYED };
@@ -64,17 +64,26 @@ static void merge_operation(void *other, void *into, int *count, MPI_Datatype *t
         claims_merge(into, other);
 }
 
-static void merge_over_ranks(struct claims *claims, const struct team *team)
+/* Collective. A rank that cannot make the type or the operation fails before the others wait for it. */
+static bool merge_over_ranks(struct claims *claims, uint64_t capacity, const struct team *team,
+                             struct failure *failure)
 {
+    static const char action[] = "merging the ranks' claims";
     MPI_Datatype list;
     MPI_Op merge;
+    const bool typed =
+        real_mpi_check(mpi.Type_contiguous((int)claims_bytes(capacity), mpi.byte, &list), action, failure);
+    const bool made = typed && real_mpi_check(mpi.Type_commit(&list), action, failure) &&
+                      real_mpi_check(mpi.Op_create(merge_operation, true, &merge), action, failure);
+    const bool merged =
+        team_agree(team, failure) && made &&
+        real_mpi_check(mpi.Allreduce(MPI_IN_PLACE, claims, 1, list, merge, team->comm), action, failure);
 
-    mpi.Type_contiguous((int)claims_bytes(claims->capacity), mpi.byte, &list);
-    mpi.Type_commit(&list);
-    mpi.Op_create(merge_operation, true, &merge);
-    mpi.Allreduce(MPI_IN_PLACE, claims, 1, list, merge, team->comm);
-    mpi.Op_free(&merge);
-    mpi.Type_free(&list);
+    if (made)
+        mpi.Op_free(&merge);
+    if (typed)
+        mpi.Type_free(&list);
+    return merged;
 }
 
 /* Collective. All ranks' claims, or NULL on every rank. */
@@ -87,13 +96,14 @@ static struct claims *gather_claims(const struct team *team, const struct pieces
     for (uint64_t guess = larger(FIRST_CAPACITY, 2 * surveyed[MOST_PIECES]);; guess *= CAPACITY_GROWTH) {
         const uint64_t capacity = smaller(smaller(guess, bound), MOST_CHUNKS);
         struct claims *claims = failure_calloc(failure, 1, claims_bytes(capacity));
-        if (!team_agree(team, failure) || !claims) {
+        if (claims) {
+            claims->capacity = capacity;
+            state_claims(claims, pieces, team->rank);
+        }
+        if (!merge_over_ranks(claims, capacity, team, failure) || !claims) {
             free(claims);
             return NULL;
         }
-        claims->capacity = capacity;
-        state_claims(claims, pieces, team->rank);
-        merge_over_ranks(claims, team);
         if (!claims->overflowed)
             return claims;
         free(claims);
@@ -102,30 +112,32 @@ static struct claims *gather_claims(const struct team *team, const struct pieces
     }
 }
 
-static void choose_strategy(struct plan *plan, const struct file *file, const uint64_t *surveyed)
+static void choose_strategy(struct schedule *schedule, const struct file *file, const uint64_t *surveyed)
 {
     const uint64_t threshold =
         surveyed[LINK_THRESHOLD] ? surveyed[LINK_THRESHOLD] : file->settings.link_threshold;
 
-    plan->strategy_from_list = surveyed[STRATEGY] || surveyed[LINK_THRESHOLD];
-    plan->strategy = (enum strategy)surveyed[STRATEGY];
-    if (plan->strategy == STRATEGY_BY_THRESHOLD)
-        plan->strategy = plan->chunk_count / (size_t)file->team.size >= threshold ? STRATEGY_LINKED_CHUNK
-                                                                                  : STRATEGY_MULTI_CHUNK;
+    schedule->strategy_from_list = surveyed[STRATEGY] || surveyed[LINK_THRESHOLD];
+    schedule->strategy = (enum strategy)surveyed[STRATEGY];
+    if (schedule->strategy == STRATEGY_BY_THRESHOLD)
+        schedule->strategy = schedule->chunk_count / (size_t)file->team.size >= threshold
+                                 ? STRATEGY_LINKED_CHUNK
+                                 : STRATEGY_MULTI_CHUNK;
 }
 
-static void size_rounds(struct plan *plan, const struct dataset *dataset)
+/* Turns each rank's load, which is in the `firsts` of the rank after it, into the start of its placements. */
+static void size_rounds(struct schedule *schedule, const struct dataset *dataset)
 {
-    const size_t ranks = (size_t)dataset->file->team.size;
     const uint64_t budget = dataset->file->settings.buffer_bytes / 4 * 3;
-    const uint64_t chunk_cost =
-        COPIES_PER_CHUNK * dataset->grid.chunk_bytes + OWNER_RECORD_BYTES + ranks * SHARED_RECORD_BYTES;
+    const uint64_t chunk_cost = COPIES_PER_CHUNK * dataset->grid.chunk_bytes + OWNER_RECORD_BYTES;
     size_t busiest = 1;
 
-    for (size_t rank = 0; rank < ranks; rank++)
-        busiest = larger(busiest, plan->loads[rank]);
-    plan->rounds = divide_up(busiest, larger(1, budget / chunk_cost));
-    plan->round_chunks = divide_up(busiest, plan->rounds);
+    for (int rank = 0; rank < dataset->file->team.size; rank++) {
+        busiest = larger(busiest, schedule->firsts[rank + 1]);
+        schedule->firsts[rank + 1] += schedule->firsts[rank];
+    }
+    schedule->rounds = divide_up(busiest, larger(1, budget / chunk_cost));
+    schedule->round_chunks = divide_up(busiest, schedule->rounds);
 }
 
 static int compare_routes(const void *a, const void *b)
@@ -141,46 +153,50 @@ static int compare_routes(const void *a, const void *b)
                                               : compare(x->piece->chunk, y->piece->chunk);
 }
 
-/* Keeps this rank's part of the assignment. Until the rounds are sized, `round` is a place in the owner's
- * list. */
-static void take_own_part(struct plan *plan, const struct claims *claims, const int *owners,
-                          const struct pieces *pieces, int rank)
+/* Lists every rank's chunks, and this rank's claims and routes. `loads` starts zeroed. */
+static void distribute(struct plan *plan, const struct claims *claims, const int *owners, size_t *loads,
+                       const struct pieces *pieces, int rank)
 {
+    const struct schedule *schedule = &plan->schedule;
     size_t next = 0;
 
     for (size_t i = 0; i < claims->count; i++) {
-        const size_t place = plan->loads[owners[i]]++;
+        const uint64_t chunk = claims->items[i].chunk;
+        const size_t place = loads[owners[i]]++;
+        schedule->placements[schedule->firsts[owners[i]] + place].chunk = chunk;
         if (owners[i] == rank)
             plan->owned[place] = claims->items[i];
-        for (size_t first = next; next < pieces->count && pieces->items[next].chunk == claims->items[i].chunk;
-             next++)
+        for (size_t first = next; next < pieces->count && pieces->items[next].chunk == chunk; next++)
             plan->routes[next] =
-                (struct route){&pieces->items[next], (uint32_t)place, owners[i], next == first, 0};
+                (struct route){&pieces->items[next], (uint32_t)(place / schedule->round_chunks), owners[i],
+                               next == first, 0};
     }
     plan->route_count = next;
+    qsort(plan->routes, plan->route_count, sizeof *plan->routes, compare_routes);
 }
 
 static void assign(struct plan *plan, const struct dataset *dataset, const struct claims *claims,
                    const struct pieces *pieces, struct failure *failure)
 {
     const struct team *team = &dataset->file->team;
+    struct schedule *schedule = &plan->schedule;
     int *owners = failure_calloc(failure, claims->count, sizeof *owners);
+    size_t *loads = failure_calloc(failure, (size_t)team->size, sizeof *loads);
 
-    if (owners && owners_assign(claims, team->size, dataset->file->settings.owner, owners, failure)) {
-        size_t owned_count = 0;
+    schedule->firsts = failure_calloc(failure, (size_t)team->size + 1, sizeof *schedule->firsts);
+    schedule->placements = failure_calloc(failure, claims->count, sizeof *schedule->placements);
+    plan->routes = failure_calloc(failure, pieces->count, sizeof *plan->routes);
+    if (!failure->failed &&
+        owners_assign(claims, team->size, dataset->file->settings.owner, owners, failure)) {
         for (size_t i = 0; i < claims->count; i++)
-            owned_count += owners[i] == team->rank;
-        plan->loads = failure_calloc(failure, (size_t)team->size, sizeof *plan->loads);
-        plan->owned = failure_calloc(failure, owned_count, sizeof *plan->owned);
-        plan->routes = failure_calloc(failure, pieces->count, sizeof *plan->routes);
+            schedule->firsts[owners[i] + 1]++;
+        plan->owned_count = schedule->firsts[team->rank + 1];
+        plan->owned = failure_calloc(failure, plan->owned_count, sizeof *plan->owned);
+        size_rounds(schedule, dataset);
+        if (plan->owned)
+            distribute(plan, claims, owners, loads, pieces, team->rank);
     }
-    if (owners && plan->loads && plan->owned && plan->routes) {
-        take_own_part(plan, claims, owners, pieces, team->rank);
-        size_rounds(plan, dataset);
-        for (size_t i = 0; i < plan->route_count; i++)
-            plan->routes[i].round /= (uint32_t)plan->round_chunks;
-        qsort(plan->routes, plan->route_count, sizeof *plan->routes, compare_routes);
-    }
+    free(loads);
     free(owners);
 }
 
@@ -192,27 +208,23 @@ bool plan_make(struct plan *plan, const struct dataset *dataset, const struct pi
     *plan = (struct plan){0};
     if (!survey(surveyed, dataset, pieces, wish, failure))
         return false;
+    plan->surveyed = true;
     if (surveyed[MOST_PIECES] > 0) {
         struct claims *claims = gather_claims(&dataset->file->team, pieces, surveyed, failure);
         if (!claims)
             return false;
-        plan->chunk_count = claims->count;
+        plan->schedule.chunk_count = claims->count;
         assign(plan, dataset, claims, pieces, failure);
         free(claims);
     }
-    choose_strategy(plan, dataset->file, surveyed);
+    choose_strategy(&plan->schedule, dataset->file, surveyed);
     return true;
 }
 
 void plan_free(struct plan *plan)
 {
-    free(plan->loads);
+    free(plan->schedule.placements);
+    free(plan->schedule.firsts);
     free(plan->owned);
     free(plan->routes);
-}
-
-size_t plan_round_load(const struct plan *plan, int rank, size_t round)
-{
-    const size_t before = smaller(round * plan->round_chunks, plan->loads[rank]);
-    return smaller(plan->round_chunks, plan->loads[rank] - before);
 }

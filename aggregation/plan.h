@@ -5,9 +5,7 @@
 #include "aggregation/claims.h"
 #include "aggregation/dataset.h"
 #include "aggregation/piece.h"
-
-/* In the order in which one rank's choice overrules another's. */
-enum strategy { STRATEGY_BY_THRESHOLD, STRATEGY_LINKED_CHUNK, STRATEGY_MULTI_CHUNK };
+#include "aggregation/schedule.h"
 
 /* What the program asked for on its transfer list. Zeroed, it asks for nothing. */
 struct io_wish {
@@ -25,16 +23,12 @@ struct route {
 };
 
 struct plan {
-    /* The same on every rank. */
-    size_t chunk_count;
-    size_t rounds;
-    size_t round_chunks; /* the most that a rank owns in a round */
-    uint64_t *loads;     /* the chunks of each rank, over all rounds */
-    enum strategy strategy;
-    bool strategy_from_list;
+    struct schedule schedule;
+    bool surveyed; /* no rank came with a failure, and all have the same dataset */
 
     /* This rank's part. */
-    struct claim *owned;  /* in order of chunk */
+    struct claim *owned; /* in order of chunk */
+    size_t owned_count;
     struct route *routes; /* in order of round, owner, stamp and chunk */
     size_t route_count;
 };
@@ -47,8 +41,5 @@ struct plan {
 bool plan_make(struct plan *plan, const struct dataset *dataset, const struct pieces *pieces,
                struct io_wish wish, struct failure *failure);
 void plan_free(struct plan *plan);
-
-/* How many chunks `rank` owns in a round. */
-size_t plan_round_load(const struct plan *plan, int rank, size_t round);
 
 #endif

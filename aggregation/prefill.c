@@ -10,13 +10,6 @@
 /* HDF5's filters may shrink a blank chunk less than our codecs do: zlib at level 1 leaves 1/230 of it. */
 enum { MARGIN_SHARE = 128, MARGIN_BYTES = 32 };
 
-void prefill_note_creation(struct file *file, uint64_t address, bool early)
-{
-    map_remove(&file->allocated_early, address);
-    if (early)
-        map_add(&file->allocated_early, address, file, &(struct failure){0});
-}
-
 static uint64_t count_chunks(const struct grid *grid, const uint64_t *extent, bool with_edges)
 {
     uint64_t chunks = 1;
@@ -67,8 +60,7 @@ static uint64_t space_beyond(const struct dataset *dataset, const uint64_t *kept
 
 uint64_t prefill_for_growth(const struct dataset *dataset, const uint64_t *kept, struct failure *failure)
 {
-    const bool early = dataset->allocates_early || map_get(&dataset->file->allocated_early, dataset->address);
-    return early ? space_beyond(dataset, kept, failure) : 0;
+    return storage_is_allocated_early(dataset) ? space_beyond(dataset, kept, failure) : 0;
 }
 
 /* Late allocation leaves no chunk absent, so the first tells whether it is still to come. */

@@ -9,11 +9,13 @@
  */
 #include "aggregation/engine.h"
 
+#include "aggregation/coder.h"
 #include "aggregation/commit.h"
 #include "aggregation/convertor.h"
 #include "aggregation/growth.h"
 #include "aggregation/output.h"
 #include "aggregation/prefill.h"
+#include "aggregation/stand_in.h"
 #include "support/numbers.h"
 
 #include <inttypes.h>
@@ -22,17 +24,15 @@
 
 struct resize {
     struct coder before;
-    struct write after;
+    struct coder after;
     uint64_t common[MAX_DIMENSIONS]; /* the extent that survives */
     uint64_t cut[MAX_DIMENSIONS];    /* that, less the chunks that change */
-    uint64_t visited;                /* chunks that change, on all ranks */
     uint64_t prefill_bytes;          /* that HDF5 stores beyond the cut */
     struct buffer raw;               /* an old chunk and its trimmed version */
 
-    /* The chunks that this rank has remade, which are stored in one round. */
-    struct round round;
-    size_t record_capacity;
-    struct arena claims;
+    /* The chunks that are remade, which are stored in one round. */
+    struct schedule schedule;
+    size_t capacity;
     struct buffer stored;
     size_t stored_bytes;
     struct commit commit;
@@ -82,43 +82,26 @@ static const void *trim(struct resize *resize, uint64_t chunk)
     return trimmed;
 }
 
-static bool remake_chunk(struct resize *resize, const uint64_t *position, struct failure *failure)
+/* Collective. Lists the chunk if it is stored. After a failure it is still looked up, as on the other ranks.
+ */
+static void find_chunk(struct resize *resize, const uint64_t *position, struct failure *failure)
 {
     const struct dataset *before = resize->before.dataset;
+    struct schedule *schedule = &resize->schedule;
     uint64_t corner[MAX_DIMENSIONS];
-    struct extent old;
-    size_t bytes = 0;
 
     for (unsigned d = 0; d < before->grid.dimensions; d++)
         corner[d] = position[d] * before->grid.chunk[d];
-    const uint64_t chunk = grid_index(&before->grid, corner);
-    if (!storage_locate(before, chunk, &old, failure) || old.bytes == 0)
-        return !failure->failed;
-
-    struct round *round = &resize->round;
-    struct claim *claim = arena_allocate(&resize->claims, sizeof *claim, failure);
-    if (!claim || !MEMORY_GROW(&round->records, &resize->record_capacity, round->count + 1, failure))
-        return false;
-    *claim = (struct claim){.chunk = grid_index(&resize->after.dataset->grid, corner)};
-
-    struct chunk_record record = {.claim = claim, .stored_offset = resize->stored_bytes};
-    if (!buffer_reserve(&resize->raw, 2 * before->grid.chunk_bytes, 0, failure) ||
-        !coder_load(&resize->before, chunk, resize->raw.bytes, failure) ||
-        !coder_encode(&resize->after.coder, 0, claim->chunk, trim(resize, chunk), &resize->stored,
-                      record.stored_offset, &bytes, &record.fresh.mask, failure) ||
-        !storage_check_size(before, bytes, failure))
-        return false;
-    record.fresh.bytes = (uint32_t)bytes;
-    resize->stored_bytes += bytes;
-    round->records[round->count++] = record;
-    return true;
+    struct placement placement = {.chunk = grid_index(&before->grid, corner)};
+    if (storage_locate(before, placement.chunk, &placement.old, failure) && placement.old.bytes > 0 &&
+        MEMORY_GROW(&schedule->placements, &resize->capacity, schedule->chunk_count + 1, failure))
+        schedule->placements[schedule->chunk_count++] = placement;
 }
 
-/* The chunks that change form a slab across each dimension that is cut. Ranks take them in turn. */
-static void remake_chunks(struct resize *resize, struct failure *failure)
+/* Collective. The chunks that change form a slab across each dimension that is cut. */
+static void find_chunks(struct resize *resize, struct failure *failure)
 {
     const struct grid *grid = &resize->before.dataset->grid;
-    const struct team *team = &resize->before.dataset->file->team;
     uint64_t low[MAX_DIMENSIONS] = {0};
     uint64_t high[MAX_DIMENSIONS] = {0};
     uint64_t position[MAX_DIMENSIONS];
@@ -130,15 +113,55 @@ static void remake_chunks(struct resize *resize, struct failure *failure)
             continue;
         low[d] = high[d] - 1;
         memcpy(position, low, sizeof position);
-        do {
-            if (resize->visited++ % (uint64_t)team->size == (uint64_t)team->rank &&
-                !remake_chunk(resize, position, failure))
-                return;
-        } while (grid_advance(grid->dimensions, position, low, high));
+        do
+            find_chunk(resize, position, failure);
+        while (grid_advance(grid->dimensions, position, low, high));
 
         low[d] = 0;
         if (--high[d] == 0)
             break;
+    }
+}
+
+static bool remake_chunk(struct resize *resize, struct placement *placement, uint64_t chunk_before,
+                         struct failure *failure)
+{
+    const struct dataset *before = resize->before.dataset;
+    size_t bytes = 0;
+
+    placement->stored_offset = resize->stored_bytes;
+    if (!buffer_reserve(&resize->raw, 2 * before->grid.chunk_bytes, 0, failure) ||
+        !coder_load(&resize->before, chunk_before, &placement->old, resize->raw.bytes, failure) ||
+        !coder_encode(&resize->after, 0, placement->chunk, trim(resize, chunk_before), &resize->stored,
+                      placement->stored_offset, &bytes, &placement->fresh.mask, failure) ||
+        !storage_check_size(before, bytes, failure))
+        return false;
+    placement->fresh.bytes = (uint32_t)bytes;
+    resize->stored_bytes += bytes;
+    return true;
+}
+
+/* Gives each rank an equal run of the chunks, numbers them for the new extent, and remakes this rank's. */
+static void remake_chunks(struct resize *resize, struct failure *failure)
+{
+    const struct team *team = &resize->before.dataset->file->team;
+    struct schedule *schedule = &resize->schedule;
+
+    schedule->firsts = failure_calloc(failure, (size_t)team->size + 1, sizeof *schedule->firsts);
+    if (failure->failed || !MEMORY_GROW(&schedule->placements, &resize->capacity, 1, failure))
+        return;
+    schedule->round_chunks = divide_up(schedule->chunk_count, (uint64_t)team->size);
+    for (size_t rank = 0; rank <= (size_t)team->size; rank++)
+        schedule->firsts[rank] = smaller(rank * schedule->round_chunks, schedule->chunk_count);
+
+    for (size_t i = 0; i < schedule->chunk_count && !failure->failed; i++) {
+        struct placement *placement = &schedule->placements[i];
+        const uint64_t chunk_before = placement->chunk;
+        uint64_t corner[MAX_DIMENSIONS];
+        grid_corner(&resize->before.dataset->grid, chunk_before, corner);
+        placement->chunk = grid_index(&resize->after.dataset->grid, corner);
+        if (i / schedule->round_chunks == (size_t)team->rank)
+            remake_chunk(resize, placement, chunk_before, failure);
     }
 }
 
@@ -158,9 +181,9 @@ static bool check_extent(const struct dataset *dataset, const uint64_t *extent, 
 /*
  * A shrink in HDF5 before 1.10.9 reads metadata collectively up to the first chunk that is not in the rank's
  * cache, so ranks that have read different chunks hang. Looking a chunk up takes it out of that cache.
+ * Collective. If the index is damaged, HDF5 will say so itself.
  */
-static bool evict_dropped_chunks(const struct dataset *dataset, const uint64_t *extent,
-                                 struct failure *failure)
+static void evict_dropped_chunks(const struct dataset *dataset, const uint64_t *extent)
 {
     const struct grid *grid = &dataset->grid;
     uint64_t high[MAX_DIMENSIONS];
@@ -168,7 +191,7 @@ static bool evict_dropped_chunks(const struct dataset *dataset, const uint64_t *
     for (unsigned d = 0; d < grid->dimensions; d++) {
         high[d] = divide_up(grid->extent[d], grid->chunk[d]);
         if (high[d] == 0)
-            return true;
+            return;
     }
     for (unsigned d = 0; d < grid->dimensions; d++) {
         uint64_t low[MAX_DIMENSIONS] = {0};
@@ -180,20 +203,19 @@ static bool evict_dropped_chunks(const struct dataset *dataset, const uint64_t *
             uint64_t corner[MAX_DIMENSIONS];
             for (unsigned i = 0; i < grid->dimensions; i++)
                 corner[i] = position[i] * grid->chunk[i];
-            if (!storage_locate(dataset, grid_index(grid, corner), &(struct extent){0}, failure))
-                return false;
+            storage_locate(dataset, grid_index(grid, corner), &(struct extent){0}, &(struct failure){0});
         } while (grid_advance(grid->dimensions, position, low, high));
     }
-    return true;
 }
 
 /* Collective. */
 static bool set_extent(const struct dataset *dataset, const uint64_t *extent, struct failure *failure)
 {
-    if (real_hdf5_check(growth_set_extent(dataset, extent), "setting the extent", failure))
-        for (unsigned d = 0; d < dataset->grid.dimensions; d++)
-            if (extent[d] < dataset->grid.extent[d])
-                storage_forget_stale_mask(dataset);
+    real_hdf5_check(growth_set_extent(dataset, extent), "setting the extent", failure);
+    for (unsigned d = 0; d < dataset->grid.dimensions; d++)
+        if (extent[d] < dataset->grid.extent[d])
+            storage_note_shrink(dataset);
+    storage_settle(dataset, false, failure);
     return team_agree(&dataset->file->team, failure);
 }
 
@@ -201,40 +223,29 @@ static bool set_extent(const struct dataset *dataset, const uint64_t *extent, st
 static bool prepare_store(struct resize *resize, struct failure *failure)
 {
     struct file *file = resize->after.dataset->file;
-    struct plan *plan = &resize->after.plan;
-    const size_t ranks = (size_t)file->team.size;
+    uint64_t bytes = resize->stored_bytes;
+    uint64_t largest_bytes = 0;
 
-    plan->loads = failure_calloc(failure, ranks + 1, sizeof *plan->loads);
-    if (!team_agree(&file->team, failure) || !plan->loads)
+    for (size_t i = 0; i < resize->schedule.chunk_count; i++)
+        largest_bytes = larger(largest_bytes, resize->schedule.placements[i].fresh.bytes);
+    if (!team_agree_on_max(&file->team, &largest_bytes, 1, failure))
         return false;
-    plan->loads[file->team.rank] = resize->round.count;
-    plan->loads[ranks] = resize->stored_bytes;
-    team_sum(&file->team, plan->loads, ranks + 1);
-    for (size_t rank = 0; rank < ranks; rank++) {
-        plan->chunk_count += plan->loads[rank];
-        plan->round_chunks = larger(plan->round_chunks, plan->loads[rank]);
-    }
-    plan->strategy = STRATEGY_MULTI_CHUNK;
-
-    resize->commit.space_is_reserved = true;
-    (void)(file_reserve(file, plan->loads[ranks] + resize->prefill_bytes, plan->chunk_count, failure) &&
-           commit_open(&resize->commit, &resize->after, failure) &&
-           output_open(&resize->output, &resize->after, failure));
-    return team_agree(&file->team, failure);
+    (void)(team_sum(&file->team, &bytes, 1, failure) &&
+           file_reserve(file, bytes + resize->prefill_bytes, resize->schedule.chunk_count, failure) &&
+           stand_in_reserve(largest_bytes, failure) && output_open(&resize->output, failure));
+    return commit_open(&resize->commit, failure);
 }
 
 /* Collective. Under early allocation, growing has put blank chunks where ours belong. */
 static bool store(struct resize *resize, struct failure *failure)
 {
     const struct dataset *dataset = resize->after.dataset;
-    struct round *round = &resize->round;
 
-    round->stored = &resize->stored;
-    for (size_t i = 0; i < round->count; i++)
-        storage_locate(dataset, round->records[i].claim->chunk, &round->records[i].old, failure);
-    if (!commit_round(&resize->commit, round, failure))
+    commit_find(&resize->commit, failure);
+    if (!commit_round(&resize->commit, 0, failure))
         return false;
-    output_round(&resize->output, round, failure);
+    output_round(&resize->output, 0, resize->stored.bytes, failure);
+    storage_settle(dataset, true, failure);
     return team_agree(&dataset->file->team, failure);
 }
 
@@ -243,6 +254,7 @@ static bool resize_with_cut(struct resize *resize, const uint64_t *extent, struc
 {
     const struct dataset *dataset = resize->before.dataset;
 
+    find_chunks(resize, failure);
     remake_chunks(resize, failure);
     if (!prepare_store(resize, failure) || !set_extent(dataset, resize->cut, failure))
         return false;
@@ -263,23 +275,26 @@ static void release(struct resize *resize)
     output_close(&resize->output);
     commit_close(&resize->commit);
     buffer_free(&resize->stored);
-    arena_free(&resize->claims);
-    free(resize->round.records);
+    free(resize->schedule.placements);
+    free(resize->schedule.firsts);
     buffer_free(&resize->raw);
-    plan_free(&resize->after.plan);
-    coder_close(&resize->after.coder);
+    coder_close(&resize->after);
     coder_close(&resize->before);
 }
 
 bool engine_set_extent(struct dataset *dataset, const uint64_t *extent, struct failure *failure)
 {
     struct dataset after = *dataset;
-    struct resize resize = {.before = {.dataset = dataset},
-                            .after = {.dataset = &after, .coder = {.dataset = &after}}};
+    struct resize resize = {
+        .before = {.dataset = dataset},
+        .after = {.dataset = &after},
+        .schedule = {.rounds = 1, .strategy = STRATEGY_MULTI_CHUNK},
+        .commit = {.dataset = &after, .schedule = &resize.schedule, .space_is_reserved = true},
+        .output = {.dataset = &after, .schedule = &resize.schedule},
+    };
 
     (void)(!failure->failed && dataset_refresh(dataset, failure) &&
-           check_extent(dataset, extent, &after.grid, failure) && h5.old_parallel_filters &&
-           evict_dropped_chunks(dataset, extent, failure));
+           check_extent(dataset, extent, &after.grid, failure));
     const bool cuts = !failure->failed && find_cut(&resize, dataset, extent);
     if (!failure->failed)
         resize.prefill_bytes = prefill_for_growth(&after, resize.cut, failure);
@@ -288,6 +303,8 @@ bool engine_set_extent(struct dataset *dataset, const uint64_t *extent, struct f
                             "the ranks passed different datasets or extents to H5Dset_extent", failure))
         return false;
 
+    if (h5.old_parallel_filters)
+        evict_dropped_chunks(dataset, extent);
     const bool resized =
         cuts ? resize_with_cut(&resize, extent, failure) : set_extent(dataset, extent, failure);
     release(&resize);

@@ -9,8 +9,7 @@
 /* What an owner knows about one of its chunks. */
 struct chunk_record {
     const struct claim *claim; /* its index, the bytes written and the number of writers */
-    struct extent old;
-    struct extent fresh;
+    struct placement *placement;
     bool complete; /* the pieces overwrite all of it, so the old chunk is not read */
     bool disjoint;
 
@@ -18,8 +17,7 @@ struct chunk_record {
     const struct piece *pieces;
     size_t piece_count;
 
-    unsigned char *raw;   /* where the exchange assembled it, or NULL if it had no need to */
-    size_t stored_offset; /* in the round's `stored` */
+    unsigned char *raw; /* where the exchange assembled it, or NULL if it had no need to */
 };
 
 /* This rank's chunks in one round. */

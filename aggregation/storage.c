@@ -1,5 +1,6 @@
 #include "aggregation/storage.h"
 
+#include "aggregation/stand_in.h"
 #include "support/numbers.h"
 
 #include <inttypes.h>
@@ -8,69 +9,107 @@
 /* MPI counts are ints. */
 #define LARGEST_READ_BYTES GIB
 
-char storage_stand_in[1];
-_Atomic bool storage_has_corrected;
-
-/* The last chunk that was entered in a dataset's index, if HDF5 may have the wrong mask for it. */
-struct stale_mask {
-    struct extent chunk; /* the same on every rank; empty if there is no such chunk */
-    bool cached;         /* this rank has had the dataset open ever since */
+/* What we remember of one dataset until its file closes. */
+struct notes {
+    struct ledger ledger;
+    bool allocated_early;
+    struct extent stale;  /* the last chunk entered, if HDF5 may have the wrong mask for it; else empty */
+    bool stale_is_cached; /* this rank has had the dataset open ever since */
 };
 
-static struct {
-    unsigned calls;
-    uint64_t offset;
-    uint64_t bytes;
-} intercepted;
-
-int storage_intercept(MPI_Offset offset, int count, MPI_Datatype type, MPI_Status *status)
+static struct notes *notes_of(const struct dataset *dataset)
 {
-    MPI_Count type_bytes = 0;
-
-    mpi.Type_size_x(type, &type_bytes);
-    intercepted.calls++;
-    intercepted.offset = (uint64_t)offset;
-    intercepted.bytes = (uint64_t)count * (uint64_t)type_bytes;
-
-    /* HDF5 checks this count, and would fill the rest of the stand-in after a short read. */
-    return status == MPI_STATUS_IGNORE
-               ? MPI_SUCCESS
-               : mpi.Status_set_elements_x(status, mpi.byte, (MPI_Count)intercepted.bytes);
+    return map_get(&dataset->file->notes, dataset->address);
 }
 
-bool storage_is_intercepted(const struct file *file)
+static struct notes *make_notes(struct file *file, uint64_t address, struct failure *failure)
 {
-    MPI_Status status;
+    struct notes *notes = map_get(&file->notes, address);
+    if (notes)
+        return notes;
 
-    intercepted.calls = 0;
-    mpi.File_read_at(*file->handle, 0, storage_stand_in, 0, mpi.byte, &status);
-    mpi.File_write_at(*file->handle, 0, storage_stand_in, 0, mpi.byte, &status);
-    return intercepted.calls == 2;
+    notes = failure_calloc(failure, 1, sizeof *notes);
+    if (!notes || !map_add(&file->notes, address, notes, failure)) {
+        free(notes);
+        return NULL;
+    }
+    notes->ledger.doubt = DOUBT_EVERYTHING;
+    return notes;
+}
+
+void storage_note_creation(struct file *file, uint64_t address, bool allocated_early)
+{
+    struct notes *notes = make_notes(file, address, &(struct failure){0});
+
+    if (!notes)
+        return;
+    ledger_forget(&notes->ledger, DOUBT_EVERYTHING, &file->ledger_room);
+    *notes = (struct notes){.ledger.since_creation = true, .allocated_early = allocated_early};
+}
+
+bool storage_is_allocated_early(const struct dataset *dataset)
+{
+    const struct notes *notes = notes_of(dataset);
+    return dataset->allocates_early || (notes && notes->allocated_early);
+}
+
+void storage_doubt(struct file *file, uint64_t address)
+{
+    struct notes *notes = map_get(&file->notes, address);
+
+    if (notes)
+        notes->ledger.doubt = DOUBT_EVERYTHING;
+    for (size_t i = 0; address == 0 && i < file->notes.capacity; i++)
+        if ((notes = file->notes.slots[i].value))
+            notes->ledger.doubt = DOUBT_EVERYTHING;
+}
+
+static void free_notes(void *notes)
+{
+    ledger_forget(&((struct notes *)notes)->ledger, DOUBT_EVERYTHING, &(size_t){0});
+    free(notes);
+}
+
+void storage_close(struct file *file)
+{
+    map_free(&file->notes, free_notes);
+}
+
+/* A chunk that HDF5 fills unasked passes for one never written, unless it could have a mask. */
+enum ledger_doubt storage_prepare(const struct dataset *dataset, struct failure *failure)
+{
+    const struct notes *notes = make_notes(dataset->file, dataset->address, failure);
+    const bool may_be_masked = dataset->foreign || dataset->raw_edges;
+
+    return !notes || (may_be_masked && notes->ledger.since_creation) ? DOUBT_EVERYTHING : notes->ledger.doubt;
+}
+
+void storage_find(const struct dataset *dataset, enum ledger_doubt doubt, struct placement *placements,
+                  size_t count, struct failure *failure)
+{
+    struct ledger *ledger = &notes_of(dataset)->ledger;
+    uint64_t corner[MAX_DIMENSIONS];
+
+    ledger_forget(ledger, larger(doubt, ledger->doubt), &dataset->file->ledger_room);
+    for (struct placement *placement = placements; placement < placements + count; placement++) {
+        grid_corner(&dataset->grid, placement->chunk, corner);
+        if (!ledger_find(ledger, &dataset->grid, corner, &placement->old))
+            storage_locate(dataset, placement->chunk, &placement->old, failure);
+    }
 }
 
 bool storage_locate(const struct dataset *dataset, uint64_t chunk, struct extent *extent,
                     struct failure *failure)
 {
+    const struct notes *notes = notes_of(dataset);
     uint64_t corner[MAX_DIMENSIONS];
-    uint32_t mask = 0;
 
-    *extent = (struct extent){0};
     grid_corner(&dataset->grid, chunk, corner);
-    intercepted.calls = 0;
-    herr_t status = real_hdf5_read_chunk(dataset->id, corner, &mask, storage_stand_in, UINT32_MAX);
-
-    /* An unallocated chunk fails in the function that looks for it; a damaged index fails further down. */
-    if (status < 0)
-        return real_hdf5_failed_in("chunk_direct_read") ||
-               real_hdf5_check(status, "looking up a chunk", failure);
-    if (intercepted.calls != 1 || intercepted.bytes > UINT32_MAX)
-        return FAILURE(failure, "HDF5 did not tell where chunk %" PRIu64 " is", chunk);
-
-    const struct stale_mask *stale = map_get(&dataset->file->stale_masks, dataset->address);
-    *extent = (struct extent){intercepted.offset, (uint32_t)intercepted.bytes, mask};
-    if (stale && stale->cached && stale->chunk.offset == extent->offset &&
-        stale->chunk.bytes == extent->bytes)
-        extent->mask = stale->chunk.mask;
+    if (!stand_in_read(dataset->id, corner, extent, failure))
+        return false;
+    if (notes && notes->stale_is_cached && notes->stale.offset == extent->offset &&
+        notes->stale.bytes == extent->bytes)
+        extent->mask = notes->stale.mask;
     return true;
 }
 
@@ -114,38 +153,17 @@ uint64_t storage_index_bytes(const struct dataset *dataset)
     return 2 * (ENTRY_BYTES + sizeof(uint64_t) * dataset->grid.dimensions);
 }
 
-bool storage_prepare(const struct dataset *dataset, struct failure *failure)
+static void note_stale_mask(struct notes *notes, const struct extent *chunk)
 {
-    struct map *stale_masks = &dataset->file->stale_masks;
-    if (map_get(stale_masks, dataset->address))
-        return true;
-
-    struct stale_mask *stale = failure_calloc(failure, 1, sizeof *stale);
-    if (stale && map_add(stale_masks, dataset->address, stale, failure))
-        return true;
-    free(stale);
-    return false;
+    notes->stale = chunk ? *chunk : (struct extent){0};
+    notes->stale_is_cached = chunk;
 }
 
-static void note_stale_mask(struct stale_mask *stale, const struct extent *chunk)
+bool storage_place(const struct dataset *dataset, struct placement *placement, struct failure *failure)
 {
-    *stale = (struct stale_mask){*chunk, true};
-    storage_has_corrected = true;
-}
-
-static bool write_stand_in(const struct dataset *dataset, const uint64_t *corner, uint32_t mask,
-                           uint32_t bytes, struct failure *failure)
-{
-    intercepted.calls = 0;
-    return real_hdf5_check(h5.Dwrite_chunk(dataset->id, H5P_DEFAULT, mask, corner, bytes, storage_stand_in),
-                           "entering a chunk in the index", failure) &&
-           ((intercepted.calls == 1 && intercepted.bytes == bytes) ||
-            FAILURE(failure, "HDF5 did not tell where it put a chunk"));
-}
-
-bool storage_place(const struct dataset *dataset, uint64_t chunk, const struct extent *old,
-                   struct extent *fresh, struct failure *failure)
-{
+    struct notes *notes = notes_of(dataset);
+    const struct extent *old = &placement->old;
+    struct extent *fresh = &placement->fresh;
     uint64_t corner[MAX_DIMENSIONS];
     bool placed = true;
 
@@ -156,61 +174,95 @@ bool storage_place(const struct dataset *dataset, uint64_t chunk, const struct e
     const bool unknown =
         old->bytes == 0 && (dataset->allocates_late || dataset->max_bytes <= dataset->grid.chunk_bytes);
 
-    /* HDF5 keeps the old mask in the index unless the size changes. */
-    grid_corner(&dataset->grid, chunk, corner);
-    if (unknown || (old->bytes == fresh->bytes && old->mask != fresh->mask))
-        placed = write_stand_in(dataset, corner, fresh->mask, fresh->bytes == 1 ? 2 : 1, failure);
-    placed &= write_stand_in(dataset, corner, fresh->mask, fresh->bytes, failure);
-    fresh->offset = intercepted.offset;
+    /* HDF5 keeps the old mask in the index unless the size changes, and that of a filled chunk is unknown. */
+    grid_corner(&dataset->grid, placement->chunk, corner);
+    if (unknown || ((old->bytes == fresh->bytes || old->bytes == 0) && old->mask != fresh->mask)) {
+        struct extent other = {.bytes = fresh->bytes == 1 ? 2 : 1, .mask = fresh->mask};
+        placed = stand_in_write(dataset->id, corner, &other, failure);
+    }
+    placed &= stand_in_write(dataset->id, corner, fresh, failure);
+    ledger_enter(&notes->ledger, &dataset->grid, corner, fresh, &dataset->file->ledger_room);
 
     /* A rank's cache may get 0, or the old mask, or the mask that it wrongly held for this chunk before. */
-    struct stale_mask *stale = map_get(&dataset->file->stale_masks, dataset->address);
-    bool suspect = unknown || fresh->mask != 0 || old->mask != 0 ||
-                   (stale->chunk.bytes > 0 && stale->chunk.offset == old->offset);
-    if (suspect)
-        note_stale_mask(stale, fresh);
-    else
-        *stale = (struct stale_mask){0};
+    const bool suspect = unknown || fresh->mask != 0 || old->mask != 0 ||
+                         (notes->stale.bytes > 0 && notes->stale.offset == old->offset);
+    note_stale_mask(notes, suspect ? fresh : NULL);
     return placed;
+}
+
+/*
+ * From 1.14, every H5Dread and H5Dwrite under collective metadata reads loads the top of the chunk index,
+ * with a broadcast unless all ranks have done so lately. A read by one rank relies on the write before it for
+ * that.
+ */
+static void load_index(const struct dataset *dataset, struct failure *failure)
+{
+    hid_t type = h5.Dget_type(dataset->id);
+    hid_t nothing = h5.Dget_space(dataset->id);
+
+    h5.Sselect_none(nothing);
+    real_hdf5_check(h5.Dread(dataset->id, type, nothing, nothing, H5P_DEFAULT, NULL),
+                    "loading the chunk index", failure);
+    real_hdf5_release(nothing);
+    real_hdf5_release(type);
+}
+
+void storage_settle(const struct dataset *dataset, bool wrote, struct failure *failure)
+{
+    const struct file *file = dataset->file;
+
+    if (wrote && file->needs_sync)
+        real_mpi_check(mpi.File_sync(*file->handle), "syncing the file", failure);
+
+    /*
+     * Changing a pinned entry can pass HDF5's threshold of dirty metadata without starting its flush. The
+     * next access starts it, and that must not be one that the program makes on one rank.
+     */
+    real_hdf5_identify(dataset->id, &(uint64_t){0}, NULL, failure);
+    if (file->collective_metadata_reads && !h5.old_parallel_filters)
+        load_index(dataset, failure);
 }
 
 bool storage_has_stale_mask(const struct dataset *dataset)
 {
-    const struct stale_mask *stale = map_get(&dataset->file->stale_masks, dataset->address);
-    return stale && stale->chunk.bytes > 0;
+    const struct notes *notes = notes_of(dataset);
+    return notes && notes->stale.bytes > 0;
 }
 
 void storage_note_direct_write(const struct dataset *dataset, uint64_t chunk, const struct extent *old,
                                uint32_t mask)
 {
-    struct stale_mask *stale = map_get(&dataset->file->stale_masks, dataset->address);
+    struct notes *notes = notes_of(dataset);
     struct extent fresh;
 
-    storage_forget_stale_mask(dataset);
-    if (stale && storage_locate(dataset, chunk, &fresh, &(struct failure){0})) {
+    note_stale_mask(notes, NULL);
+    if (storage_locate(dataset, chunk, &fresh, &(struct failure){0})) {
         const uint32_t cached = fresh.mask;
         fresh.mask = fresh.bytes == old->bytes ? old->mask : mask;
         if (fresh.mask != 0 || old->mask != 0 || cached != 0)
-            note_stale_mask(stale, &fresh);
+            note_stale_mask(notes, &fresh);
     }
 }
 
-void storage_forget_stale_mask(const struct dataset *dataset)
+void storage_note_shrink(const struct dataset *dataset)
 {
-    struct stale_mask *stale = map_get(&dataset->file->stale_masks, dataset->address);
-    if (stale)
-        *stale = (struct stale_mask){0};
+    struct notes *notes = notes_of(dataset);
+
+    if (!notes)
+        return;
+    note_stale_mask(notes, NULL);
+    notes->ledger.doubt = larger(notes->ledger.doubt, DOUBT_EXTENTS);
 }
 
 bool storage_corrects_mask(const struct file *file, uint64_t address)
 {
-    const struct stale_mask *stale = map_get(&file->stale_masks, address);
-    return stale && stale->cached;
+    const struct notes *notes = map_get(&file->notes, address);
+    return notes && notes->stale_is_cached;
 }
 
 void storage_note_first_handle(const struct file *file, uint64_t address)
 {
-    struct stale_mask *stale = map_get(&file->stale_masks, address);
-    if (stale)
-        stale->cached = false;
+    struct notes *notes = map_get(&file->notes, address);
+    if (notes)
+        notes->stale_is_cached = false;
 }

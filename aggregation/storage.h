@@ -1,31 +1,37 @@
 /*
  * A dataset's chunk index: where chunks are, and where HDF5 puts new ones.
  *
- * HDF5 tells neither cheaply, so we ask it to read or write a stand-in buffer. The MPI_File wrappers
- * recognise that pointer, move no data, and hand us the offset that HDF5 chose.
+ * Even a lookup changes HDF5's metadata cache, and can start its flush, with barriers. So whatever is marked
+ * collective here is called by every rank, for every chunk, in one order, and a failure stops none of it.
  */
 #ifndef AGGREGATION_STORAGE_H
 #define AGGREGATION_STORAGE_H
 
 #include "aggregation/dataset.h"
+#include "aggregation/schedule.h"
 
-struct extent {
-    uint64_t offset; /* in the file, user block included */
-    uint32_t bytes;  /* 0 if the chunk is not allocated */
-    uint32_t mask;
-};
+/* Local. Notes a dataset that has just been created, and whether HDF5 fills its chunks unasked. */
+void storage_note_creation(struct file *file, uint64_t address, bool allocated_early);
+bool storage_is_allocated_early(const struct dataset *dataset);
 
-extern char storage_stand_in[1];
+/* Local. Forgets what we knew of the chunks at `address`, or with 0 anywhere, since HDF5 may change them. */
+void storage_doubt(struct file *file, uint64_t address);
 
-/* For the wrappers of MPI_File_read_at and MPI_File_write_at, when their buffer is the stand-in. */
-int storage_intercept(MPI_Offset offset, int count, MPI_Datatype type, MPI_Status *status);
+void storage_close(struct file *file);
 
-/* True if those wrappers see the calls that HDF5 makes on this file. Local, and harmless if they do not. */
-bool storage_is_intercepted(const struct file *file);
+/* Local. Allocates what the collective functions need, and gives what the ranks must take the maximum of. */
+enum ledger_doubt storage_prepare(const struct dataset *dataset, struct failure *failure);
 
-/* Local. */
+/* Collective. Sets each `old`, asking HDF5 only for those that the ledger lacks. `doubt` is that maximum;
+ * since then it may have grown, but only on all ranks. */
+void storage_find(const struct dataset *dataset, enum ledger_doubt doubt, struct placement *placements,
+                  size_t count, struct failure *failure);
+
+/* Asks HDF5. Collective, unless the program's own call would have looked this chunk up on this rank. */
 bool storage_locate(const struct dataset *dataset, uint64_t chunk, struct extent *extent,
                     struct failure *failure);
+
+/* Local. */
 bool storage_read(const struct dataset *dataset, const struct extent *extent, void *out,
                   struct failure *failure);
 
@@ -35,12 +41,11 @@ bool storage_check_size(const struct dataset *dataset, uint64_t bytes, struct fa
 /* What the chunk index may take in the file for one more chunk. */
 uint64_t storage_index_bytes(const struct dataset *dataset);
 
-/* Local. Allocates beforehand what storage_place() needs. */
-bool storage_prepare(const struct dataset *dataset, struct failure *failure);
+/* Collective. Enters the size and mask of `fresh`, and sets its offset. */
+bool storage_place(const struct dataset *dataset, struct placement *placement, struct failure *failure);
 
-/* Every rank, for every chunk, in one order. Enters the size and mask of `fresh`, and sets its offset. */
-bool storage_place(const struct dataset *dataset, uint64_t chunk, const struct extent *old,
-                   struct extent *fresh, struct failure *failure);
+/* Collective. Leaves the file and HDF5's caches as HDF5's own collective write would, or better. */
+void storage_settle(const struct dataset *dataset, bool wrote, struct failure *failure);
 
 /*
  * H5Dwrite_chunk leaves the chunk's previous filter mask in a one-entry cache, which in a parallel file
@@ -49,19 +54,17 @@ bool storage_place(const struct dataset *dataset, uint64_t chunk, const struct e
  */
 bool storage_has_stale_mask(const struct dataset *dataset);
 
-/* After storage_prepare() and the program's own H5Dwrite_chunk with `mask`, over what storage_locate() gave
- * as `old`. */
+/* After storage_prepare() and the program's own H5Dwrite_chunk with `mask`, over `old`. */
 void storage_note_direct_write(const struct dataset *dataset, uint64_t chunk, const struct extent *old,
                                uint32_t mask);
 
-/* After a shrink, which empties that cache. */
-void storage_forget_stale_mask(const struct dataset *dataset);
+/* After a shrink, which drops chunks and empties that cache. */
+void storage_note_shrink(const struct dataset *dataset);
 
 /*
  * The cache also ends with a rank's last handle. So must the correction, because the next dataset to be
  * opened at that address may be a new one, created or copied in the place of a deleted one. Both are local.
  */
-extern _Atomic bool storage_has_corrected; /* any mask, in any file */
 bool storage_corrects_mask(const struct file *file, uint64_t address);
 void storage_note_first_handle(const struct file *file, uint64_t address);
 

@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#define ACTION "exchanging pieces"
+
 /* After the sends of the slots in `requests`. */
 enum { NEXT_ASK = FRAGMENT_SLOTS, AWAITED, REQUESTS };
 
@@ -32,11 +34,27 @@ void supply_close(struct supply *supply)
     buffer_free(&supply->descriptors);
 }
 
-static void listen(struct supply *supply)
+void supply_send(const struct supply *supply, const void *data, size_t bytes, int rank, int tag,
+                 MPI_Request *request, struct failure *failure)
+{
+    if (!real_mpi_check(mpi.Isend(data, (int)bytes, mpi.byte, rank, tag, supply->team->comm, request), ACTION,
+                        failure))
+        *request = mpi.request_null;
+}
+
+void supply_receive(const struct supply *supply, void *data, size_t bytes, int rank, int tag,
+                    MPI_Request *request, struct failure *failure)
+{
+    if (!real_mpi_check(mpi.Irecv(data, (int)bytes, mpi.byte, rank, tag, supply->team->comm, request), ACTION,
+                        failure))
+        *request = mpi.request_null;
+}
+
+static void listen(struct supply *supply, struct failure *failure)
 {
     if (supply->open_streams > 0)
-        mpi.Irecv(&supply->ask, sizeof supply->ask, mpi.byte, MPI_ANY_SOURCE, TAG_REQUEST, supply->team->comm,
-                  &supply->requests[NEXT_ASK]);
+        supply_receive(supply, &supply->ask, sizeof supply->ask, MPI_ANY_SOURCE, TAG_REQUEST,
+                       &supply->requests[NEXT_ASK], failure);
 }
 
 /* Gives the bytes of all the descriptors. */
@@ -91,11 +109,11 @@ void supply_begin(struct supply *supply, struct route *routes, size_t count, int
             describe(supply, stream);
         else
             stream->offer.descriptor_bytes = 0;
-        mpi.Isend(&stream->offer, sizeof stream->offer, mpi.byte, stream->owner, offer_tag,
-                  supply->team->comm, &stream->offered);
+        supply_send(supply, &stream->offer, sizeof stream->offer, stream->owner, offer_tag, &stream->offered,
+                    failure);
     }
     supply->open_streams = supply->stream_count;
-    listen(supply);
+    listen(supply, failure);
 }
 
 static int compare_owner(const void *owner, const void *stream)
@@ -146,12 +164,11 @@ static void answer(struct supply *supply, struct failure *failure)
             slot++;
         if (slot == FRAGMENT_SLOTS)
             return;
-        mpi.Isend(fragment_for(supply, supply->slots + slot * supply->fragment_bytes, failure),
-                  (int)supply->ask.bytes, mpi.byte, supply->asker, TAG_FRAGMENT, supply->team->comm,
-                  &supply->requests[slot]);
+        supply_send(supply, fragment_for(supply, supply->slots + slot * supply->fragment_bytes, failure),
+                    supply->ask.bytes, supply->asker, TAG_FRAGMENT, &supply->requests[slot], failure);
     }
     supply->asker = NO_RANK;
-    listen(supply);
+    listen(supply, failure);
 }
 
 int supply_wait(struct supply *supply, MPI_Request *awaited, struct failure *failure)
@@ -162,8 +179,7 @@ int supply_wait(struct supply *supply, MPI_Request *awaited, struct failure *fai
     supply->requests[AWAITED] = *awaited;
     *awaited = mpi.request_null;
     while (index != AWAITED && index != MPI_UNDEFINED &&
-           real_mpi_check(mpi.Waitany(REQUESTS, supply->requests, &index, &status), "exchanging pieces",
-                          failure)) {
+           real_mpi_check(mpi.Waitany(REQUESTS, supply->requests, &index, &status), ACTION, failure)) {
         if (index == NEXT_ASK)
             supply->asker = status.MPI_SOURCE;
         if (supply->asker != NO_RANK)
@@ -178,5 +194,5 @@ void supply_end(struct supply *supply, struct failure *failure)
 
     supply_wait(supply, &nothing, failure);
     for (size_t i = 0; i < supply->stream_count; i++)
-        mpi.Wait(&supply->streams[i].offered, MPI_STATUS_IGNORE);
+        real_mpi_check(mpi.Wait(&supply->streams[i].offered, MPI_STATUS_IGNORE), ACTION, failure);
 }

@@ -50,6 +50,12 @@ void supply_close(struct supply *supply);
 void supply_begin(struct supply *supply, struct route *routes, size_t count, int offer_tag,
                   struct failure *failure);
 
+/* MPI_Isend and MPI_Irecv of bytes. After a failure `request` is null, and so is not waited for. */
+void supply_send(const struct supply *supply, const void *data, size_t bytes, int rank, int tag,
+                 MPI_Request *request, struct failure *failure);
+void supply_receive(const struct supply *supply, void *data, size_t bytes, int rank, int tag,
+                    MPI_Request *request, struct failure *failure);
+
 /* Answers owners until `awaited` completes, and gives the rank at its other end. */
 int supply_wait(struct supply *supply, MPI_Request *awaited, struct failure *failure);
 

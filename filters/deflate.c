@@ -104,7 +104,7 @@ static bool encode(void **state, struct codec_job *job)
     if (!own->encoder)
         own->encoder = encoder_create();
     if (!own->encoder)
-        return FAILURE(job->failure, "out of memory for the deflate encoder");
+        return FAILURE(job->failure, OUT_OF_MEMORY " for the deflate encoder");
 
     struct codec_job body = *job;
     body.out += HEADER_BYTES;
@@ -131,7 +131,7 @@ static bool decode(void **state, struct codec_job *job)
     if (!own->decompressor)
         own->decompressor = libdeflate->alloc_decompressor();
     if (!own->decompressor)
-        return FAILURE(job->failure, "out of memory for libdeflate's decoder");
+        return FAILURE(job->failure, OUT_OF_MEMORY " for libdeflate's decoder");
     return libdeflate->zlib_decompress(own->decompressor, job->in, job->in_bytes, job->out, job->room_bytes,
                                        &job->out_bytes) == LIBDEFLATE_SUCCESS ||
            FAILURE(job->failure, "the deflate data is corrupt");

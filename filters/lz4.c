@@ -38,7 +38,7 @@ static bool encode(void **state, struct codec_job *job)
     if (!*state)
         *state = lz4_block_state_create();
     if (!*state)
-        return FAILURE(job->failure, "out of memory for the LZ4 encoder");
+        return FAILURE(job->failure, OUT_OF_MEMORY " for the LZ4 encoder");
 
     store_be64(job->out, job->in_bytes);
     store_be32(job->out + 8, (uint32_t)block_bytes);

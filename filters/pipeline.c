@@ -105,7 +105,7 @@ static uint8_t *reserve(struct scratch *scratch, size_t bytes, struct failure *f
         scratch->bytes = malloc(larger(bytes, 1));
         scratch->room_bytes = bytes;
         if (!scratch->bytes)
-            failure_record(failure, "out of memory for %zu bytes to filter a chunk in", bytes);
+            failure_record(failure, OUT_OF_MEMORY " for %zu bytes to filter a chunk in", bytes);
     }
     return scratch->bytes;
 }

@@ -3,7 +3,8 @@
 #include "aggregation/deferred.h"
 #include "interpose/call.h"
 #include "interpose/environment.h"
-#include "interpose/loader.h"
+#include "interpose/registration.h"
+#include "support/loader.h"
 #include "support/log.h"
 #include "support/numbers.h"
 
@@ -75,9 +76,9 @@ static bool needs_independent_reads(struct library *library, const struct real_h
         return false;
 
     bool asked = own_request().codec != COMPRESS_NONE;
-    mpi.Bcast(&asked, sizeof asked, mpi.byte, 0, comm);
+    const bool shared = mpi.Bcast(&asked, sizeof asked, mpi.byte, 0, comm) == MPI_SUCCESS;
     mpi.Comm_free(&comm);
-    return asked;
+    return shared && asked;
 }
 
 hid_t compress_access_list(struct library *library, hid_t access)
@@ -172,7 +173,7 @@ bool compress_chunk_is_raw(const struct dataset *dataset, uint32_t mask, const v
     struct pipeline_state *state = pipeline_state_create();
     void *decoded = failure_calloc(failure, bytes, 1);
     if (!state)
-        failure_record(failure, "out of memory for a codec");
+        failure_record(failure, OUT_OF_MEMORY " for a codec");
     bool raw =
         state && decoded &&
         !pipeline_decode(&dataset->pipeline, state, 0, chunk, bytes, decoded, bytes, &(struct failure){0});
@@ -264,6 +265,7 @@ static const char *complete_list(const struct compression *plan, const struct co
         h5.Pset_chunk(plan->list, (int)plan->dimensions, plan->chunk) < 0)
         return "refused-by-hdf5";
     for (const struct stage *stage = stages; stage < stages + count; stage++) {
+        registration_offer(library_served(), (int)stage->id);
         if (h5.Zfilter_avail((int)stage->id) <= 0)
             return "filter-unavailable";
         if (h5.Pset_filter(plan->list, (int)stage->id, stage->flags, stage->value_count, &stage->level) < 0)

@@ -8,7 +8,7 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct open_file *first;
 
 _Atomic size_t files_tracked;
-_Atomic size_t files_filtered, files_journalled, files_reporting, files_reading_collectively;
+_Atomic size_t files_filtered, files_journalled, files_reporting;
 
 static void recount(void)
 {
@@ -16,20 +16,17 @@ static void recount(void)
     size_t filtered = 0;
     size_t journalled = 0;
     size_t reporting = 0;
-    size_t collective = 0;
 
     for (const struct open_file *file = first; file; file = file->next) {
         tracked += !file->refusal;
         filtered += file->may_hold_filtered;
         journalled += file->file.journal != NULL;
         reporting += file->report != NULL;
-        collective += file->collective_metadata_reads;
     }
     files_tracked = tracked;
     files_filtered = filtered;
     files_journalled = journalled;
     files_reporting = reporting;
-    files_reading_collectively = collective;
 }
 
 /* Makes the link that points to `old` point to `fresh`. */

@@ -9,7 +9,7 @@ struct open_file {
     struct file file;    /* first, so that the engine's pointer leads back here */
     const char *refusal; /* NULL if it is tracked; else the route log's word, and only file.handle is set */
     hid_t id;            /* as first opened; the program may close it long before the file */
-    bool collective_metadata_reads;
+    bool has_nameless_groups;     /* on this rank: opened by address or reference */
     bool may_hold_filtered;       /* the same on every rank; see files_note_filtered() */
     bool closes_its_objects;      /* H5F_CLOSE_STRONG */
     bool mounted;                 /* in another file, or the other way round */
@@ -29,7 +29,7 @@ void files_note_filtered(struct open_file *file);
 
 /* How many are tracked; and of those, how many have each of a few things that cost other calls time. */
 extern _Atomic size_t files_tracked;
-extern _Atomic size_t files_filtered, files_journalled, files_reporting, files_reading_collectively;
+extern _Atomic size_t files_filtered, files_journalled, files_reporting;
 
 /* The tracked files, in order of opening: the one after `file`, or with NULL the first. */
 struct open_file *files_after(const struct open_file *file);

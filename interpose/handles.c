@@ -79,14 +79,13 @@ bool handles_may_be_tracked(hid_t id)
     return look_up(id) != &elsewhere;
 }
 
-/* H5Dget_offset() is far quicker than H5Dget_create_plist(), which copies the list. */
 bool handles_rule_out(hid_t id)
 {
     const struct handle *handle = look_up(id);
 
     if (handle)
         return handle->dataset.refusal;
-    return h5.Iget_type(id) == H5I_DATASET && h5.Dget_offset(id) != HADDR_UNDEF &&
+    return h5.Iget_type(id) == H5I_DATASET && !real_hdf5_may_be_chunked(&h5, id) &&
            keep(id, &contiguous, &(struct failure){0});
 }
 
@@ -99,36 +98,46 @@ static void set_names(struct handle *handle, const char *path, const char *label
     handle->dataset.tally = &handle->entry->tally;
 }
 
-static void learn_name(struct handle *handle)
+static void set_stand_in_name(struct handle *handle)
 {
-    ssize_t length = h5.Iget_name(handle->dataset.id, NULL, 0);
-    size_t path_bytes = (size_t)length + 1;
-    char *names = length > 0 ? malloc(path_bytes + TEXT_WORD_BYTES) : NULL;
+    const uint64_t key = handle->dataset.address ? handle->dataset.address : (uint64_t)handle->dataset.id;
 
-    if (!names || h5.Iget_name(handle->dataset.id, names, path_bytes) != length) {
-        uint64_t key = handle->dataset.address ? handle->dataset.address : (uint64_t)handle->dataset.id;
-        free(names);
-        snprintf(handle->stand_in_path, sizeof handle->stand_in_path, "(unnamed:%" PRIx64 ")", key);
-        set_names(handle, handle->stand_in_path, NO_NAME);
+    snprintf(handle->stand_in_path, sizeof handle->stand_in_path, "(unnamed:%" PRIx64 ")", key);
+    set_names(handle, handle->stand_in_path, NO_NAME);
+}
+
+/* One call gives nearly any path. That matters because each may be a search, which all ranks must make alike.
+ */
+static void learn_name(struct handle *handle, hid_t id)
+{
+    char start[TEXT_WORD_BYTES];
+    const ssize_t length = h5.Iget_name(id, start, sizeof start);
+    const size_t path_bytes = (size_t)length + 1;
+    char *names = length > 0 && !handle->names ? malloc(path_bytes + TEXT_WORD_BYTES) : NULL;
+
+    handle->awaits_search = false;
+    if (!names)
         return;
-    }
+    if (path_bytes <= sizeof start)
+        memcpy(names, start, path_bytes);
+    else
+        h5.Iget_name(id, names, path_bytes);
     memcpy(names + path_bytes, text_word(names).text, TEXT_WORD_BYTES);
-    free(handle->names);
     handle->names = names;
     set_names(handle, names, names + path_bytes);
+    if (*handle->stand_in_path)
+        report_rename(handle->file->report, handle->stand_in_path, handle->path);
 }
 
-void handles_name(struct handle *handle)
+void handles_search_name(struct handle *handle)
 {
-    if (handle->path)
-        return;
-    if (handle->file->collective_metadata_reads)
-        set_names(handle, NO_NAME, NO_NAME);
-    else
-        learn_name(handle);
+    hid_t nameless = real_hdf5_open_address(handle->dataset.id, handle->dataset.address);
+
+    learn_name(handle, nameless);
+    real_hdf5_release(nameless);
 }
 
-static struct handle *adopt(struct open_file *file, hid_t id, struct failure *failure)
+static struct handle *adopt(struct open_file *file, hid_t id, bool may_ask_name, struct failure *failure)
 {
     destroy(unkept);
     unkept = NULL;
@@ -146,9 +155,13 @@ static struct handle *adopt(struct open_file *file, hid_t id, struct failure *fa
     dataset_describe(&handle->dataset, &own);
     if (!handle->dataset.refusal) {
         real_hdf5_identify(id, &handle->dataset.address, NULL, &own);
-        learn_name(handle);
         handle->has_compress_pipeline = compress_matches(&handle->dataset);
     }
+    handle->awaits_search = !may_ask_name;
+    if (may_ask_name)
+        learn_name(handle, id);
+    if (!handle->names)
+        set_stand_in_name(handle);
     if (own.failed)
         failure_record(failure, "%s", own.cause);
     if (failure->failed || !keep(id, handle, failure))
@@ -173,7 +186,7 @@ struct handle *handles_get(struct call *call, hid_t id, struct failure *failure)
 
     struct open_file *file = call_file(call, id);
     if (file)
-        return adopt(file, id, failure);
+        return adopt(file, id, false, failure);
     keep(id, &elsewhere, &(struct failure){0});
     return NULL;
 }
@@ -187,9 +200,7 @@ struct handle *handles_get_routed(struct call *call, hid_t id, struct failure *f
 static bool may_be_at(hid_t id, uint64_t address)
 {
     const struct handle *handle = look_up(id);
-    uint64_t found = handle ? handle->dataset.address : 0;
-
-    return (!handle && !real_hdf5_identify(id, &found, NULL, &(struct failure){0})) || found == address;
+    return handle ? handle->dataset.address == address : real_hdf5_may_be_chunked(&h5, id);
 }
 
 /* False also if that cannot be told. */
@@ -208,38 +219,39 @@ static bool is_only_handle(hid_t id, uint64_t address)
     return only;
 }
 
-static void review_stale_mask(const struct open_file *file, hid_t id)
+/* An object that is opened through a group without a path has none either. */
+static bool may_ask_name(struct open_file *file, hid_t id, bool by_name)
 {
-    uint64_t address;
-
-    if (file->file.stale_masks.count > 0 && real_hdf5_identify(id, &address, NULL, &(struct failure){0}) &&
-        storage_corrects_mask(&file->file, address) && is_only_handle(id, address))
-        storage_note_first_handle(&file->file, address);
+    if (!by_name && h5.Iget_type(id) == H5I_GROUP)
+        file->has_nameless_groups = true;
+    return (by_name && !file->has_nameless_groups) || file->file.team.size == 1 ||
+           file->file.collective_metadata_reads;
 }
 
-void handles_opened(struct call *call, hid_t id, bool by_name)
+struct handle *handles_opened(struct call *call, hid_t id, bool by_name)
 {
-    struct open_file *file = h5.Iget_type(id) == H5I_DATASET ? call_file(call, id) : NULL;
+    struct open_file *file = call_file(call, id);
+    if (!file)
+        return NULL;
+    const bool named = may_ask_name(file, id, by_name);
+    if (h5.Iget_type(id) != H5I_DATASET)
+        return NULL;
 
-    if (file)
-        review_stale_mask(file, id);
-    if (!file || !file->collective_metadata_reads)
-        return;
-    struct handle *handle = adopt(file, id, &(struct failure){0});
-    if (!handle->path && by_name)
-        learn_name(handle);
+    struct handle *handle = adopt(file, id, named, &(struct failure){0});
+    const uint64_t address = handle->dataset.address;
+    if (storage_corrects_mask(&file->file, address) && is_only_handle(id, address))
+        storage_note_first_handle(&file->file, address);
+    return handle;
 }
 
 void handles_linked(struct call *call, hid_t id)
 {
     struct handle *handle = look_up(id);
 
-    if (!is_real(handle) || handle->names)
+    if (!is_real(handle))
         return;
     call_lock(call);
-    learn_name(handle);
-    if (*handle->stand_in_path)
-        report_rename(handle->file->report, handle->stand_in_path, handle->path);
+    learn_name(handle, id);
 }
 
 bool handles_defer(const struct handle *handle)

@@ -12,7 +12,8 @@ struct handle {
     struct dataset dataset;
     struct open_file *file;
     bool has_compress_pipeline;
-    const char *path; /* this, the entry and the dataset's label and tally are valid after handles_name() */
+    bool awaits_search; /* for its path */
+    const char *path;   /* or a stand-in */
     struct report_entry *entry;
     char *names;                                             /* holds the path and the label */
     char stand_in_path[sizeof "(unnamed:ffffffffffffffff)"]; /* keeps its figures apart until it is linked */
@@ -28,7 +29,7 @@ bool handles_may_be_tracked(hid_t id);
 bool handles_rule_out(hid_t id);
 
 /*
- * The handle of a dataset in a tracked file, with the engine's lock taken; or NULL. A routed one is named.
+ * The handle of a dataset in a tracked file, with the engine's lock taken; or NULL.
  * If `failure` is set, the handle serves only to join a collective call, until the next one is asked for.
  */
 struct handle *handles_get(struct call *call, hid_t id, struct failure *failure);
@@ -36,15 +37,15 @@ struct handle *handles_get(struct call *call, hid_t id, struct failure *failure)
 /* handles_get(), but NULL unless the dataset is routed. */
 struct handle *handles_get_routed(struct call *call, hid_t id, struct failure *failure);
 
-/* Learns the dataset's path, unless that could hang. */
-void handles_name(struct handle *handle);
-
 /*
- * After any object is opened or created. Learns at once what would need metadata later: under collective
- * metadata reads, one rank alone cannot read any. HDF5 knows the path of a dataset that was opened `by_name`,
- * and searches the file for any other's.
+ * After any object is opened or created: the handle, if it is a dataset in a tracked file; else NULL. Learns
+ * at once all that takes its header, since later one rank may have to learn it when the others need not. HDF5
+ * knows the path of a dataset that was opened `by_name`, and searches the file for any other's.
  */
-void handles_opened(struct call *call, hid_t id, bool by_name);
+struct handle *handles_opened(struct call *call, hid_t id, bool by_name);
+
+/* Collective. Searches for the path, for the ranks that lack it. */
+void handles_search_name(struct handle *handle);
 
 /* After the dataset has been given a link, and so perhaps its first name. */
 void handles_linked(struct call *call, hid_t id);

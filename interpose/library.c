@@ -1,6 +1,6 @@
 #include "interpose/library.h"
 
-#include "interpose/loader.h"
+#include "support/loader.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -182,6 +182,11 @@ bool library_serve(struct library *library, struct failure *failure)
     h5 = *table;
     served = library;
     return true;
+}
+
+struct library *library_served(void)
+{
+    return served;
 }
 
 bool library_is_served(const struct library *library)

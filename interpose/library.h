@@ -12,10 +12,10 @@ struct library {
     struct real_hdf5 table;
     struct failure fault; /* why the table is of no use */
 
-    bool global;             /* in the global scope, and not only in that of some module */
-    atomic_bool examined;    /* the table or the fault is set */
-    atomic_bool has_filters; /* since it last started */
-    atomic_bool refused;     /* it has opened an MPI-IO file that we cannot serve */
+    bool global;                 /* in the global scope, and not only in that of some module */
+    atomic_bool examined;        /* the table or the fault is set */
+    atomic_uint offered_filters; /* since it last started; see registration.h */
+    atomic_bool refused;         /* it has opened an MPI-IO file that we cannot serve */
 };
 
 /* For a wrapper: the library that the call would have reached without us. Never NULL, and keeps errno. */
@@ -27,6 +27,7 @@ const struct real_hdf5 *library_table(struct library *library);
 
 /* Fills `h5` and `mpi` from the library, if no other has done so. False if we cannot serve it. */
 bool library_serve(struct library *library, struct failure *failure);
+struct library *library_served(void);
 bool library_is_served(const struct library *library);
 
 #endif

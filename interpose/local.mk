@@ -8,7 +8,6 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/handles.c interpose/handles.h \
     interpose/incremental.c interpose/incremental.h \
     interpose/library.c interpose/library.h \
-    interpose/loader.c interpose/loader.h \
     interpose/pins.c interpose/pins.h \
     interpose/registration.c interpose/registration.h \
     interpose/roll.c interpose/roll.h \

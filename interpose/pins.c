@@ -4,6 +4,7 @@
 #include "support/numbers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static int by_address(const void *a, const void *b)
 {
@@ -107,7 +108,8 @@ void pins_release_closed(struct call *call, struct open_file *file, hid_t locati
     if (open)
         find_open(file, location, open, &failure);
     if (team_agree(&file->file.team, &failure) && open) {
-        team_sum(&file->file.team, open, count);
+        if (!team_sum(&file->file.team, open, count, &failure))
+            memset(open, true, count * sizeof *open);
         file->pin_count = 0;
         for (size_t i = 0; i < count; i++)
             if (open[i])

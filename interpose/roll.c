@@ -15,6 +15,7 @@ void roll_enter(struct roll *roll, hid_t id, const struct handle *handle)
     if (!roll->file)
         roll->file = handle->file;
     roll->routes |= routed;
+    roll->seeks_name |= routed && handle->awaits_search;
     roll->datasets = hash_mix(roll->datasets, routed ? handle->dataset.address : 0);
 }
 
@@ -50,16 +51,17 @@ static bool is_needed(const struct open_file *file)
     return false;
 }
 
-static bool agree(const struct roll *roll, const struct open_file *file, struct failure *failure)
+static bool agree(struct roll *roll, const struct open_file *file, struct failure *failure)
 {
-    enum { ANSWER, NOT_ANSWER, MISTAKEN, ROUTES, VOTES };
+    enum { ANSWER, NOT_ANSWER, MISTAKEN, ROUTES, SEEKS_NAME, VOTES };
     uint64_t place;
     const struct team *team = find_team(file, &place);
     const uint64_t answer = roll->mistake ? 0 : hash_mix(roll->routes ? roll->datasets : 0, place);
-    uint64_t votes[VOTES] = {answer, ~answer, roll->mistake != NULL, roll->routes};
+    uint64_t votes[VOTES] = {answer, ~answer, roll->mistake != NULL, roll->routes, roll->seeks_name};
 
     if (!team_agree_on_max(team, votes, VOTES, failure))
         return false;
+    roll->seeks_name = votes[SEEKS_NAME];
     if (votes[ANSWER] == ~votes[NOT_ANSWER] && !(votes[MISTAKEN] && votes[ROUTES]))
         return true;
     if (roll->mistake)
@@ -71,7 +73,7 @@ static bool agree(const struct roll *roll, const struct open_file *file, struct 
     return team_agree(team, failure);
 }
 
-bool roll_call(const struct roll *roll, struct call *call, const char *label)
+bool roll_call(struct roll *roll, struct call *call, const char *label)
 {
     struct failure failure = {0};
     const struct open_file *file = roll->file;

@@ -14,6 +14,7 @@ struct roll {
     struct open_file *file; /* where the other ranks are expected; or NULL */
     uint64_t datasets;      /* a hash, in which all that are forwarded are alike */
     bool routes;
+    bool seeks_name;     /* of a routed dataset; after the roll call, true if any rank does */
     const char *mistake; /* why the call names no dataset; or NULL */
 };
 
@@ -24,6 +25,6 @@ void roll_enter(struct roll *roll, hid_t id, const struct handle *handle);
  * Collective if the write is. False on every rank, with `call` failed, if the ranks disagree. A mistake that
  * all have made is left for HDF5 to report. `label` is for the error line, and may be NULL.
  */
-bool roll_call(const struct roll *roll, struct call *call, const char *label);
+bool roll_call(struct roll *roll, struct call *call, const char *label);
 
 #endif

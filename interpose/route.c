@@ -42,7 +42,6 @@ void route_record(struct handle *handle, enum routing route)
 
     if (!route_is_watched())
         return;
-    handles_name(handle);
     struct report_entry *entry = handle->entry;
 
     if (modes[route]) {

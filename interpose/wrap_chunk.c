@@ -65,8 +65,10 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
     struct dataset *dataset = visit.dataset;
     struct failure ignored = {0};
     struct extent old;
+    storage_prepare(dataset, &visit.failure);
+    storage_doubt(dataset->file, dataset->address);
     const bool located = !visit.failure.failed && dataset_refresh(dataset, &ignored) &&
-                         grid_contains(&dataset->grid, corner) && storage_prepare(dataset, &ignored) &&
+                         grid_contains(&dataset->grid, corner) &&
                          storage_locate(dataset, grid_index(&dataset->grid, corner), &old, &ignored);
     call_end(&visit.call);
 

@@ -65,6 +65,6 @@ herr_t wrap_close(void)
     bool committed = !library_is_served(library) || shutdown_commit();
     herr_t status = library->next.close();
 
-    library->has_filters = false;
+    library->offered_filters = 0;
     return committed ? status : -1;
 }

@@ -1,6 +1,7 @@
 /* The wrappers that open, flush and mount files, and those that need our filters to be there. */
 #include "interpose/commits.h"
 #include "interpose/compress.h"
+#include "interpose/environment.h"
 #include "interpose/pins.h"
 #include "interpose/registration.h"
 #include "interpose/tracking.h"
@@ -20,7 +21,7 @@ static void release_copy(hid_t list, hid_t original)
     {                                                                        \
         struct library *library = CALLERS_LIBRARY();                         \
         unsigned mpi_opens = tracking_mpi_opens;                             \
-        registration_offer(library);                                         \
+        environment_start();                                                 \
         const hid_t original = access;                                       \
         access = compress_access_list(library, original);                    \
         hid_t id = library->next.wrapped arguments;                          \
@@ -40,8 +41,7 @@ FILE_OPENERS(X)
     result wrap_##wrapped parameters                 \
     {                                                \
         struct library *library = CALLERS_LIBRARY(); \
-        if (registration_covers(filter))             \
-            registration_offer(library);             \
+        registration_offer(library, filter);         \
         return library->next.wrapped arguments;      \
     }
 FILTER_USERS(X)

@@ -1,4 +1,5 @@
 /* The wrappers that delete, link and copy objects, which may have writes pending. */
+#include "aggregation/storage.h"
 #include "interpose/commits.h"
 #include "interpose/handles.h"
 #include "interpose/pins.h"
@@ -73,6 +74,11 @@ static herr_t before_copy(const struct library *library, hid_t from, hid_t to)
     struct open_file *source = files_journalled > 0 ? call_file(&call, from) : NULL;
     if (target)
         files_note_filtered(target);
+
+    /* The copy may take the address of a deleted dataset, and a name can lead into a mounted file. */
+    call_lock(&call);
+    for (struct open_file *file = files_after(NULL); file; file = files_after(file))
+        storage_doubt(&file->file, 0);
     if (source && files_can_defer(source)) {
         if (target && source->file.circle == target->file.circle)
             commits_now(&call, source, from);

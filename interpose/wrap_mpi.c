@@ -2,9 +2,9 @@
  * The wrappers of MPI-IO. A handle is a pointer in one MPI and an int in another, so they take each as a
  * whole register, and pass on the calls of an MPI that this build cannot serve.
  */
-#include "aggregation/storage.h"
-#include "interpose/loader.h"
+#include "aggregation/stand_in.h"
 #include "interpose/tracking.h"
+#include "support/loader.h"
 
 #include <dlfcn.h>
 #include <errno.h>
@@ -15,12 +15,13 @@
     uintptr_t handle, MPI_Offset offset, void *buffer, int count, uintptr_t type, void *status
 
 /* Each is wrapped under its PMPI_ name too, so that a profiler may stand before us as well as after us. */
-#define MPI_WRAPPERS(X, prefix)                                                                 \
-    X(prefix##File_open, open_file, (OPEN_PARAMETERS), (&next, comm, name, mode, info, handle)) \
-    X(prefix##File_close, close_file, (void *handle), (&next, handle))                          \
-    X(prefix##File_read_at, transfer, (TRANSFER_PARAMETERS),                                    \
-      (&next, handle, offset, buffer, count, type, status))                                     \
-    X(prefix##File_write_at, transfer, (TRANSFER_PARAMETERS),                                   \
+#define MPI_WRAPPERS(X, prefix)                                                                      \
+    X(prefix##File_open, open_file, (OPEN_PARAMETERS), (&next, comm, name, mode, info, handle))      \
+    X(prefix##File_close, close_file, (void *handle), (&next, handle))                               \
+    X(prefix##File_set_size, set_size, (uintptr_t handle, MPI_Offset bytes), (&next, handle, bytes)) \
+    X(prefix##File_read_at, transfer, (TRANSFER_PARAMETERS),                                         \
+      (&next, handle, offset, buffer, count, type, status))                                          \
+    X(prefix##File_write_at, transfer, (TRANSFER_PARAMETERS),                                        \
       (&next, handle, offset, buffer, count, type, status))
 
 struct next {
@@ -65,12 +66,23 @@ static int close_file(struct next *next, void *handle)
     return find_next(next, &function) ? function(handle) : MPI_ERR_OTHER;
 }
 
+static int set_size(struct next *next, uintptr_t handle, MPI_Offset bytes)
+{
+    int (*function)(uintptr_t handle, MPI_Offset bytes);
+    struct open_file *file =
+        files_with_handle(&(MPI_File){(MPI_File)handle}); /* NOLINT(performance-no-int-to-ptr) */
+
+    if (file)
+        reservation_note_truncation(&file->file.reservation);
+    return find_next(next, &function) ? function(handle, bytes) : MPI_ERR_OTHER;
+}
+
 static int transfer(struct next *next, TRANSFER_PARAMETERS)
 {
     int (*function)(TRANSFER_PARAMETERS);
 
-    if (buffer == storage_stand_in) /* NOLINTNEXTLINE(performance-no-int-to-ptr): it was a handle. */
-        return storage_intercept(offset, count, (MPI_Datatype)type, status);
+    if (stand_in_is(buffer)) /* NOLINTNEXTLINE(performance-no-int-to-ptr): it was a handle. */
+        return stand_in_intercept(offset, count, (MPI_Datatype)type, status);
     return find_next(next, &function) ? function(handle, offset, buffer, count, type, status) : MPI_ERR_OTHER;
 }
 

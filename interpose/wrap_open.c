@@ -1,30 +1,62 @@
 /* The wrappers that create and open datasets. */
-#include "aggregation/prefill.h"
 #include "aggregation/storage.h"
 #include "interpose/compress.h"
 #include "interpose/incremental.h"
 #include "interpose/pins.h"
+#include "interpose/registration.h"
 #include "interpose/route.h"
 #include "support/log.h"
 
-static hid_t opened(const struct library *library, hid_t id, bool by_name)
+/* A contiguous dataset, the commonest, needs nothing that cannot be learnt later, except a name for the log.
+ */
+static hid_t opened(struct library *library, hid_t id, bool by_name)
 {
     struct call call;
 
-    if (id < 0 || (files_reading_collectively == 0 && !storage_has_corrected) || !call_concerns_us(library))
+    if (id < 0)
         return id;
-    call_begin(&call, "H5Oopen");
-    if (route_is_watched() || !handles_rule_out(id))
-        handles_opened(&call, id, by_name);
-    call_end(&call);
+    if (!call_concerns_us(library)) {
+        registration_offer_for_object(library, id);
+    } else if (!by_name || route_is_watched() || real_hdf5_may_be_chunked(&h5, id)) {
+        call_begin(&call, "H5Oopen");
+        const struct handle *handle = handles_opened(&call, id, by_name);
+        call_end(&call);
+        if (!handle || handle->dataset.filter_count > 0 || !handle->dataset.grid.chunk_bytes)
+            registration_offer_for_object(library, id);
+    }
     return id;
 }
 
-#define OPENER(wrapped, parameters, arguments, by_name)                   \
-    hid_t wrap_##wrapped parameters                                       \
-    {                                                                     \
-        struct library *library = CALLERS_LIBRARY();                      \
-        return opened(library, library->next.wrapped arguments, by_name); \
+/*
+ * Parallel HDF5 before 1.10.9 fills the chunks of a dataset that has none as it opens it, and so may need a
+ * filter before we can tell which. Such an opening is tried quietly first. False if this is not one.
+ */
+static bool begin_quiet_try(const struct library *library, struct hush *hush)
+{
+    if (!h5.old_parallel_filters || !call_concerns_us(library) || registration_is_complete(library))
+        return false;
+    error_stack_hush(hush, &h5);
+    return true;
+}
+
+static void end_quiet_try(struct library *library, const struct hush *hush, hid_t id)
+{
+    const bool lacks_filter = id < 0 && (real_hdf5_failed_in("H5Z") || real_hdf5_failed_in("H5PL"));
+
+    error_stack_restore(hush);
+    if (lacks_filter)
+        registration_offer_all(library);
+}
+
+#define OPENER(wrapped, parameters, arguments, by_name)                                         \
+    hid_t wrap_##wrapped parameters                                                             \
+    {                                                                                           \
+        struct library *library = CALLERS_LIBRARY();                                            \
+        hid_t object = H5I_INVALID_HID;                                                         \
+        struct hush hush;                                                                       \
+        if (begin_quiet_try(library, &hush))                                                    \
+            end_quiet_try(library, &hush, object = library->next.wrapped arguments);            \
+        return opened(library, object < 0 ? library->next.wrapped arguments : object, by_name); \
     }
 #define X(result, wrapped, parameters, arguments) OPENER(wrapped, parameters, arguments, true)
 OPENERS_BY_NAME(X)
@@ -89,10 +121,11 @@ static void create_compressed(struct open_file *file, struct creation *asked)
 }
 
 /* Sets `id`, unless the dataset is to be created just as the program asked. */
-static void create_amended(const struct library *library, struct creation *asked)
+static void create_amended(struct library *library, struct creation *asked)
 {
     struct call call;
 
+    registration_offer_for_list(library, asked->creation_list);
     if (!call_concerns_us(library) || (files_journalled == 0 && !h5.old_parallel_filters))
         return;
     call_begin(&call, "H5Dcreate");
@@ -105,28 +138,32 @@ static void create_amended(const struct library *library, struct creation *asked
     call_end(&call);
 }
 
-static void note_creation(struct call *call, const struct creation *asked)
+static void note_filtered(struct call *call, const struct creation *asked)
 {
-    const bool filtered = asked->planned_in ||
-                          (asked->creation_list != H5P_DEFAULT && h5.Pget_nfilters(asked->creation_list) > 0);
-    struct open_file *file = filtered ? call_file(call, asked->id) : NULL;
-    uint64_t address;
+    struct handle *handle = handles_opened(call, asked->id, asked->name);
+    if (!handle)
+        return;
 
-    if (file)
-        files_note_filtered(file);
-    if (file && h5.old_parallel_filters &&
-        real_hdf5_identify(asked->id, &address, NULL, &(struct failure){0}))
-        prefill_note_creation(&file->file, address, !asked->incremental);
+    struct file *file = &handle->file->file;
+    files_note_filtered(handle->file);
+    if (handle->dataset.address)
+        storage_note_creation(file, handle->dataset.address, h5.old_parallel_filters && !asked->incremental);
+    else if (!handle->dataset.refusal)
+        storage_doubt(file, 0);
 }
 
 static hid_t created(const struct library *library, const struct creation *asked)
 {
     struct call call;
 
-    if (opened(library, asked->id, asked->name) < 0 || !call_concerns_us(library))
+    if (asked->id < 0 || !call_concerns_us(library))
         return asked->id;
     call_begin(&call, "H5Dcreate");
-    note_creation(&call, asked);
+    if (asked->planned_in ||
+        (asked->creation_list != H5P_DEFAULT && h5.Pget_nfilters(asked->creation_list) > 0))
+        note_filtered(&call, asked);
+    else if (route_is_watched() || real_hdf5_may_be_chunked(&h5, asked->id))
+        handles_opened(&call, asked->id, asked->name);
     if (asked->planned_in && log_enabled(LOG_ROUTE))
         compress_log(&asked->plan, asked->planned_in,
                      asked->name ? route_label(&h5, asked->id).text : NO_NAME);

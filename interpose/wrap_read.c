@@ -51,7 +51,7 @@ static void read_overlay(struct call *call, struct read *read, struct failure *f
 static bool hdf5_can_read(const struct handle *handle)
 {
     return !storage_has_stale_mask(&handle->dataset) &&
-           !(handle->file->collective_metadata_reads && handles_defer(handle));
+           !(handle->file->file.collective_metadata_reads && handles_defer(handle));
 }
 
 static void report_mode(const struct read *read)

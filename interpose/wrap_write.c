@@ -3,10 +3,12 @@
 #include "aggregation/engine.h"
 #include "aggregation/transfer_list.h"
 #include "interpose/roll.h"
+#include "interpose/tracking.h"
 
 static void write_routed(struct call *call, struct handle *handle, enum routing route,
                          const struct arguments *arguments, struct failure *failure)
 {
+    tracking_warn_of_profiler(handle->file);
     if (route != ROUTE_DEFERRED)
         engine_write(&handle->dataset, arguments, failure);
     else if (!failure->failed)
@@ -52,10 +54,13 @@ static struct outcome try_write(struct library *library, hid_t id, const struct 
         struct roll roll = {.mode = route_transfer_mode(arguments->transfer_list)};
         handle = anyway || !handles_rule_out(id) ? handles_get(&call, id, &failure) : NULL;
         const enum routing route = handle ? route_choose(handle, roll.mode) : ROUTE_REFUSED;
+        roll_enter(&roll, id, handle);
+        const bool agreed = roll_call(&roll, &call, handle && handle->names ? handle->dataset.label : NULL);
+        if (agreed && roll.seeks_name && roll.mode == TRANSFER_COLLECTIVE && route == ROUTE_COLLECTIVE)
+            handles_search_name(handle);
         if (handle)
             route_record(handle, route);
-        roll_enter(&roll, id, handle);
-        if (!roll_call(&roll, &call, handle && handle->path ? handle->dataset.label : NULL)) {
+        if (!agreed) {
             outcome.forward = false;
         } else if (route == ROUTE_INDEPENDENT) {
             outcome.independent = handle;

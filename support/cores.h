@@ -4,6 +4,11 @@
 
 #include "support/team.h"
 
+#include <sched.h>
+
+/* The cores that were given to this process. OpenMP may have bound the calling thread to just one of them. */
+void cores_allowed(cpu_set_t *allowed);
+
 /* Collective. At least 1. */
 unsigned cores_available(const struct team *team);
 

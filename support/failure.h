@@ -7,6 +7,9 @@
 
 enum { FAILURE_CAUSE_BYTES = 320 };
 
+/* Every cause that less use of memory might cure says this. */
+#define OUT_OF_MEMORY "out of memory"
+
 /* Starts zeroed. */
 struct failure {
     bool failed;
@@ -20,6 +23,8 @@ void failure_record(struct failure *failure, const char *format, ...) __attribut
 
 /* failure_record() as an expression that is false, for `return FAILURE(failure, "...")`. */
 #define FAILURE(...) (failure_record(__VA_ARGS__), false)
+
+bool failure_is_lack_of_memory(const struct failure *failure);
 
 /* A zeroed array for free(), not NULL even when empty; or NULL, with the cause recorded. */
 void *failure_calloc(struct failure *failure, size_t count, size_t item_bytes);

@@ -1,5 +1,6 @@
 #include "support/pool.h"
 
+#include "support/cores.h"
 #include "support/settings.h"
 
 #include <pthread.h>
@@ -65,12 +66,16 @@ static void hire(unsigned threads)
 {
     sigset_t all;
     sigset_t saved;
+    cpu_set_t cores;
 
+    cores_allowed(&cores);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &saved);
     pthread_t thread;
-    while (worker_count < threads && pthread_create(&thread, NULL, work, &workers[worker_count]) == 0)
+    while (worker_count < threads && pthread_create(&thread, NULL, work, &workers[worker_count]) == 0) {
+        pthread_setaffinity_np(thread, sizeof cores, &cores);
         workers[worker_count++] = thread;
+    }
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 

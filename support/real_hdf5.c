@@ -25,6 +25,8 @@ static bool check_version(struct real_hdf5 *library, struct failure *failure)
     unsigned version = VERSION_NUMBER(major, minor, release);
     library->old_parallel_filters =
         version < VERSION_NUMBER(1, 10, 9) || (major == 1 && minor == 12 && release < 2);
+    library->is_tested = version == VERSION_NUMBER(1, 10, 8) || version == VERSION_NUMBER(1, 14, 6) ||
+                         version == VERSION_NUMBER(2, 2, 0);
     library->has_special_spaces = version >= VERSION_NUMBER(1, 13, 0);
     return (version >= VERSION_NUMBER(1, 10, 7) && major <= 2) ||
            FAILURE(failure, "the program uses HDF5 %u.%u.%u, and we serve 1.10.7 to 2.x", major, minor,
@@ -126,6 +128,12 @@ hid_t real_hdf5_open_address(hid_t location, uint64_t address)
 {
     return h5.Oopen_by_token ? h5.Oopen_by_token(location, (struct object_token){.address = address})
                              : h5.Oopen_by_addr(location, address);
+}
+
+/* H5Dget_offset() is far quicker than H5Dget_create_plist(), which copies the list and reads the header. */
+bool real_hdf5_may_be_chunked(const struct real_hdf5 *library, hid_t id)
+{
+    return library->Iget_type(id) == H5I_DATASET && library->Dget_offset(id) == HADDR_UNDEF;
 }
 
 bool real_hdf5_is_native(hid_t object)

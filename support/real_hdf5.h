@@ -31,7 +31,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(Pget_filter2) X(Pget_layout) X(Pget_libver_bounds) X(Pget_nfilters) X(Pisa_class) X(Pset) X(Pset_alloc_time) \
     X(Premove_filter) X(Pset_chunk_cache) X(Pset_fapl_core) X(Pset_file_image) X(Pset_filter) X(Pset_libver_bounds) \
     X(Sclose) X(Sextent_copy) X(Sget_select_hyper_nblocks) X(Sget_select_npoints) X(Sget_select_type) \
-    X(Sis_regular_hyperslab) \
+    X(Sis_regular_hyperslab) X(Sselect_none) \
     X(Tclose) X(Tconvert) X(Tcopy) X(Tequal) X(Tget_class) X(Tget_member_index) X(Tget_member_name) \
     X(Tget_member_offset) X(Tget_member_type) X(Tget_nmembers) X(Tget_size) X(Tget_super) X(Tis_variable_str) \
     X(Zfilter_avail) X(Zregister) X(free_memory)
@@ -54,11 +54,12 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(herr_t, Sselect_hyperslab, \
       (hid_t, H5S_seloper_t, const uint64_t *, const uint64_t *, const uint64_t *, const uint64_t *))
 
-/* NULL in some builds: the first four in serial ones, the others by version. */
+/* NULL in some builds: the first five in serial ones, the others by version. */
 #define REAL_HDF5_OPTIONAL_FUNCTIONS(X) \
     X(herr_t, Pget_all_coll_metadata_ops, (hid_t, bool *)) \
     X(herr_t, Pget_dxpl_mpio, (hid_t, H5FD_mpio_xfer_t *)) \
     X(herr_t, Pget_fapl_mpio, (hid_t, MPI_Comm *, MPI_Info *)) \
+    X(herr_t, Pset_fapl_mpio, (hid_t, MPI_Comm, MPI_Info)) \
     X(herr_t, Pset_dxpl_mpio, (hid_t, H5FD_mpio_xfer_t)) \
     X(herr_t, Dread_chunk, (hid_t, hid_t, const uint64_t *, uint32_t *, void *)) \
     X(herr_t, Dread_chunk2, (hid_t, hid_t, const uint64_t *, uint32_t *, void *, size_t *)) \
@@ -81,7 +82,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(dataset_access, "H5P_CLS_DATASET_ACCESS_ID_g") X(dataset_create, "H5P_CLS_DATASET_CREATE_ID_g") \
     X(dataset_transfer, "H5P_CLS_DATASET_XFER_ID_g") X(file_access, "H5P_CLS_FILE_ACCESS_ID_g") \
     X(error_class, "H5E_ERR_CLS_g") X(error_dataset, "H5E_DATASET_g") X(error_read, "H5E_READERROR_g") \
-    X(error_write, "H5E_WRITEERROR_g")
+    X(error_write, "H5E_WRITEERROR_g") X(byte_type, "H5T_STD_U8LE_g")
 /* clang-format on */
 
 /* H5O_token_t, as the native connector fills it. */
@@ -104,6 +105,7 @@ struct real_hdf5 {
 #undef X
     /* Before 1.10.9 and 1.12.2, a write stops at 2 GiB. */
     bool old_parallel_filters;
+    bool is_tested;          /* one of the versions that the tests run on */
     bool has_special_spaces; /* H5S_BLOCK and H5S_PLIST */
 };
 /* NOLINTEND(bugprone-macro-parentheses) */
@@ -132,6 +134,9 @@ herr_t real_hdf5_read_chunk(hid_t dataset, const uint64_t *corner, uint32_t *mas
 /* An object's address, which identifies it in its file, and its number of links. Reads metadata. */
 bool real_hdf5_identify(hid_t object, uint64_t *address, unsigned *links, struct failure *failure);
 hid_t real_hdf5_open_address(hid_t location, uint64_t address);
+
+/* False unless it is a dataset that is not known to be contiguous. Quick, and reads no metadata. */
+bool real_hdf5_may_be_chunked(const struct real_hdf5 *library, hid_t id);
 
 /* False if the object belongs to a VOL connector other than HDF5's own. */
 bool real_hdf5_is_native(hid_t object);

@@ -27,24 +27,29 @@ static void find_function(void *scope, const char *name, void *function, struct 
 
 #ifdef OPEN_MPI
 #define PREDEFINED(handle, symbol) find(scope, symbol, failure)
-
-static bool check_abi(void *scope, struct failure *failure)
-{
-    return dlsym(scope, "ompi_mpi_comm_world") ||
-           FAILURE(failure, "this build is for Open MPI, but the program uses another MPI; "
-                            "configure a build with --with-mpi=mpich");
-}
+enum { BUILT_FOR = 0 };
 #else
 #define PREDEFINED(handle, symbol) (handle)
+enum { BUILT_FOR = 1 };
+#endif
 
 static bool check_abi(void *scope, struct failure *failure)
 {
-    /* Every library with MPICH's ABI exports this, because MPI_DUP_FN stands for it. */
-    return dlsym(scope, "MPIR_Dup_fn") ||
-           FAILURE(failure, "this build is for MPICH, but the program uses another MPI; "
-                            "configure a build with --with-mpi=openmpi");
+    /* Every library with MPICH's ABI exports MPIR_Dup_fn, because MPI_DUP_FN stands for it. */
+    static const struct {
+        const char *name, *option, *landmark;
+    } abis[] = {{"Open MPI", "openmpi", "ompi_mpi_comm_world"}, {"MPICH", "mpich", "MPIR_Dup_fn"}};
+
+    if (dlsym(scope, abis[BUILT_FOR].landmark))
+        return true;
+    if (dlsym(scope, abis[!BUILT_FOR].landmark))
+        return FAILURE(failure,
+                       "this build is for %s, but the program uses %s; configure a build with --with-mpi=%s",
+                       abis[BUILT_FOR].name, abis[!BUILT_FOR].name, abis[!BUILT_FOR].option);
+    return FAILURE(
+        failure,
+        "the program's MPI has the ABI of neither Open MPI nor MPICH, the two that h5sluice supports");
 }
-#endif
 
 bool real_mpi_load(void *scope, struct failure *failure)
 {

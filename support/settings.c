@@ -29,6 +29,8 @@ const struct setting settings_table[] = {
      FIELD(threads)},
     {"DEFLATE", "fast", "fast, small or zlib", "How deflate trades size for speed.", values_deflate,
      FIELD(deflate)},
+    {"RESERVE", "1", SWITCH, "Set disk space aside before each write, so that a full disk damages nothing.",
+     values_switch, FIELD(reserve)},
     {"DEFER", "0", SWITCH, "Make every write to a routed dataset a local call, committed later.",
      values_switch, FIELD(defer)},
     {"COMPRESS", "none",

@@ -32,6 +32,7 @@ struct settings {
     uint64_t fragment_bytes;
     unsigned threads; /* 0 is auto */
     enum deflate_mode deflate;
+    bool reserve;
     bool defer;
     struct compress_request compress;
     uint64_t compress_min_bytes;

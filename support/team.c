@@ -1,12 +1,24 @@
 #include "support/team.h"
 
-bool team_form(struct team *team, MPI_Comm comm)
+static bool count_members(struct team *team, int code, struct failure *failure)
 {
-    if (mpi.Comm_dup(comm, &team->comm) != MPI_SUCCESS)
-        return false;
-    mpi.Comm_rank(team->comm, &team->rank);
-    mpi.Comm_size(team->comm, &team->size);
-    return true;
+    static const char action[] = "making a communicator";
+
+    return real_mpi_check(code, action, failure) &&
+           real_mpi_check(mpi.Comm_rank(team->comm, &team->rank), action, failure) &&
+           real_mpi_check(mpi.Comm_size(team->comm, &team->size), action, failure);
+}
+
+bool team_form(struct team *team, MPI_Comm comm, struct failure *failure)
+{
+    return count_members(team, mpi.Comm_dup(comm, &team->comm), failure);
+}
+
+bool team_form_node(struct team *node, const struct team *team, struct failure *failure)
+{
+    return count_members(
+        node, mpi.Comm_split_type(team->comm, MPI_COMM_TYPE_SHARED, team->rank, mpi.info_null, &node->comm),
+        failure);
 }
 
 void team_disband(struct team *team)
@@ -24,7 +36,8 @@ static void spread_failure(const struct team *team, int root, struct failure *fa
     if (team->rank == root && !failure->agreed)
         mpi.Comm_rank(mpi.comm_world, &failure->rank);
     failure->agreed = true;
-    team_broadcast(team, root, failure, sizeof *failure);
+    if (!team_broadcast(team, root, failure, sizeof *failure, &(struct failure){0}))
+        failure_record(failure, "another rank has failed, and MPI could not tell why");
 }
 
 bool team_agree_on_max(const struct team *team, uint64_t *values, size_t count, struct failure *failure)
@@ -59,12 +72,18 @@ bool team_agree_on_same(const struct team *team, uint64_t value, const char *cau
     return team_agree(team, failure);
 }
 
-void team_sum(const struct team *team, uint64_t *values, size_t count)
+bool team_sum(const struct team *team, uint64_t *values, size_t count, struct failure *failure)
 {
-    mpi.Allreduce(MPI_IN_PLACE, values, (int)count, mpi.int64, mpi.sum, team->comm);
+    return real_mpi_check(mpi.Allreduce(MPI_IN_PLACE, values, (int)count, mpi.int64, mpi.sum, team->comm),
+                          "summing over the ranks", failure);
 }
 
-void team_broadcast(const struct team *team, int root, void *data, size_t bytes)
+bool team_broadcast(const struct team *team, int root, void *data, size_t bytes, struct failure *failure)
 {
-    mpi.Bcast(data, (int)bytes, mpi.byte, root, team->comm);
+    return real_mpi_check(mpi.Bcast(data, (int)bytes, mpi.byte, root, team->comm), "broadcasting", failure);
+}
+
+bool team_wait(const struct team *team, struct failure *failure)
+{
+    return real_mpi_check(mpi.Barrier(team->comm), "waiting for the other ranks", failure);
 }

@@ -20,7 +20,7 @@ enum team_tag { TAG_OFFER_EVEN, TAG_OFFER_ODD, TAG_REQUEST, TAG_FRAGMENT, TAG_RE
 enum { TEAM_MAX_VALUES = 8 };
 
 /* Collective. */
-bool team_form(struct team *team, MPI_Comm comm);
+bool team_form(struct team *team, MPI_Comm comm, struct failure *failure);
 void team_disband(struct team *team);
 
 /*
@@ -35,10 +35,15 @@ bool team_agree_on_max(const struct team *team, uint64_t *values, size_t count, 
 /* Collective. team_agree() that also fails, with `cause`, unless every rank has the same `value`. */
 bool team_agree_on_same(const struct team *team, uint64_t value, const char *cause, struct failure *failure);
 
-/* Collective. Replaces each value by its sum over the ranks. */
-void team_sum(const struct team *team, uint64_t *values, size_t count);
+/* These are collective too, but a failure of MPI is this rank's alone. */
 
-/* Collective. */
-void team_broadcast(const struct team *team, int root, void *data, size_t bytes);
+/* The ranks of `team` that are on this rank's node, in the same order. */
+bool team_form_node(struct team *node, const struct team *team, struct failure *failure);
+
+/* Replaces each value by its sum over the ranks. */
+bool team_sum(const struct team *team, uint64_t *values, size_t count, struct failure *failure);
+
+bool team_broadcast(const struct team *team, int root, void *data, size_t bytes, struct failure *failure);
+bool team_wait(const struct team *team, struct failure *failure);
 
 #endif

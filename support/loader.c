@@ -1,4 +1,4 @@
-#include "interpose/loader.h"
+#include "support/loader.h"
 
 #include "support/numbers.h"
 

@@ -1,6 +1,6 @@
 /* Questions to the dynamic loader about the objects of this process. None of them loads anything. */
-#ifndef INTERPOSE_LOADER_H
-#define INTERPOSE_LOADER_H
+#ifndef SUPPORT_LOADER_H
+#define SUPPORT_LOADER_H
 
 #include <stdbool.h>
 #include <stdint.h>
