@@ -3,8 +3,8 @@ PYTEST_ADDOPTS = -m quick
 AM_TESTS_ENVIRONMENT = export TEST_BUILD_DIR='$(abs_builddir)' PYTEST_ADDOPTS='$(PYTEST_ADDOPTS)';
 TESTS += test/pytest
 
-EXTRA_DIST += .flake8 test/lint test/pytest test/run $(srcdir)/test/*.py $(srcdir)/test/harness/*.py \
-    test/harness/on-host test/harness/with-network test/differential test/programs
+EXTRA_DIST += .flake8 test/lint test/pytest test/run $(srcdir)/test/*.py \
+    test/deferred test/differential test/failures test/harness test/loading test/tools test/write
 
 clean-local:
 	rm -rf test-cache

@@ -6,7 +6,8 @@ from pathlib import Path
 from .jobs import run
 
 SOURCE = Path(__file__).resolve().parents[2]
-PROGRAMS = SOURCE / "test" / "programs"
+TESTS = SOURCE / "test"
+PROGRAMS = TESTS / "harness" / "programs"  # the C that several folders share
 BUILD = Path(os.environ.get("TEST_BUILD_DIR", SOURCE / "build")).resolve()
 CACHE = BUILD / "test-cache"
 

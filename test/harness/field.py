@@ -1,4 +1,4 @@
-"""Reads back what test/programs/field.c writes, with serial HDF5 and no preload."""
+"""Reads back what programs/field.c writes, with serial HDF5 and no preload."""
 import h5py
 import numpy
 

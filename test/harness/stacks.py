@@ -68,7 +68,7 @@ class Stack:
 
     def compile(self, *sources, flags=(), compiler="cc"):
         """
-        Links C files (paths, or names in test/programs) into a program that is named after the first.
+        Links C files (paths, or names in harness/programs) into a program named after the first.
         It is kept until they, a header beside them, the flags or a Path among the flags change.
         """
         self.require()

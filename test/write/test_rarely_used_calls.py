@@ -1,12 +1,16 @@
 """The wrappers that common programs never reach."""
+from pathlib import Path
+
 import pytest
 
 from harness import assert_grids_routed, play
 
+HERE = Path(__file__).parent
+
 
 @pytest.mark.parametrize("defer", [0, 1])
 def test_rare_calls(stack, defer, tmp_path):
-    job = play(stack, 3, "byways.c", tmp_path, settings={"DEFER": defer}, report=True)
+    job = play(stack, 3, HERE / "rarely_used_calls.c", tmp_path, settings={"DEFER": defer}, report=True)
     job.assert_routed("/old_interface", "/by_reference_under_collective_metadata",
                       mode="deferred" if defer else "collective")
     job.assert_routed("/compressed_with_unfiltered_edges", mode="deferred")
@@ -21,13 +25,13 @@ def test_rare_calls(stack, defer, tmp_path):
 @pytest.mark.parametrize("defer", [0, 1])
 def test_rare_calls_unwatched(stack, defer, tmp_path):
     """With no log or report, h5sluice learns of a dataset later and never looks for its name."""
-    assert play(stack, 2, "byways.c", tmp_path, settings={"DEFER": defer}).stderr == ""
+    assert play(stack, 2, HERE / "rarely_used_calls.c", tmp_path, settings={"DEFER": defer}).stderr == ""
     assert_grids_routed(tmp_path)
 
 
 def test_exit_without_finalize_commits(stack, tmp_path):
     """mpirun calls such a job a failure, and would end any other rank."""
-    job = play(stack, 1, "byways.c", tmp_path, "exit_without_finalize", check=False,
+    job = play(stack, 1, HERE / "rarely_used_calls.c", tmp_path, "exit_without_finalize", check=False,
                settings={"DEFER": 1, "DEBUG": "route"})
     job.assert_routed(mode="deferred")
     assert not job.lines("error") and not list(tmp_path.glob("*.h5sluice"))

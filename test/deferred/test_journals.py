@@ -1,10 +1,14 @@
 """The journals of deferred writes: long ones, damaged ones, and where they live."""
+from pathlib import Path
+
 from harness import DEBIAN, HDF5_1_14, play
+
+HERE = Path(__file__).parent
 
 
 def play_deferred(stack, ranks, folder, *scenarios, env=None, **settings):
-    job = play(stack, ranks, "backlog.c", folder, *scenarios, settings={"DEFER": 1} | settings, env=env,
-               report=True)
+    job = play(stack, ranks, HERE / "backlog.c", folder, *scenarios, settings={"DEFER": 1} | settings,
+               env=env, report=True)
     job.assert_routed(mode="deferred")
     return job
 

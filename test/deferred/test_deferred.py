@@ -1,10 +1,12 @@
 """The promises of H5SLUICE_DEFER."""
 import re
+from pathlib import Path
 
 import pytest
 
-from harness import DEBIAN, HDF5_1_14, assert_grids_routed, check_grids, play
+from harness import DEBIAN, HDF5_1_14, TESTS, assert_grids_routed, check_grids, play
 
+HERE = Path(__file__).parent
 DEFER = {"DEFER": 1}
 
 
@@ -15,7 +17,7 @@ def leftovers(folder):
 @pytest.mark.parametrize("ranks", [1, 2])
 def test_every_real_close_commits(any_stack, ranks, tmp_path):
     """The writes are independent, so on several ranks they succeed only by being deferred."""
-    job = play(any_stack, ranks, "closings.c", tmp_path, settings=DEFER, report=ranks == 1)
+    job = play(any_stack, ranks, HERE / "closings.c", tmp_path, settings=DEFER, report=ranks == 1)
     assert_grids_routed(tmp_path)
     if ranks == 1:
         job.assert_routed(mode="deferred")
@@ -25,7 +27,8 @@ def test_every_real_close_commits(any_stack, ranks, tmp_path):
 
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_calls_with_writes_pending(any_stack, ranks, tmp_path):
-    job = play(any_stack, ranks, "pending.c", tmp_path, settings=DEFER | {"DEBUG": "filter"}, report=True)
+    job = play(any_stack, ranks, HERE / "pending.c", tmp_path, settings=DEFER | {"DEBUG": "filter"},
+               report=True)
     job.assert_routed(mode="deferred")
     assert leftovers(tmp_path) == []
     assert {line["file"] for line in job.lines("error")} <= {"inspected.h5", "copied_by_one_rank.h5"}
@@ -36,15 +39,16 @@ def test_calls_with_writes_pending(any_stack, ranks, tmp_path):
 
 
 def test_growth_within_chunks_makes_hdf5_filter_no_fill_values(stack, tmp_path):
-    job = play(stack, 2, "growth.c", tmp_path, "a_row_at_a_time", settings=DEFER, report=True)
+    job = play(stack, 2, HERE / "growth.c", tmp_path, "a_row_at_a_time", settings=DEFER, report=True)
     job.assert_routed(mode="deferred")
 
 
 @pytest.mark.parametrize("defer_again", [0, 1])
 def test_a_kill_loses_nothing_flushed_and_its_leftovers_are_never_applied(stack, defer_again, tmp_path):
-    assert play(stack, 3, "journals.c", tmp_path, "killed", settings=DEFER, check=False).status != 0
+    assert play(stack, 3, HERE / "journals.c", tmp_path, "killed", settings=DEFER, check=False).status != 0
     assert "killed.h5.h5sluice" in leftovers(tmp_path)
-    job = play(stack, 2, "journals.c", tmp_path, "restarted", settings={"DEFER": defer_again}, report=True)
+    job = play(stack, 2, HERE / "journals.c", tmp_path, "restarted", settings={"DEFER": defer_again},
+               report=True)
     job.assert_routed("/killed")
     assert leftovers(tmp_path) == []
 
@@ -53,7 +57,7 @@ def test_journals_go_to_tmpdir_when_the_directory_is_not_writable(tmp_path):
     data, temporary = tmp_path / "data", tmp_path / "tmp"
     data.mkdir()
     temporary.mkdir()
-    program = DEBIAN.compile("journals.c", "grid.c", "own_filters.c")
+    program = DEBIAN.compile(HERE / "journals.c", "grid.c", "own_filters.c")
     job = DEBIAN.mpirun(2, "env", f"TMPDIR={temporary}", program, "unwritable_directory", cwd=data,
                         settings=DEFER, report=True)
     job.assert_routed(mode="deferred")
@@ -64,7 +68,7 @@ def test_journals_go_to_tmpdir_when_the_directory_is_not_writable(tmp_path):
 
 def test_memory_does_not_grow_with_what_is_pending(tmp_path):
     """128 MiB a rank are pending. The allowance beyond BUFFER is for HDF5, MPI-IO and the codecs."""
-    job = play(HDF5_1_14, 2, "journals.c", tmp_path, "much_pending", "many_files",
+    job = play(HDF5_1_14, 2, HERE / "journals.c", tmp_path, "much_pending", "many_files",
                settings=DEFER | {"BUFFER": "8M"}, report=True)
     job.assert_routed(mode="deferred")
     growth_kib = [int(kib) for kib in re.findall(r"grew (\d+) KiB", job.stdout)]
@@ -74,14 +78,14 @@ def test_memory_does_not_grow_with_what_is_pending(tmp_path):
 
 
 def test_without_defer_an_independent_write_fails_and_names_the_setting(stack, tmp_path):
-    job = play(stack, 3, "mistakes.c", tmp_path, "independent", settings={"DEBUG": "route"})
+    job = play(stack, 3, TESTS / "failures/mistakes.c", tmp_path, "independent", settings={"DEBUG": "route"})
     assert len(job.lines("route", action="forwarded", reason="independent")) == 2 * 3
     assert sorted(line.rank for line in job.lines("error")) == [0, 0, 1, 1, 2, 2]
     assert all("H5SLUICE_DEFER" in line["cause"] for line in job.lines("error"))
 
 
 def test_without_defer_an_independent_write_works_on_one_rank(stack, tmp_path):
-    job = play(stack, 1, "mistakes.c", tmp_path, "independent", settings={"DEBUG": "route"})
+    job = play(stack, 1, TESTS / "failures/mistakes.c", tmp_path, "independent", settings={"DEBUG": "route"})
     job.assert_routed()
     assert len(job.lines("route", mode="single-rank")) == 2
     assert "H5SLUICE_DEFER" not in job.stderr

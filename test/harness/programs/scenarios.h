@@ -1,6 +1,6 @@
 /* A program that is a table of scenarios, so that one job can run many. Each names its files after itself. */
-#ifndef TEST_PROGRAMS_SCENARIOS_H
-#define TEST_PROGRAMS_SCENARIOS_H
+#ifndef TEST_HARNESS_PROGRAMS_SCENARIOS_H
+#define TEST_HARNESS_PROGRAMS_SCENARIOS_H
 
 #include "grid.h"
 #include "own_filters.h"

@@ -13,6 +13,7 @@ import pytest
 
 from harness import BUILD, DEBIAN, LIBRARY, SOURCE, run
 
+HERE = Path(__file__).parent
 BENCH = BUILD / "tools" / "bench" / "h5sluice-bench"
 PATTERNS = ["whole", "split", "one-rank", "tiny", "points", "append", "independent"]
 WRITERS = ["hdf5", "h5sluice", "uncompressed"]
@@ -116,7 +117,7 @@ def test_odd_names_and_compound_types(tmp_path, inputs):
 
 
 def test_wrong_values_fail(tmp_path):
-    damage = DEBIAN.compile("flip_written_byte.c", flags=["-D_GNU_SOURCE", "-shared", "-fPIC"])
+    damage = DEBIAN.compile(HERE / "flip_written_byte.c", flags=["-D_GNU_SOURCE", "-shared", "-fPIC"])
     job = bench(tmp_path, *SMALL, "-p", "whole", "--only=hdf5", preload=[damage], check=False)
     assert job.status == 1
     assert "WRONG" in job.stdout and "did not hold the values" in job.stderr

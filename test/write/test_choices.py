@@ -1,15 +1,18 @@
 """The log tells who owned each chunk and why, which I/O strategy ran, and why a write was forwarded."""
 from collections import Counter
+from pathlib import Path
 
 import pytest
 
 from harness import HDF5_VERSIONS, play
 
+HERE = Path(__file__).parent
+
 
 @pytest.fixture(scope="module", params=HDF5_VERSIONS, ids=repr)
 def job(request, tmp_path_factory):
     folder = tmp_path_factory.mktemp("choices")
-    return play(request.param, 4, "choices.c", folder, settings={"DEBUG": "route,owner,io"})
+    return play(request.param, 4, HERE / "choices.c", folder, settings={"DEBUG": "route,owner,io"})
 
 
 def owners(job, name):
@@ -73,7 +76,7 @@ def test_forwarded_with_the_reason(job, name, reason):
 
 @pytest.mark.parametrize("stack", [stack for stack in HDF5_VERSIONS if stack.version >= (1, 12)], ids=repr)
 def test_other_vol_connectors_are_forwarded(stack, tmp_path):
-    job = play(stack, 2, "choices.c", tmp_path, "other_connector", settings={"DEBUG": "route"})
+    job = play(stack, 2, HERE / "choices.c", tmp_path, "other_connector", settings={"DEBUG": "route"})
     assert {line["action"] for line in job.lines("route", dataset="/other_connector")} == {"forwarded"}
 
 

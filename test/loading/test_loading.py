@@ -2,14 +2,16 @@
 import ctypes
 import ctypes.util
 import re
+from pathlib import Path
 
 import h5py
 import numpy
 import pytest
 
-from harness import BUILD, DEBIAN, HDF5_1_14, HDF5_2, LIBRARY, MPICH, PROGRAMS, PYTHON, run
+from harness import BUILD, DEBIAN, HDF5_1_14, HDF5_2, LIBRARY, MPICH, PYTHON, run
 from harness.field import FIELD, assert_field, assert_field_routed
 
+HERE = Path(__file__).parent
 MODULE = ["-shared", "-fPIC"]
 SERIAL = ["-Wl,--as-needed", "-l:libhdf5_serial.so.103"]
 EAGER = {"H5SLUICE_DEFER": 1, "H5SLUICE_COMPRESS": "lz4", "H5SLUICE_COMPRESS_MIN_BYTES": 0,
@@ -60,7 +62,7 @@ def test_preloaded_into_mpirun_itself(tmp_path, stack):
 
 @pytest.mark.parametrize("settings", [{}, EAGER], ids=["default", "eager"])
 def test_threads_on_serial_hdf5(tmp_path, settings):
-    job = run([DEBIAN.compile("loading/serial.c", flags=SERIAL), "out"], cwd=tmp_path,
+    job = run([DEBIAN.compile(HERE / "serial.c", flags=SERIAL), "out"], cwd=tmp_path,
               env={"LD_PRELOAD": LIBRARY} | settings)
     assert (job.stdout, job.stderr) == ("ok\n", "")
 
@@ -83,7 +85,7 @@ def test_parallel_hdf5_without_mpi_init(tmp_path):
 
 @pytest.mark.parametrize("settings", [{}, {"DEFER": 1, "COMPRESS": "lz4", "REPORT": "report.json"}], ids=str)
 def test_forwarded_calls_are_unchanged(tmp_path, stack, settings):
-    program = stack.compile("loading/forwarded.c")
+    program = stack.compile(HERE / "forwarded.c")
     stack.mpirun(1, program, "alone", preload=False, cwd=tmp_path)
     job = stack.mpirun(1, program, "preloaded", settings=settings | ROUTE_LOG, cwd=tmp_path)
     alone = (tmp_path / "alone").read_text()
@@ -102,7 +104,7 @@ def test_pass_through_connector_is_forwarded(tmp_path, stack):
 
 
 def open_modules(folder, stack, *modules):
-    run(["cc", PROGRAMS / "loading" / "opener.c", "-ldl", "-o", folder / "opener"])
+    run(["cc", HERE / "opener.c", "-ldl", "-o", folder / "opener"])
     job = stack.mpirun(2, "./opener", "out.h5", *modules, cwd=folder)
     assert not job.lines("warning")
     assert_field_routed(folder / "out.h5")
@@ -117,7 +119,7 @@ def test_hdf5_loaded_privately(tmp_path, stack):
 @pytest.mark.parametrize("stack", [DEBIAN, HDF5_1_14], ids=repr)
 def test_two_hdf5_libraries(tmp_path, stack, order):
     """Not conda's 2.x, which cannot load once Debian's serial HDF5 has brought an older OpenSSL."""
-    modules = [DEBIAN.compile("loading/serial.c", flags=MODULE + SERIAL),
+    modules = [DEBIAN.compile(HERE / "serial.c", flags=MODULE + SERIAL),
                stack.compile("field.c", flags=MODULE)]
     assert open_modules(tmp_path, stack, *modules[::order]).stdout == "ok\nok\n"
 
@@ -133,7 +135,7 @@ def test_hdf5_closed_and_restarted(tmp_path, stack, defer):
 
 
 def test_conda_program_keeps_its_zlib(tmp_path):
-    program = HDF5_1_14.compile("field.c", "loading/mapped.c", flags=["-D_GNU_SOURCE"])
+    program = HDF5_1_14.compile("field.c", HERE / "mapped.c", flags=["-D_GNU_SOURCE"])
     job = HDF5_1_14.mpirun(1, program, "out.h5", cwd=tmp_path, settings={"DEFLATE": "zlib"}, report=True)
     job.assert_routed("/field")
     [zlib] = [path for path in job.stdout.splitlines() if "/libz.so" in path]
@@ -143,7 +145,7 @@ def test_conda_program_keeps_its_zlib(tmp_path):
 @pytest.mark.parametrize("threshold", [0, 1000], ids=["linked-chunk", "multi-chunk"])
 @pytest.mark.parametrize("order", [1, -1], ids=["before", "after"])
 def test_beside_a_profiler(tmp_path, order, threshold):
-    libraries = [DEBIAN.compile("loading/profiler.c", flags=MODULE), LIBRARY][::order]
+    libraries = [DEBIAN.compile(HERE / "profiler.c", flags=MODULE), LIBRARY][::order]
     job = DEBIAN.mpirun(2, DEBIAN.compile("field.c"), "out.h5", cwd=tmp_path, preload=libraries,
                         settings={"DEBUG": "io", "LINK_THRESHOLD": threshold})
     assert_field_routed(tmp_path / "out.h5")

@@ -1,10 +1,13 @@
 """The main scenarios on uneven hosts, whose ranks share no memory, clock or TMPDIR."""
+from pathlib import Path
+
 import h5py
 import numpy
 import pytest
 
-from harness import HDF5_VERSIONS, assert_file_routed, assert_grids_routed, play
+from harness import HDF5_VERSIONS, TESTS, assert_file_routed, assert_grids_routed, play
 
+HERE = Path(__file__).parent
 PLACEMENTS = [[2, 1], [1, 2, 1], [1, 3]]
 
 # Not those in which ranks overwrite each other within moments: between hosts, that order is only as good as
@@ -28,22 +31,22 @@ def assert_clean(job, folder):
 
 @placements(0)
 def test_common_layouts(stack, hosts, tmp_path):
-    job = play(stack, sum(hosts), "layouts.c", tmp_path, hosts=hosts)
+    job = play(stack, sum(hosts), HERE / "layouts.c", tmp_path, hosts=hosts)
     assert_grids_routed(tmp_path, "whole", "shared", "partial", "edge", "appended", "one_writer")
     assert_clean(job, tmp_path)
 
 
 @placements(1)
 def test_writes_that_hdf5_alone_gets_wrong(stack, hosts, tmp_path):
-    job = play(stack, sum(hosts), "awkward.c", tmp_path, hosts=hosts, report=True)
+    job = play(stack, sum(hosts), HERE / "wrong_in_hdf5_alone.c", tmp_path, hosts=hosts, report=True)
     job.assert_routed()
     assert_clean(job, tmp_path)
 
 
 @placements(2)
 def test_calls_with_writes_pending(stack, hosts, tmp_path):
-    job = play(stack, sum(hosts), "pending.c", tmp_path, *PENDING, hosts=hosts, settings={"DEFER": 1},
-               report=True)
+    job = play(stack, sum(hosts), TESTS / "deferred/pending.c", tmp_path, *PENDING, hosts=hosts,
+               settings={"DEFER": 1}, report=True)
     job.assert_routed(mode="deferred")
     assert {line["file"] for line in job.lines("error")} <= {"inspected.h5", "copied_by_one_rank.h5"}
     assert not list(tmp_path.glob("*.h5sluice"))
@@ -51,7 +54,7 @@ def test_calls_with_writes_pending(stack, hosts, tmp_path):
 
 @placements(0)
 def test_every_real_close_commits(stack, hosts, tmp_path):
-    job = play(stack, sum(hosts), "closings.c", tmp_path, hosts=hosts, settings={"DEFER": 1})
+    job = play(stack, sum(hosts), TESTS / "deferred/closings.c", tmp_path, hosts=hosts, settings={"DEFER": 1})
     assert_grids_routed(tmp_path)
     assert_clean(job, tmp_path)
 
@@ -59,8 +62,8 @@ def test_every_real_close_commits(stack, hosts, tmp_path):
 @placements(1)
 def test_compression_is_added_and_a_restart_placed_otherwise_goes_on(stack, hosts, tmp_path):
     for case, placement in ("start", hosts), ("restart", [1, 1]):
-        job = stack.mpirun(sum(placement), stack.compile("compress_cases.c"), case, "out.h5", cwd=tmp_path,
-                           hosts=placement, settings={"COMPRESS": "shuffle+gzip:4"})
+        job = stack.mpirun(sum(placement), stack.compile(HERE / "compress_cases.c"), case, "out.h5",
+                           cwd=tmp_path, hosts=placement, settings={"COMPRESS": "shuffle+gzip:4"})
         assert_clean(job, tmp_path)
     assert_file_routed(tmp_path / "out.h5", "grid", "series")
     with h5py.File(tmp_path / "out.h5") as file:

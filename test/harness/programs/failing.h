@@ -1,6 +1,6 @@
 /* What the programs that make calls fail share. */
-#ifndef TEST_PROGRAMS_FAILING_H
-#define TEST_PROGRAMS_FAILING_H
+#ifndef TEST_HARNESS_PROGRAMS_FAILING_H
+#define TEST_HARNESS_PROGRAMS_FAILING_H
 
 #include "scenarios.h"
 

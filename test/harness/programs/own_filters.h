@@ -1,6 +1,6 @@
 /* Filters that a program registers for itself, each awkward in its own way. */
-#ifndef TEST_PROGRAMS_OWN_FILTERS_H
-#define TEST_PROGRAMS_OWN_FILTERS_H
+#ifndef TEST_HARNESS_PROGRAMS_OWN_FILTERS_H
+#define TEST_HARNESS_PROGRAMS_OWN_FILTERS_H
 
 #include "common.h"
 

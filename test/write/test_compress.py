@@ -1,17 +1,20 @@
 """H5SLUICE_COMPRESS: programs that never asked for compression get it, and still work."""
+from pathlib import Path
+
 import h5py
 import numpy
 import pytest
 
-from harness import BUILD, DEBIAN, HDF5_1_14, LIBRARY, PROGRAMS, PYTHON, assert_file_routed, run
+from harness import BUILD, DEBIAN, HDF5_1_14, LIBRARY, PYTHON, assert_file_routed, run
 
+HERE = Path(__file__).parent
 DEFLATE, SHUFFLE, FLETCHER32, LZ4, ZSTD = 1, 2, 3, 32004, 32015
 MIB = 1 << 20
 
 
 def run_case(folder, case, stack=DEBIAN, ranks=2, report=True, **settings):
-    return stack.mpirun(ranks, stack.compile("compress_cases.c"), case, "out.h5", cwd=folder, report=report,
-                        settings={"COMPRESS": "shuffle+gzip:4"} | settings)
+    return stack.mpirun(ranks, stack.compile(HERE / "compress_cases.c"), case, "out.h5", cwd=folder,
+                        report=report, settings={"COMPRESS": "shuffle+gzip:4"} | settings)
 
 
 def filters_of(dataset):
@@ -73,8 +76,8 @@ def test_one_rank_reads_alone_under_collective_metadata_reads(tmp_path, stack):
 
 def test_nothing_is_compressed_if_journals_have_nowhere_to_go(tmp_path):
     (tmp_path / "out.h5.h5sluice").touch()
-    job = DEBIAN.mpirun(2, "env", "TMPDIR=missing", DEBIAN.compile("compress_cases.c"), "start", "out.h5",
-                        cwd=tmp_path, settings={"COMPRESS": "gzip", "DEBUG": "route"})
+    job = DEBIAN.mpirun(2, "env", "TMPDIR=missing", DEBIAN.compile(HERE / "compress_cases.c"), "start",
+                        "out.h5", cwd=tmp_path, settings={"COMPRESS": "gzip", "DEBUG": "route"})
     assert job.lines("route", dataset="/grid", compress="no", reason="cannot-defer")
     with h5py.File(tmp_path / "out.h5") as file:
         assert filters_of(file["series"]) == []
@@ -95,7 +98,8 @@ def test_zstandard_is_read_back_through_the_preload(tmp_path):
 
 def test_restart_without_the_setting_fails_and_names_the_cure(tmp_path):
     run_case(tmp_path, "start")
-    job = DEBIAN.mpirun(2, DEBIAN.compile("compress_cases.c"), "restart", "out.h5", cwd=tmp_path, check=False)
+    job = DEBIAN.mpirun(2, DEBIAN.compile(HERE / "compress_cases.c"), "restart", "out.h5", cwd=tmp_path,
+                        check=False)
     assert job.status != 0 and "H5SLUICE_DEFER" in job.stderr
 
 
@@ -151,11 +155,11 @@ def start_and_restart(folder, *command):
 
 
 def test_h5py(tmp_path):
-    start_and_restart(tmp_path, PYTHON, PROGRAMS / "compress_h5py.py")
+    start_and_restart(tmp_path, PYTHON, HERE / "compress_h5py.py")
 
 
 def test_netcdf(tmp_path):
-    start_and_restart(tmp_path, DEBIAN.compile("compress_netcdf.c", flags=DEBIAN.netcdf_flags()))
+    start_and_restart(tmp_path, DEBIAN.compile(HERE / "compress_netcdf.c", flags=DEBIAN.netcdf_flags()))
     assert "19998, 19999 ;" in run(["ncdump", "-v", "series", tmp_path / "out.h5"]).stdout
 
 

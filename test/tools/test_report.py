@@ -2,12 +2,14 @@
 import json
 import os
 import re
+from pathlib import Path
 
 import h5py
 import pytest
 
 from harness import DEBIAN, SOURCE, run
 
+HERE = Path(__file__).parent
 CHUNK = 16384
 ODD_NAMES = ['a "b" \\c', "line\nh5sluice[0] error: forged", "\x1b[2J\x7f\x9b", "温度\u202e\u2028", "%s%n",
              os.fsdecode(b"\xff\xe2\x80"), "x" * 3000]
@@ -15,8 +17,8 @@ ODD_NAMES = ['a "b" \\c', "line\nh5sluice[0] error: forged", "\x1b[2J\x7f\x9b", 
 
 def report(folder, case, *names, ranks=2, to="report.json", file="out.h5", stack=DEBIAN, env=None,
            **settings):
-    return stack.mpirun(ranks, stack.compile("report_cases.c"), case, file, *names, cwd=folder, env=env,
-                        settings={"REPORT": to} | settings)
+    return stack.mpirun(ranks, stack.compile(HERE / "report_cases.c"), case, file, *names, cwd=folder,
+                        env=env, settings={"REPORT": to} | settings)
 
 
 def files_in(folder):

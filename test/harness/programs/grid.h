@@ -2,8 +2,8 @@
  * A two-dimensional dataset of ints, /NAME in NAME.h5, beside a model of what it should hold. Closing it
  * leaves the model in NAME.expected, for check_grids.c to hold against the file without h5sluice.
  */
-#ifndef TEST_PROGRAMS_GRID_H
-#define TEST_PROGRAMS_GRID_H
+#ifndef TEST_HARNESS_PROGRAMS_GRID_H
+#define TEST_HARNESS_PROGRAMS_GRID_H
 
 #include "common.h"
 

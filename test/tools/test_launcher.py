@@ -6,11 +6,10 @@ import shutil
 
 import pytest
 
-from harness import BUILD, DEBIAN, LIBRARY, MPICH, PROGRAMS, PYTHON, run
+from harness import BUILD, DEBIAN, LIBRARY, MPICH, PYTHON, TESTS, run
 from harness.field import assert_field
 
 LAUNCHER = BUILD / "tools" / "h5sluice"
-LOADING = PROGRAMS / "loading"
 
 
 def launch(*words, **options):
@@ -152,7 +151,8 @@ def test_check_other_mpi():
 
 
 def test_check_serial_hdf5():
-    program = DEBIAN.compile("loading/serial.c", flags=["-Wl,--as-needed", "-l:libhdf5_serial.so.103"])
+    program = DEBIAN.compile(TESTS / "loading/serial.c",
+                             flags=["-Wl,--as-needed", "-l:libhdf5_serial.so.103"])
     assert_check(program, 1, r"HDF5: +1.10.8, serial", "cure: .*parallel HDF5")
 
 
@@ -170,7 +170,7 @@ def test_check_static_program(tmp_path):
 
 def test_check_old_and_missing_hdf5(tmp_path):
     (tmp_path / "main.c").write_text('char about[] = "HDF5 library version: 1.10.6"; int main(void) {}')
-    run(["cc", "-shared", "-fPIC", LOADING / "old_hdf5.c", "-o", "libold.so"], cwd=tmp_path)
+    run(["cc", "-shared", "-fPIC", TESTS / "loading/old_hdf5.c", "-o", "libold.so"], cwd=tmp_path)
     run(["cc", "main.c", "-Wl,--no-as-needed,-rpath,$ORIGIN", "-L.", "-lold", "-o", "app"], cwd=tmp_path)
     (tmp_path / "bin").mkdir()
     (tmp_path / "bin" / "link").symlink_to("../app")

@@ -2,8 +2,8 @@
  * Makes one of the calls that libh5sluice.so makes to the C library or to MPI-IO fail. It is a library that
  * the test program links, which puts it between the preloaded h5sluice and the real functions.
  */
-#ifndef TEST_PROGRAMS_FAULTS_H
-#define TEST_PROGRAMS_FAULTS_H
+#ifndef TEST_HARNESS_PROGRAMS_FAULTS_H
+#define TEST_HARNESS_PROGRAMS_FAULTS_H
 
 #include <stdbool.h>
 

@@ -4,11 +4,13 @@ from pathlib import Path
 
 import pytest
 
-from harness import DEBIAN, PROGRAMS, PYTHON, assert_file_routed, check_grids, run
+from harness import DEBIAN, PYTHON, assert_file_routed, check_grids, run
+
+HERE = Path(__file__).parent
 
 
 def write_with_h5py(ranks, folder, idioms, **settings):
-    program = [PYTHON, PROGRAMS / "idioms.py"]
+    program = [PYTHON, HERE / "idioms.py"]
     job = DEBIAN.mpirun(ranks, *program, "write", *idioms, cwd=folder, settings=settings, report=True)
     DEBIAN.mpirun(1, *program, "check", *idioms, cwd=folder, preload=False)
     assert not job.lines("error") and not list(folder.glob("*.h5sluice"))
@@ -28,7 +30,7 @@ def test_h5py_deferred(ranks, tmp_path):
 
 @pytest.mark.parametrize("pattern, defer", [("appended", 0), ("appended", 1), ("reopened", 1)])
 def test_netcdf(pattern, defer, tmp_path):
-    program = DEBIAN.compile("records.c", flags=DEBIAN.netcdf_flags())
+    program = DEBIAN.compile(HERE / "records.c", flags=DEBIAN.netcdf_flags())
     DEBIAN.mpirun(3, program, pattern, tmp_path / "records.nc", settings={"DEFER": defer})
     assert_file_routed(tmp_path / "records.nc", "/field0", "/field69")
     DEBIAN.mpirun(1, program, "check", tmp_path / "records.nc", preload=False)
@@ -37,7 +39,7 @@ def test_netcdf(pattern, defer, tmp_path):
 @pytest.mark.parametrize("ending, defer", [("close", 0), ("close", 1), ("leave", 1)])
 def test_fortran(ending, defer, tmp_path):
     """Its MPI library calls the PMPI names directly."""
-    run(["mpifort.openmpi", PROGRAMS / "columns.f90", "-lhdf5_fortran", *DEBIAN.flags(), "-o", "columns"],
+    run(["mpifort.openmpi", HERE / "columns.f90", "-lhdf5_fortran", *DEBIAN.flags(), "-o", "columns"],
         cwd=tmp_path)
     DEBIAN.mpirun(3, "./columns", ending, cwd=tmp_path, settings={"DEFER": defer})
     assert_file_routed(tmp_path / "columns.h5", "/columns")
@@ -49,7 +51,7 @@ def test_lz4_files_pass_to_and_from_the_plugin(tmp_path):
     """h5sluice runs with no plugin in reach, so it must also lend HDF5 its own filter."""
     plugin, = Path("/usr/lib").glob("*/hdf5/serial/plugins/libh5lz4.so")
     with_plugin, without = {"HDF5_PLUGIN_PATH": plugin.parent}, {"HDF5_PLUGIN_PATH": tmp_path / "nowhere"}
-    program = DEBIAN.compile("lz4_plugin.c", "grid.c", "own_filters.c")
+    program = DEBIAN.compile(HERE / "lz4_plugin.c", "grid.c", "own_filters.c")
     DEBIAN.mpirun(1, program, "created_serially", cwd=tmp_path, preload=False, env=with_plugin)
     job = DEBIAN.mpirun(3, program, "continued", cwd=tmp_path, env=without, report=True,
                         settings={"DEBUG": "filter"})

@@ -1,24 +1,27 @@
 """h5sluice frees what it allocates, after failures too."""
+from pathlib import Path
+
 import pytest
 
 import differential
-from harness import DEBIAN, HDF5_1_14, HDF5_2, no_leaks, play
+from harness import DEBIAN, HDF5_1_14, HDF5_2, TESTS, no_leaks, play
 
+HERE = Path(__file__).parent
 DEFER = {"DEFER": 1}
 
 
 def test_a_planted_leak_is_caught(tmp_path):
-    program = DEBIAN.compile("field.c", "planted_leak.c", flags=["-D_GNU_SOURCE"])
+    program = DEBIAN.compile("field.c", HERE / "planted_leak.c", flags=["-D_GNU_SOURCE"])
     with pytest.raises(AssertionError, match=r"h5sluice leaks:\s+Direct leak .*\s+\w+ at \w+\.c:\d+"):
         with no_leaks(DEBIAN) as options:
             DEBIAN.mpirun(2, program, "out.h5", cwd=tmp_path, **options)
 
 
 @pytest.mark.parametrize("stack, source, settings", [
-    (DEBIAN, "layouts.c", {"THREADS": 2, "REPORT": 1}),
-    (HDF5_2, "byways.c", DEFER),
-    (HDF5_1_14, "closings.c", DEFER | {"REPORT": "report.json"}),
-    (DEBIAN, "pending.c", DEFER),
+    (DEBIAN, TESTS / "write/layouts.c", {"THREADS": 2, "REPORT": 1}),
+    (HDF5_2, TESTS / "write/rarely_used_calls.c", DEFER),
+    (HDF5_1_14, TESTS / "deferred/closings.c", DEFER | {"REPORT": "report.json"}),
+    (DEBIAN, TESTS / "deferred/pending.c", DEFER),
 ], ids=str)
 def test_scenarios_leak_nothing(stack, source, settings, tmp_path):
     with no_leaks(stack) as options:
@@ -27,12 +30,12 @@ def test_scenarios_leak_nothing(stack, source, settings, tmp_path):
 
 def test_failed_writes_leak_nothing(tmp_path):
     with no_leaks(HDF5_1_14) as options:
-        play(HDF5_1_14, 2, "mistakes.c", tmp_path, **options)
+        play(HDF5_1_14, 2, HERE / "mistakes.c", tmp_path, **options)
 
 
 def test_added_compression_leaks_nothing(tmp_path):
     with no_leaks(DEBIAN) as options:
-        DEBIAN.mpirun(2, DEBIAN.compile("compress_cases.c"), "start", "out.h5", cwd=tmp_path,
+        DEBIAN.mpirun(2, DEBIAN.compile(TESTS / "write/compress_cases.c"), "start", "out.h5", cwd=tmp_path,
                       settings={"COMPRESS": "shuffle+gzip:4"}, **options)
 
 

@@ -1,18 +1,22 @@
 """Each stack is what its name says, so that the other tests cover what they claim to."""
+from pathlib import Path
+
 import pytest
 
 from harness import assert_file_routed
 
+HERE = Path(__file__).parent
+
 
 @pytest.mark.quick
 def test_stack_runs_its_own_hdf5_and_mpi(any_stack, tmp_path):
-    job = any_stack.mpirun(2, any_stack.compile("hello.c"), tmp_path / "hello.h5", preload=False)
+    job = any_stack.mpirun(2, any_stack.compile(HERE / "hello.c"), tmp_path / "hello.h5", preload=False)
     assert job.stdout == "{}.{}.{} on 2\n".format(*any_stack.version)
     assert job.stderr == ""
 
 
 def test_several_hosts_differ_in_memory_name_clock_and_tmpdir(stack):
-    job = stack.mpirun(6, stack.compile("whereabouts.c"), hosts=[2, 1, 3], preload=False)
+    job = stack.mpirun(6, stack.compile(HERE / "whereabouts.c"), hosts=[2, 1, 3], preload=False)
     rows = sorted(line.split(maxsplit=4) for line in job.stdout.splitlines())
     _, firsts, names, clocks, folders = zip(*rows)
     assert firsts == ("0", "0", "2", "3", "3", "3")

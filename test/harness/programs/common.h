@@ -1,6 +1,6 @@
 /* What the test programs share. They are plain HDF5 and MPI programs, ignorant of h5sluice. */
-#ifndef TEST_PROGRAMS_COMMON_H
-#define TEST_PROGRAMS_COMMON_H
+#ifndef TEST_HARNESS_PROGRAMS_COMMON_H
+#define TEST_HARNESS_PROGRAMS_COMMON_H
 
 #include <hdf5.h>
 #include <mpi.h>
