@@ -78,14 +78,16 @@ def test_memory_does_not_grow_with_what_is_pending(tmp_path):
 
 
 def test_without_defer_an_independent_write_fails_and_names_the_setting(stack, tmp_path):
-    job = play(stack, 3, TESTS / "failures/mistakes.c", tmp_path, "independent", settings={"DEBUG": "route"})
+    job = play(stack, 3, TESTS / "failures/refused_by_hdf5.c", tmp_path, "independent",
+               settings={"DEBUG": "route"})
     assert len(job.lines("route", action="forwarded", reason="independent")) == 2 * 3
     assert sorted(line.rank for line in job.lines("error")) == [0, 0, 1, 1, 2, 2]
     assert all("H5SLUICE_DEFER" in line["cause"] for line in job.lines("error"))
 
 
 def test_without_defer_an_independent_write_works_on_one_rank(stack, tmp_path):
-    job = play(stack, 1, TESTS / "failures/mistakes.c", tmp_path, "independent", settings={"DEBUG": "route"})
+    job = play(stack, 1, TESTS / "failures/refused_by_hdf5.c", tmp_path, "independent",
+               settings={"DEBUG": "route"})
     job.assert_routed()
     assert len(job.lines("route", mode="single-rank")) == 2
     assert "H5SLUICE_DEFER" not in job.stderr

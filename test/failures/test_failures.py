@@ -21,7 +21,7 @@ def assert_one_line_for_each_failure(job):
 
 @pytest.mark.parametrize("ranks", [1, 3])
 def test_bad_argument_on_one_rank(any_stack, ranks, tmp_path):
-    job = play(any_stack, ranks, HERE / "mistakes.c", tmp_path, *BAD_ARGUMENTS)
+    job = play(any_stack, ranks, HERE / "bad_arguments.c", tmp_path, *BAD_ARGUMENTS)
     assert_one_line_for_each_failure(job)
     blamed = [(line["dataset"], line.rank) for line in job.lines("error")]
     assert blamed == [(f"/{name}", ranks - 1) for name in BAD_ARGUMENTS]
@@ -29,7 +29,7 @@ def test_bad_argument_on_one_rank(any_stack, ranks, tmp_path):
 
 def test_failing_filter_corrupt_chunk_and_size_limit(any_stack, tmp_path):
     late = ["no_room_for_late_fill"] if any_stack.version >= (1, 14) else []
-    job = play(any_stack, 2, HERE / "mistakes.c", tmp_path, "failing_filter", "corrupt_old_chunk",
+    job = play(any_stack, 2, HERE / "unstorable_chunks.c", tmp_path, "failing_filter", "corrupt_old_chunk",
                "stored_size_overflows_the_index", "file_size_limit", "no_room_for_early_fill", *late,
                report=True)
     job.assert_routed()
@@ -38,22 +38,22 @@ def test_failing_filter_corrupt_chunk_and_size_limit(any_stack, tmp_path):
 
 def test_ranks_that_name_different_datasets(stack, tmp_path):
     lists = ["different_lists"] if stack.version >= (1, 14) else []
-    job = play(stack, 3, HERE / "mistakes.c", tmp_path, "different_datasets", "routed_and_forwarded",
-               "different_forwarded_datasets", "different_files", "not_a_dataset", *lists,
-               report=True)
+    job = play(stack, 3, HERE / "mismatched_datasets.c", tmp_path, "different_datasets",
+               "routed_and_forwarded", "different_forwarded_datasets", "different_files", "not_a_dataset",
+               *lists, report=True)
     job.assert_routed("/different_datasets", "/routed_and_forwarded", "/different_files")
     assert_one_line_for_each_failure(job)
 
 
 def test_mixed_writes_with_no_log(stack, tmp_path):
     """With nothing to record, forwarded writes take shorter ways."""
-    job = play(stack, 2, HERE / "mistakes.c", tmp_path, "routed_and_forwarded", "mixed_after_reopening",
-               "mixed_after_copying", "different_forwarded_datasets")
+    job = play(stack, 2, HERE / "mismatched_datasets.c", tmp_path, "routed_and_forwarded",
+               "mixed_after_reopening", "mixed_after_copying", "different_forwarded_datasets")
     assert_one_line_for_each_failure(job)
 
 
 def test_forwarded_writes_fail_with_the_errors_of_hdf5(stack, tmp_path):
-    job = play(stack, 2, HERE / "mistakes.c", tmp_path, "read_only", "variable_length",
+    job = play(stack, 2, HERE / "refused_by_hdf5.c", tmp_path, "read_only", "variable_length",
                settings={"DEBUG": "route"})
     for reason in "read-only", "variable-length":
         assert len(job.lines("route", action="forwarded", reason=reason)) == 2

@@ -28,9 +28,11 @@ def test_scenarios_leak_nothing(stack, source, settings, tmp_path):
         play(stack, 2, source, tmp_path, settings=settings, **options)
 
 
-def test_failed_writes_leak_nothing(tmp_path):
+@pytest.mark.parametrize("source", ["bad_arguments.c", "mismatched_datasets.c", "unstorable_chunks.c",
+                                    "refused_by_hdf5.c"])
+def test_failed_writes_leak_nothing(source, tmp_path):
     with no_leaks(HDF5_1_14) as options:
-        play(HDF5_1_14, 2, HERE / "mistakes.c", tmp_path, **options)
+        play(HDF5_1_14, 2, HERE / source, tmp_path, **options)
 
 
 def test_added_compression_leaks_nothing(tmp_path):

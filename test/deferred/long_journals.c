@@ -1,9 +1,5 @@
-/* Journals that are long, damaged or homeless. Needs H5SLUICE_DEFER=1. */
+/* Long journals apply in order, and reads and commits keep their cost. Needs H5SLUICE_DEFER=1. */
 #include "scenarios.h"
-
-#include <fcntl.h>
-#include <glob.h>
-#include <sys/stat.h>
 
 static const struct grid_shape shape = {{20, 48}, {8, 16}};
 
@@ -159,155 +155,6 @@ static void reads_of_a_long_history(const char *name)
     grid_close(&grid);
 }
 
-/* As in h5py, where a variable holds the old checkpoint until the new one is assigned to it. */
-static void replaced_again_and_again(const char *name)
-{
-    struct grid grid = grid_create(name, MPI_COMM_WORLD, shape);
-    hsize_t file_bytes[12];
-
-    for (size_t i = 0; i < COUNT_OF(file_bytes); i++) {
-        struct grid old = grid;
-        MUST(H5Ldelete(grid.file, name, H5P_DEFAULT));
-        grid = grid_create_in(grid.file, name, grid.comm, shape);
-        grid_write_shared(&old, (struct box){{0, 0}, {3, 40}}, COLUMNS, 2);
-        MUST(H5Dclose(old.dataset));
-        grid_leave(&old);
-        grid_write_shared(&grid, (struct box){{4, 0}, {16, 48}}, COLUMNS, 3);
-        MUST(H5Fflush(grid.file, H5F_SCOPE_LOCAL));
-        struct stat status;
-        EXPECT(stat(grid.path, &status) == 0);
-        file_bytes[i] = (hsize_t)status.st_size;
-    }
-    EXPECT(file_bytes[11] < file_bytes[3] + file_bytes[3] / 2);
-    grid_close(&grid);
-}
-
-/* A flush frees the group, which takes away the last link to its open member. */
-static void member_outlives_its_deleted_group(const char *name)
-{
-    struct grid grid = grid_create(name, MPI_COMM_WORLD, shape);
-    hid_t group = MUST(H5Gcreate2(grid.file, "group", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT));
-
-    MUST(H5Lmove(grid.file, name, group, name, H5P_DEFAULT, H5P_DEFAULT));
-    MUST(H5Ldelete(grid.file, "group", H5P_DEFAULT));
-    MUST(H5Gclose(group));
-    MUST(H5Fflush(grid.file, H5F_SCOPE_LOCAL));
-    use_and_replace_deleted(&grid, shape);
-}
-
-/* netCDF-4 opens its files this way. */
-static void lone_read_under_collective_metadata(const char *name)
-{
-    struct grid grid = grid_create(name, MPI_COMM_WORLD, shape);
-    const struct box box = {{3, 5}, {2, 20}};
-    hid_t access = MUST(H5Pcreate(H5P_FILE_ACCESS));
-
-    grid_write_shared(&grid, grid_whole(&grid), ROWS, 1);
-    grid_close_file(&grid);
-    MUST(H5Pset_fapl_mpio(access, grid.comm, MPI_INFO_NULL));
-    MUST(H5Pset_all_coll_metadata_ops(access, true));
-    grid.file = MUST(H5Fopen(grid.path, H5F_ACC_RDWR, access));
-    grid.dataset = MUST(H5Dopen2(grid.file, name, H5P_DEFAULT));
-    grid_note(&grid, box, 2);
-    if (grid.rank == grid.ranks - 1) {
-        MUST(grid_write(&grid, box, 2));
-        grid_expect(&grid, H5P_DEFAULT);
-    }
-    H5Pclose(access);
-    grid_close(&grid);
-}
-
-/* Flips a bit in the last word of this rank's index. */
-static void flip_in_index(const struct grid *grid)
-{
-    char pattern[160];
-    glob_t found;
-    unsigned char byte;
-
-    snprintf(pattern, sizeof pattern, "%s.h5sluice/*/%d.index", grid->path, grid->rank);
-    EXPECT(glob(pattern, 0, NULL, &found) == 0 && found.gl_pathc == 1);
-    int fd = open(found.gl_pathv[0], O_RDWR);
-    off_t offset = lseek(fd, -1, SEEK_END);
-    EXPECT(pread(fd, &byte, 1, offset) == 1);
-    byte ^= 1;
-    EXPECT(pwrite(fd, &byte, 1, offset) == 1 && close(fd) == 0);
-    globfree(&found);
-}
-
-/* What the first flush commits must not come back, although it stays in the journals. */
-static void failed_dataset_stays_pending(const char *name)
-{
-    struct grid good = grid_create(name, MPI_COMM_WORLD, shape);
-    struct grid bad = grid_create_in(good.file, "damaged", good.comm, shape);
-    herr_t result;
-    int value;
-
-    grid_write_shared(&good, grid_whole(&good), COLUMNS, 1);
-    grid_write_shared(&bad, grid_whole(&bad), COLUMNS, 2);
-    if (good.rank == 1)
-        flip_in_index(&bad);
-    MPI_Barrier(good.comm);
-
-    hid_t space = grid_select(&bad, element(0, 0));
-    QUIETLY(result = grid_try(&bad, H5Dread(bad.dataset, H5T_NATIVE_INT, space, space, H5P_DEFAULT, &value)))
-    EXPECT(result < 0 && strstr(bad.errors, "damaged"));
-    QUIETLY(result = grid_try(&bad, H5Fflush(good.file, H5F_SCOPE_LOCAL)))
-    EXPECT(result < 0 && strstr(bad.errors, "index is damaged"));
-    if (good.rank == 1)
-        flip_in_index(&bad);
-    MPI_Barrier(good.comm);
-
-    hsize_t chunks;
-    EXPECT(H5Dget_num_chunks(good.dataset, space, &chunks) >= 0 && chunks == 9);
-    MPI_Barrier(good.comm);
-    grid_write_shared(&good, (struct box){{1, 1}, {5, 40}}, ROWS, 3);
-    MPI_Barrier(good.comm);
-    grid_expect(&good, H5P_DEFAULT);
-    grid_expect(&bad, H5P_DEFAULT);
-    H5Sclose(space);
-    MUST(H5Dclose(bad.dataset));
-    grid_leave(&bad);
-    grid_close(&good);
-}
-
-static void name_of_the_greatest_length(const char *name)
-{
-    char path[NAME_MAX + 1] = "";
-    struct grid grid = grid_create(name, MPI_COMM_WORLD, shape);
-
-    memset(path, 'n', NAME_MAX);
-    grid_close_file(&grid);
-    if (grid.rank == 0)
-        EXPECT(link(grid.path, path) == 0);
-    MPI_Barrier(grid.comm);
-    grid.file = open_file(path, H5F_ACC_RDWR, grid.comm);
-    grid.dataset = MUST(H5Dopen2(grid.file, name, H5P_DEFAULT));
-    EXPECT(exists(path + strlen(".h5sluice"), ".h5sluice"));
-    grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 1);
-    grid_close(&grid);
-}
-
-/* The test makes the name of the journals' folder a symbolic link. */
-static void displaced(const char *name)
-{
-    struct grid grid = grid_create(name, MPI_COMM_WORLD, shape);
-
-    grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 1);
-    grid_close(&grid);
-}
-
-static void homeless(const char *name)
-{
-    herr_t result;
-
-    setenv("TMPDIR", "missing", true);
-    struct grid grid = grid_create(name, MPI_COMM_WORLD, shape);
-    QUIETLY(result = grid_write(&grid, element(0, 0), 1))
-    EXPECT(result < 0 && strstr(grid.errors, "TMPDIR"));
-    grid_expect(&grid, H5P_DEFAULT);
-    grid_close(&grid);
-}
-
 int main(int argc, char **argv)
 {
     static const struct scenario table[] = {
@@ -318,13 +165,6 @@ int main(int argc, char **argv)
         SCENARIO(wide_reads_of_appended_rows_keep_their_cost),
         SCENARIO(commits_of_overwritten_rows_are_linear),
         SCENARIO(reads_of_a_long_history),
-        SCENARIO(replaced_again_and_again),
-        SCENARIO(member_outlives_its_deleted_group),
-        SCENARIO(lone_read_under_collective_metadata),
-        SCENARIO(failed_dataset_stays_pending),
-        SCENARIO(name_of_the_greatest_length),
-        SCENARIO(displaced),
-        SCENARIO(homeless),
     };
 
     return scenarios_main(argc, argv, table, COUNT_OF(table));
