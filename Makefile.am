@@ -31,9 +31,9 @@ include tools/bench/local.mk
 include examples/local.mk
 include docs/local.mk
 include test/local.mk
-include test/filters/local.mk
-include test/report/local.mk
-include test/settings/local.mk
+include test/unit/filters/local.mk
+include test/unit/report/local.mk
+include test/unit/settings/local.mk
 include test/unit/local.mk
 
 # Not through libtool, which fails on a prefix with a space and adds a .la file that nothing could use.

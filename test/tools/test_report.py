@@ -1,4 +1,4 @@
-"""H5SLUICE_REPORT: the table, the JSON document and the advice. test/report/ has the merge at scale."""
+"""H5SLUICE_REPORT: the table, the JSON document and the advice. test/unit/report/ has the merge at scale."""
 import json
 import os
 import re

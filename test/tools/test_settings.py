@@ -1,4 +1,4 @@
-"""Settings as a job sees them. test/settings/ has the parser's own test."""
+"""Settings as a job sees them. test/unit/settings/ has the parser's own test."""
 import os
 import re
 

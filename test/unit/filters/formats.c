@@ -2,8 +2,8 @@
 #include "filters/bytes.h"
 #include "filters/libraries.h"
 #include "filters/shuffle.h"
-#include "test/filters/fixtures.h"
-#include "test/filters/samples.h"
+#include "test/unit/filters/fixtures.h"
+#include "test/unit/filters/samples.h"
 
 #include <dlfcn.h>
 #include <stdio.h>

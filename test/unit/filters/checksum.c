@@ -1,7 +1,7 @@
 /* Fletcher-32 is the checksum that HDF5 stores, and both of the forms that it accepts are accepted. */
 #include "filters/bytes.h"
 #include "filters/fletcher32.h"
-#include "test/filters/fixtures.h"
+#include "test/unit/filters/fixtures.h"
 
 /* One big-endian word at a time, with end-around carry. */
 static uint32_t by_definition(const uint8_t *data, size_t bytes)

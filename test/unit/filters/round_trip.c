@@ -1,5 +1,5 @@
 /* Any pipeline gives back what went in, within its bound and whatever its state has seen. */
-#include "test/filters/fixtures.h"
+#include "test/unit/filters/fixtures.h"
 
 static struct buffer random_chunk(void)
 {

@@ -1,5 +1,5 @@
 /* A damaged chunk fails with a cause, and touches nothing outside its buffers. */
-#include "test/filters/fixtures.h"
+#include "test/unit/filters/fixtures.h"
 
 static const char *const pipelines[] = {
     "deflate:4",

@@ -1,4 +1,4 @@
-#include "test/filters/samples.h"
+#include "test/unit/filters/samples.h"
 
 #include "support/numbers.h"
 

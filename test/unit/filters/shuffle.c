@@ -1,6 +1,6 @@
 /* The vector and the portable shuffle both do what HDF5's definition says. */
 #include "filters/shuffle.h"
-#include "test/filters/fixtures.h"
+#include "test/unit/filters/fixtures.h"
 
 typedef void mover(const uint8_t *in, uint8_t *out, size_t bytes, size_t element_bytes);
 

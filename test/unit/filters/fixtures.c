@@ -1,6 +1,6 @@
-#include "test/filters/fixtures.h"
+#include "test/unit/filters/fixtures.h"
 
-#include "test/filters/samples.h"
+#include "test/unit/filters/samples.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

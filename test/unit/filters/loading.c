@@ -3,7 +3,7 @@
  * Each case runs in a child, since a library is loaded once. The linker sends our calls of the loader here.
  */
 #include "filters/libraries.h"
-#include "test/filters/fixtures.h"
+#include "test/unit/filters/fixtures.h"
 
 #include <dlfcn.h>
 #include <pthread.h>

@@ -1,6 +1,6 @@
 /* Seeded arrays of the kinds for which the deflate modes promise a size. */
-#ifndef TEST_FILTERS_SAMPLES_H
-#define TEST_FILTERS_SAMPLES_H
+#ifndef TEST_UNIT_FILTERS_SAMPLES_H
+#define TEST_UNIT_FILTERS_SAMPLES_H
 
 #include <stddef.h>
 #include <stdint.h>

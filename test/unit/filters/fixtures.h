@@ -1,6 +1,6 @@
 /* What the tests of filters/ share: seeded data, guarded buffers and pipelines written as text. */
-#ifndef TEST_FILTERS_FIXTURES_H
-#define TEST_FILTERS_FIXTURES_H
+#ifndef TEST_UNIT_FILTERS_FIXTURES_H
+#define TEST_UNIT_FILTERS_FIXTURES_H
 
 #include "filters/pipeline.h"
 #include "support/numbers.h"

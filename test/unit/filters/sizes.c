@@ -1,6 +1,6 @@
 /* Against zlib at the level asked, fast is at most 3% larger and small at most 0.5%, on every sample. */
-#include "test/filters/fixtures.h"
-#include "test/filters/samples.h"
+#include "test/unit/filters/fixtures.h"
+#include "test/unit/filters/samples.h"
 
 #include <stdio.h>
 #include <string.h>

@@ -3,7 +3,7 @@
  * large one. The linker sends our calls of malloc() and calloc() here, and we hand ours to the libraries.
  */
 #include "filters/plugin.h"
-#include "test/filters/fixtures.h"
+#include "test/unit/filters/fixtures.h"
 
 enum { DECODE = 0x100, CHUNK_BYTES = 40000 };
 
