@@ -18,14 +18,14 @@ def test_a_planted_leak_is_caught(tmp_path):
 
 
 @pytest.mark.parametrize("stack, source, settings", [
-    (DEBIAN, TESTS / "write/layouts.c", {"THREADS": 2, "REPORT": 1}),
-    (HDF5_2, TESTS / "write/rarely_used_calls.c", DEFER),
-    (HDF5_1_14, TESTS / "deferred/closings.c", DEFER | {"REPORT": "report.json"}),
-    (DEBIAN, TESTS / "deferred/pending.c", DEFER),
+    (DEBIAN, "write/layouts.c", {"THREADS": 2, "REPORT": 1}),
+    (HDF5_2, "write/rarely_used_calls.c", DEFER),
+    (HDF5_1_14, "deferred/closings.c", DEFER | {"REPORT": "report.json"}),
+    (DEBIAN, "deferred/pending.c", DEFER),
 ], ids=str)
 def test_scenarios_leak_nothing(stack, source, settings, tmp_path):
     with no_leaks(stack) as options:
-        play(stack, 2, source, tmp_path, settings=settings, **options)
+        play(stack, 2, TESTS / source, tmp_path, settings=settings, **options)
 
 
 @pytest.mark.parametrize("source", ["bad_arguments.c", "mismatched_datasets.c", "unstorable_chunks.c",
