@@ -69,7 +69,7 @@ static void try_file(const char *path, struct failure *failure)
     if (real_hdf5_check(file < 0 ? file : h5.Fget_vfd_handle(file, H5P_DEFAULT, &handle),
                         "making a scratch file", failure)) {
         H5FD_t *driver = real_hdf5_driver_state(handle, h5.Pget_driver(access));
-        if (driver && h5.old_parallel_filters)
+        if (driver)
             driver->feature_flags &= ~(unsigned long)DRIVER_ALLOCATES_EARLY;
         const struct trial trial = {
             h5.Dcreate2(file, "trial", *h5.byte_type, space, H5P_DEFAULT, creation, H5P_DEFAULT), failure};

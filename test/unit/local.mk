@@ -12,6 +12,7 @@ UNIT_TESTS = \
     test/unit/convertor \
     test/unit/coverage \
     test/unit/layout \
+    test/unit/ledger \
     test/unit/map \
     test/unit/mapping \
     test/unit/owners \
@@ -32,6 +33,9 @@ test_unit_coverage_LDADD = $(UNIT_TEST_LIBS)
 
 test_unit_layout_CFLAGS = $(UNIT_TEST_CFLAGS)
 test_unit_layout_LDADD = $(UNIT_TEST_LIBS)
+
+test_unit_ledger_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_ledger_LDADD = $(UNIT_TEST_LIBS)
 
 test_unit_map_CFLAGS = $(UNIT_TEST_CFLAGS)
 test_unit_map_LDADD = $(UNIT_TEST_LIBS)
