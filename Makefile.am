@@ -23,10 +23,9 @@ TESTS =
 include support/local.mk
 include filters/local.mk
 include aggregation/local.mk
-include aggregation/deferred.mk
-include interpose/report.mk
+include interpose/report/local.mk
 include interpose/local.mk
-include tools/local.mk
+include tools/launcher/local.mk
 include tools/bench/local.mk
 include examples/local.mk
 include docs/local.mk

@@ -1,39 +1,48 @@
 noinst_LTLIBRARIES += aggregation/libaggregation.la
 aggregation_libaggregation_la_SOURCES = \
-    aggregation/assumptions.c aggregation/assumptions.h \
-    aggregation/ledger.c aggregation/ledger.h \
-    aggregation/reservation.c aggregation/reservation.h \
-    aggregation/schedule.h \
-    aggregation/stand_in.c aggregation/stand_in.h \
-    aggregation/channel.c aggregation/channel.h \
-    aggregation/claims.c aggregation/claims.h \
-    aggregation/coder.c aggregation/coder.h \
-    aggregation/commit.c aggregation/commit.h \
-    aggregation/conversion.c aggregation/conversion.h \
-    aggregation/convertor.c aggregation/convertor.h \
-    aggregation/coverage.c aggregation/coverage.h \
-    aggregation/dataset.c aggregation/dataset.h \
-    aggregation/deferred.h \
-    aggregation/encode.c aggregation/encode.h \
-    aggregation/engine.c aggregation/engine.h \
-    aggregation/exchange.c aggregation/exchange.h \
-    aggregation/file.c aggregation/file.h \
-    aggregation/foreign.c aggregation/foreign.h \
-    aggregation/grid.c aggregation/grid.h \
-    aggregation/growth.c aggregation/growth.h \
-    aggregation/layout.c aggregation/layout.h \
-    aggregation/mapping.c aggregation/mapping.h \
-    aggregation/output.c aggregation/output.h \
-    aggregation/overlay.h \
-    aggregation/owners.c aggregation/owners.h \
-    aggregation/piece.c aggregation/piece.h \
-    aggregation/plan.c aggregation/plan.h \
-    aggregation/prefill.c aggregation/prefill.h \
-    aggregation/request.c aggregation/request.h \
-    aggregation/resize.c \
-    aggregation/round.h \
-    aggregation/scratch.c aggregation/scratch.h \
-    aggregation/selection.c aggregation/selection.h \
-    aggregation/storage.c aggregation/storage.h \
-    aggregation/supply.c aggregation/supply.h \
-    aggregation/transfer_list.c aggregation/transfer_list.h
+    aggregation/deferred/deferred.c aggregation/deferred/deferred.h \
+    aggregation/deferred/deferred_commit.c \
+    aggregation/deferred/deferred_write.c \
+    aggregation/deferred/journal/journal.c aggregation/deferred/journal/journal.h \
+    aggregation/deferred/journal/journal_folder.c aggregation/deferred/journal/journal_folder.h \
+    aggregation/deferred/journal/journal_record.c aggregation/deferred/journal/journal_record.h \
+    aggregation/deferred/journal/journal_replay.c aggregation/deferred/journal/journal_replay.h \
+    aggregation/deferred/journal/journal_scan.c aggregation/deferred/journal/journal_scan.h \
+    aggregation/deferred/journal/journal_window.c aggregation/deferred/journal/journal_window.h \
+    aggregation/engine/dataset.c aggregation/engine/dataset.h \
+    aggregation/engine/file.c aggregation/engine/file.h \
+    aggregation/engine/memory_file.c aggregation/engine/memory_file.h \
+    aggregation/exchange/exchange.c aggregation/exchange/exchange.h \
+    aggregation/exchange/receiver.c aggregation/exchange/receiver.h \
+    aggregation/exchange/round.h \
+    aggregation/exchange/sender.c aggregation/exchange/sender.h \
+    aggregation/filtering/chunk_filter.c aggregation/filtering/chunk_filter.h \
+    aggregation/filtering/hdf5_filters.c aggregation/filtering/hdf5_filters.h \
+    aggregation/geometry/convertor.c aggregation/geometry/convertor.h \
+    aggregation/geometry/coverage.c aggregation/geometry/coverage.h \
+    aggregation/geometry/grid.c aggregation/geometry/grid.h \
+    aggregation/geometry/layout.c aggregation/geometry/layout.h \
+    aggregation/geometry/mapping.c aggregation/geometry/mapping.h \
+    aggregation/geometry/overlay_cover.c aggregation/geometry/overlay_cover.h \
+    aggregation/geometry/piece.c aggregation/geometry/piece.h \
+    aggregation/geometry/selection.c aggregation/geometry/selection.h \
+    aggregation/plan/claims.c aggregation/plan/claims.h \
+    aggregation/plan/owners.c aggregation/plan/owners.h \
+    aggregation/plan/plan.c aggregation/plan/plan.h \
+    aggregation/read/overlay.c aggregation/read/overlay.h \
+    aggregation/request/request.c aggregation/request/request.h \
+    aggregation/request/transfer_list.c aggregation/request/transfer_list.h \
+    aggregation/request/type_conversion.c aggregation/request/type_conversion.h \
+    aggregation/store/schedule.h \
+    aggregation/store/mpio/assumptions.c aggregation/store/mpio/assumptions.h \
+    aggregation/store/mpio/chunk_index.c aggregation/store/mpio/chunk_index.h \
+    aggregation/store/mpio/commit.c aggregation/store/mpio/commit.h \
+    aggregation/store/mpio/ledger.c aggregation/store/mpio/ledger.h \
+    aggregation/store/mpio/output.c aggregation/store/mpio/output.h \
+    aggregation/store/mpio/reservation.c aggregation/store/mpio/reservation.h \
+    aggregation/store/mpio/stand_in.c aggregation/store/mpio/stand_in.h \
+    aggregation/store/quirks/growth.c aggregation/store/quirks/growth.h \
+    aggregation/store/quirks/prefill.c aggregation/store/quirks/prefill.h \
+    aggregation/write/filter_step.c aggregation/write/filter_step.h \
+    aggregation/write/resize.c \
+    aggregation/write/write.c aggregation/write/write.h

@@ -1,8 +1,8 @@
 #include "filters/pipeline.h"
 
-#include "filters/deflate.h"
+#include "filters/deflate/deflate.h"
 #include "filters/fletcher32.h"
-#include "filters/lz4.h"
+#include "filters/lz4/lz4.h"
 #include "filters/shuffle.h"
 #include "filters/zstd.h"
 #include "support/numbers.h"

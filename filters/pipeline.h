@@ -3,7 +3,7 @@
 #define FILTERS_PIPELINE_H
 
 #include "support/failure.h"
-#include "support/settings.h"
+#include "support/settings/settings.h"
 
 #include <stdbool.h>
 #include <stddef.h>

@@ -1,6 +1,6 @@
 #include "filters/plugin.h"
 
-#include "filters/lz4.h"
+#include "filters/lz4/lz4.h"
 #include "filters/zstd.h"
 #include "support/numbers.h"
 

@@ -1,29 +1,29 @@
 noinst_LTLIBRARIES += interpose/libh5sluice.la
 interpose_libh5sluice_la_SOURCES = \
-    interpose/call.c interpose/call.h \
-    interpose/commits.c interpose/commits.h \
-    interpose/compress.c interpose/compress.h \
-    interpose/environment.c interpose/environment.h \
-    interpose/files.c interpose/files.h \
-    interpose/handles.c interpose/handles.h \
-    interpose/incremental.c interpose/incremental.h \
-    interpose/library.c interpose/library.h \
-    interpose/pins.c interpose/pins.h \
-    interpose/registration.c interpose/registration.h \
-    interpose/roll.c interpose/roll.h \
-    interpose/route.c interpose/route.h \
-    interpose/shutdown.c interpose/shutdown.h \
-    interpose/tracking.c interpose/tracking.h \
-    interpose/wrap_chunk.c \
-    interpose/wrap_close.c \
-    interpose/wrap_extent.c \
-    interpose/wrap_file.c \
-    interpose/wrap_link.c \
-    interpose/wrap_mpi.c \
-    interpose/wrap_open.c \
-    interpose/wrap_read.c \
-    interpose/wrap_write.c \
-    interpose/wrappers.h
+    interpose/binding/environment.c interpose/binding/environment.h \
+    interpose/binding/lent_filters.c interpose/binding/lent_filters.h \
+    interpose/binding/library.c interpose/binding/library.h \
+    interpose/binding/wrapped_functions.h \
+    interpose/flush/flush_points.c interpose/flush/flush_points.h \
+    interpose/flush/shutdown.c interpose/flush/shutdown.h \
+    interpose/flush/unlinked_objects.c interpose/flush/unlinked_objects.h \
+    interpose/policy/compress.c interpose/policy/compress.h \
+    interpose/policy/incremental.c interpose/policy/incremental.h \
+    interpose/policy/route.c interpose/policy/route.h \
+    interpose/policy/same_call_check.c interpose/policy/same_call_check.h \
+    interpose/registry/call.c interpose/registry/call.h \
+    interpose/registry/open_datasets.c interpose/registry/open_datasets.h \
+    interpose/registry/open_files.c interpose/registry/open_files.h \
+    interpose/registry/tracking.c interpose/registry/tracking.h \
+    interpose/wrappers/chunk.c \
+    interpose/wrappers/close.c \
+    interpose/wrappers/extent.c \
+    interpose/wrappers/file.c \
+    interpose/wrappers/link.c \
+    interpose/wrappers/mpi.c \
+    interpose/wrappers/open.c \
+    interpose/wrappers/read.c \
+    interpose/wrappers/write.c
 interpose_libh5sluice_la_LIBADD = \
     interpose/libreport.la aggregation/libaggregation.la filters/libfilters.la support/libsupport.la
 

@@ -1,8 +1,6 @@
 noinst_LTLIBRARIES += support/libsupport.la
 support_libsupport_la_SOURCES = \
     support/clock.h \
-    support/cores.c support/cores.h \
-    support/error_stack.c support/error_stack.h \
     support/failure.c support/failure.h \
     support/loader.c support/loader.h \
     support/log.c support/log.h \
@@ -11,10 +9,12 @@ support_libsupport_la_SOURCES = \
     support/numbers.h \
     support/path.h \
     support/pool.c support/pool.h \
-    support/real_hdf5.c support/real_hdf5.h \
-    support/real_mpi.c support/real_mpi.h \
-    support/settings.c support/settings.h \
     support/tally.h \
-    support/team.c support/team.h \
     support/text.c support/text.h \
-    support/values.c support/values.h
+    support/hdf5/error_stack.c support/hdf5/error_stack.h \
+    support/hdf5/real_hdf5.c support/hdf5/real_hdf5.h \
+    support/mpi/cores.c support/mpi/cores.h \
+    support/mpi/real_mpi.c support/mpi/real_mpi.h \
+    support/mpi/team.c support/mpi/team.h \
+    support/settings/settings.c support/settings/settings.h \
+    support/settings/values.c support/settings/values.h

@@ -1,7 +1,7 @@
 #include "support/pool.h"
 
-#include "support/cores.h"
-#include "support/settings.h"
+#include "support/mpi/cores.h"
+#include "support/settings/settings.h"
 
 #include <pthread.h>
 #include <signal.h>

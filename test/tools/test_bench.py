@@ -31,7 +31,7 @@ def results(folder, *words, **options):
 def bench_for(stack):
     if stack is DEBIAN:
         return BENCH
-    sources = sorted((SOURCE / "tools" / "bench").glob("*.c")) + [SOURCE / "tools" / "preload.c"]
+    sources = sorted((SOURCE / "tools" / "bench").glob("*.c")) + [SOURCE / "tools/launcher/preload.c"]
     return stack.compile(*sources, flags=["-O0", "-include", BUILD / "config.h", f"-I{SOURCE}", '-DBINDIR=""',
                                           '-DLIBDIR=""', BUILD / "support" / ".libs" / "libsupport.a"])
 

@@ -114,8 +114,8 @@ def test_docs_list_every_setting_with_its_default():
     shown = run([BUILD / "tools" / "h5sluice", "--show-settings"]).stdout
     defaults = dict(re.findall(r"^H5SLUICE_(\w+) +(\S+)", shown, re.MULTILINE))
     page = (SOURCE / "docs" / "settings.md").read_text()
-    launcher_manual = (SOURCE / "tools" / "h5sluice.1").read_text()
-    manual = (SOURCE / "tools" / "h5sluice-settings.7").read_text()
+    launcher_manual = (SOURCE / "tools" / "launcher" / "h5sluice.1").read_text()
+    manual = (SOURCE / "tools" / "launcher" / "h5sluice-settings.7").read_text()
 
     assert dict(re.findall(r"^\.B\w H5SLUICE_(\w+)=.*?^Default: (\S+)\.$", manual, re.M | re.S)) == defaults
     for name, default in defaults.items():

@@ -1,5 +1,5 @@
 /* Lists of claims merge, in any order and any tree, to what a table of ranks by chunks says. */
-#include "aggregation/claims.h"
+#include "aggregation/plan/claims.h"
 #include "test/unit/fixtures.h"
 
 enum { TRIALS = 500, MAX_RANKS = 9, CHUNKS = 40 };

@@ -1,5 +1,5 @@
 /* Any fragment size and any order of seeks give the bytes that a copy of one byte at a time gives. */
-#include "aggregation/convertor.h"
+#include "aggregation/geometry/convertor.h"
 #include "test/unit/fixtures.h"
 
 enum { TRIALS = 1000, MAX_ELEMENT_BYTES = 12 };

@@ -1,5 +1,5 @@
 /* A chunk counts as overwritten exactly when every element inside the extent is wholly written. */
-#include "aggregation/coverage.h"
+#include "aggregation/geometry/coverage.h"
 #include "test/unit/shapes.h"
 
 enum { TRIALS = 3000, MAX_WRITERS = 5 };

@@ -2,7 +2,7 @@
 #ifndef TEST_UNIT_FIXTURES_H
 #define TEST_UNIT_FIXTURES_H
 
-#include "aggregation/layout.h"
+#include "aggregation/geometry/layout.h"
 #include "support/numbers.h"
 
 #include <setjmp.h>

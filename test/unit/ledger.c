@@ -1,5 +1,5 @@
 /* Whatever a ledger says of a chunk is true, and it knows the chunks that were entered or never reached. */
-#include "aggregation/ledger.h"
+#include "aggregation/store/mpio/ledger.h"
 #include "test/unit/fixtures.h"
 
 enum { TRIALS = 300, STEPS = 60, SIDE = 6 };

@@ -1,5 +1,5 @@
 /* Balanced ownership evens out the work, and moves no chunk whose writer had room for it. */
-#include "aggregation/owners.h"
+#include "aggregation/plan/owners.h"
 #include "test/unit/fixtures.h"
 
 enum { TRIALS = 2000, MAX_RANKS = 12, MAX_CHUNKS = 100 };

@@ -1,6 +1,6 @@
 #include "test/unit/patterns.h"
 
-#include "aggregation/mapping.h"
+#include "aggregation/geometry/mapping.h"
 #include "test/unit/fixtures.h"
 
 enum { DIMENSIONS = 3, CHUNK_SIDE = 64 };

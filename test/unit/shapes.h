@@ -2,7 +2,7 @@
 #ifndef TEST_UNIT_SHAPES_H
 #define TEST_UNIT_SHAPES_H
 
-#include "aggregation/mapping.h"
+#include "aggregation/geometry/mapping.h"
 #include "test/unit/fixtures.h"
 
 enum { SHAPE_MAX_DIMENSIONS = 4, SHAPE_MAX_ELEMENTS = 4096 };

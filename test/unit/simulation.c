@@ -1,6 +1,6 @@
 #include "test/unit/simulation.h"
 
-#include "aggregation/owners.h"
+#include "aggregation/plan/owners.h"
 #include "test/unit/fixtures.h"
 
 #include <time.h>

@@ -2,7 +2,7 @@
 #ifndef TEST_UNIT_SIMULATION_H
 #define TEST_UNIT_SIMULATION_H
 
-#include "support/settings.h"
+#include "support/settings/settings.h"
 #include "test/unit/patterns.h"
 
 struct outcome {

@@ -1,6 +1,6 @@
 #include "tools/bench/comparison.h"
 
-#include "support/values.h"
+#include "support/settings/values.h"
 #include "tools/bench/job.h"
 #include "tools/bench/scratch.h"
 #include "tools/bench/trial.h"

@@ -2,7 +2,7 @@
 
 #include "support/text.h"
 #include "tools/bench/job.h"
-#include "tools/preload.h"
+#include "tools/launcher/preload.h"
 
 #include <dlfcn.h>
 #include <errno.h>

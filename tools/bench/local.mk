@@ -18,7 +18,7 @@ tools_bench_h5sluice_bench_SOURCES = \
     tools/bench/table.c \
     tools/bench/trial.c tools/bench/trial.h \
     tools/bench/writer.c tools/bench/writer.h \
-    tools/preload.c tools/preload.h
+    tools/launcher/preload.c tools/launcher/preload.h
 tools_bench_h5sluice_bench_CPPFLAGS = $(AM_CPPFLAGS) -DBINDIR='"$(bindir)"' -DLIBDIR='"$(libdir)"' \
     -DBUILT_LIBDIR='"../../interpose/.libs"'
 tools_bench_h5sluice_bench_LDADD = support/libsupport.la $(HDF5_LIBS) $(MPI_LIBS) -lm

@@ -1,7 +1,7 @@
 #include "tools/bench/options.h"
 
+#include "support/settings/values.h"
 #include "support/text.h"
-#include "support/values.h"
 #include "tools/bench/job.h"
 
 #include <getopt.h>

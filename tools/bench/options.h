@@ -2,7 +2,7 @@
 #ifndef TOOLS_BENCH_OPTIONS_H
 #define TOOLS_BENCH_OPTIONS_H
 
-#include "support/settings.h"
+#include "support/settings/settings.h"
 #include "tools/bench/pattern.h"
 #include "tools/bench/writer.h"
 

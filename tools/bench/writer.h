@@ -5,7 +5,7 @@
 #ifndef TOOLS_BENCH_WRITER_H
 #define TOOLS_BENCH_WRITER_H
 
-#include "support/settings.h"
+#include "support/settings/settings.h"
 
 #include <hdf5.h>
 #include <stdbool.h>

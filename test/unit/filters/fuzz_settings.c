@@ -1,5 +1,5 @@
 /* Fuzzes the settings parser, with the input as each setting's value and as a variable's name. */
-#include "support/settings.h"
+#include "support/settings/settings.h"
 
 #include <stdio.h>
 #include <stdlib.h>

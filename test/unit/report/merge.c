@@ -2,7 +2,7 @@
  * The report's merge and advice at simulated ranks. A rank sends only to a lower one, so running them
  * from the highest down, with messages kept in lists, is one of the orders that MPI allows.
  */
-#include "interpose/report.h"
+#include "interpose/report/report.h"
 #include "support/numbers.h"
 
 #include <setjmp.h>

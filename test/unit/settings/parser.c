@@ -1,7 +1,7 @@
 /* The settings parser takes values as people type them, and refuses the rest without changing anything. */
 #include "support/log.h"
 #include "support/numbers.h"
-#include "support/settings.h"
+#include "support/settings/settings.h"
 
 #include <setjmp.h>
 #include <stdarg.h>

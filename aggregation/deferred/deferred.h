@@ -1,0 +1,44 @@
+/* Deferred writes: local calls that go to a journal beside the file, and through the engine later. */
+#ifndef AGGREGATION_DEFERRED_DEFERRED_H
+#define AGGREGATION_DEFERRED_DEFERRED_H
+
+#include "aggregation/request/request.h"
+
+/*
+ * Collective, when a writable file opens. Removes what killed jobs left beside it and, if `wanted`, sets
+ * file->journal on every rank or on none. If journals have nowhere to go, deferred writes fail with the
+ * cause.
+ */
+bool deferred_start(struct file *file, bool wanted, struct failure *failure);
+
+/* False if the journals have nowhere to go. The same on every rank. */
+bool deferred_has_folder(const struct file *file);
+
+/* Collective, before file_stop(). Removes the journals; writes still pending get an error line. No HDF5. */
+void deferred_stop(struct file *file);
+
+/* Local. `path` is the dataset's name, which is kept for the commit. */
+bool deferred_write(struct dataset *dataset, const char *path, const struct arguments *arguments,
+                    struct failure *failure);
+
+/* Local. With `raw`, the bytes are a whole chunk that has yet to be filtered. */
+bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint64_t *corner, uint32_t mask,
+                          const void *stored, size_t bytes, bool raw, struct failure *failure);
+
+/* Local. Whether any rank has writes pending for the dataset at `address`, or with 0, for any dataset. */
+bool deferred_is_pending(struct file *file, uint64_t address, bool *pending, struct failure *failure);
+
+struct commit_listener {
+    struct tally *(*tally_of)(struct file *file, const char *path); /* never NULL */
+    /* On every rank, with the agreed failure, for each dataset whose commit fails. */
+    void (*failed)(struct file *file, const char *path, const struct failure *failure);
+};
+
+/*
+ * Collective. Applies all ranks' pending writes. `location` is any open identifier in the file. A dataset
+ * that fails does not stop the others, and its writes stay pending. `failure` is the first one, agreed.
+ */
+bool deferred_commit(struct file *file, hid_t location, const struct commit_listener *listener,
+                     struct failure *failure);
+
+#endif

@@ -1,0 +1,250 @@
+/* A deferred write: whole chunks are filtered at once, and the rest goes to the journal as it is. */
+#include "aggregation/deferred/deferred.h"
+
+#include "aggregation/deferred/journal/journal.h"
+#include "aggregation/filtering/chunk_filter.h"
+#include "aggregation/geometry/convertor.h"
+#include "aggregation/geometry/coverage.h"
+#include "aggregation/store/mpio/chunk_index.h"
+#include "support/clock.h"
+#include "support/log.h"
+#include "support/numbers.h"
+#include "support/pool.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Threads wait for one another at the end of a batch, so each gets several chunks, and many small ones. */
+enum { CHUNKS_PER_THREAD = 4 };
+#define MIN_BATCH_BYTES MIB
+
+struct slot {
+    const struct piece *piece;
+    size_t stored_bytes;
+    uint32_t mask;
+    unsigned worker;
+};
+
+/* Whole chunks that are filtered together. Each slot has `slot_bytes` of `memory`. */
+struct batch {
+    struct coder coder;
+    struct source *source;
+    unsigned threads;
+    struct buffer *memory;
+    size_t slot_bytes;
+    size_t raw_offset; /* in a slot, of the raw chunk if the calling thread has to gather it; else 0 */
+    struct slot *slots;
+    size_t count;
+    size_t capacity;
+};
+
+/* The extent may grow before the commit, so what counts is all that the chunk could ever hold. */
+static bool is_whole(const struct grid *grid, const struct piece *piece)
+{
+    return coverage_is_total(piece, grid_elements_inside(grid, piece->chunk, grid->max_extent));
+}
+
+static bool plan_batches(struct batch *batch, size_t chunks, struct failure *failure)
+{
+    const struct dataset *dataset = batch->coder.dataset;
+
+    batch->threads = coder_threads(&batch->coder, chunks);
+    batch->slot_bytes = round_up(coder_bound(&batch->coder), 64);
+    batch->capacity = 1;
+    if (batch->threads > 1) {
+        if (!batch->source->thread_safe) {
+            batch->raw_offset = batch->slot_bytes;
+            batch->slot_bytes += round_up(dataset->grid.chunk_bytes, 64);
+        }
+        uint64_t ideal =
+            larger((uint64_t)CHUNKS_PER_THREAD * batch->threads, MIN_BATCH_BYTES / batch->slot_bytes);
+        uint64_t affordable = dataset->file->settings.buffer_bytes / 4 / batch->slot_bytes;
+        batch->capacity = larger(1, smaller(smaller(ideal, affordable), chunks));
+        if (!buffer_reserve(batch->memory, batch->capacity * batch->slot_bytes, 0, &(struct failure){0}))
+            batch->capacity = 1;
+    }
+    batch->slots = failure_calloc(failure, batch->capacity, sizeof *batch->slots);
+    return batch->slots && buffer_reserve(batch->memory, batch->capacity * batch->slot_bytes, 0, failure);
+}
+
+static bool gather(const struct batch *batch, const struct piece *piece, void *raw, struct failure *failure)
+{
+    const struct dataset *dataset = batch->coder.dataset;
+
+    if (piece->bytes < dataset->grid.chunk_bytes)
+        dataset_blank(dataset, raw);
+    return piece_apply(piece, dataset->grid.element_bytes, batch->source, raw, failure);
+}
+
+static void *raw_of_slot(const struct batch *batch, size_t index)
+{
+    return batch->memory->bytes + index * batch->slot_bytes + batch->raw_offset;
+}
+
+static const void *raw_chunk(struct batch *batch, size_t index, unsigned worker, struct failure *failure)
+{
+    const struct piece *piece = batch->slots[index].piece;
+
+    if (batch->raw_offset)
+        return raw_of_slot(batch, index);
+    if (piece_is_solid(piece) && piece->bytes == batch->coder.dataset->grid.chunk_bytes) {
+        const void *in_place = piece_peek(piece, batch->source);
+        if (in_place)
+            return in_place;
+    }
+    void *scratch = coder_scratch(&batch->coder, worker, failure);
+    return scratch && gather(batch, piece, scratch, failure) ? scratch : NULL;
+}
+
+static bool filter_slot(void *context, size_t index, unsigned worker, struct failure *failure)
+{
+    struct batch *batch = context;
+    struct slot *slot = &batch->slots[index];
+    const void *raw = raw_chunk(batch, index, worker, failure);
+
+    slot->worker = worker;
+    return raw && coder_encode(&batch->coder, worker, slot->piece->chunk, raw, batch->memory,
+                               index * batch->slot_bytes, &slot->stored_bytes, &slot->mask, failure);
+}
+
+static bool filter_batch(struct batch *batch, struct failure *failure)
+{
+    for (size_t i = 0; batch->raw_offset && i < batch->count; i++)
+        if (!gather(batch, batch->slots[i].piece, raw_of_slot(batch, i), failure))
+            return false;
+    if (batch->count == 1)
+        return filter_slot(batch, 0, 0, failure);
+    return pool_run((unsigned)smaller(batch->threads, batch->count), filter_slot, batch, batch->count,
+                    failure);
+}
+
+static bool run_batch(struct batch *batch, struct journal_append *append, uint64_t *mark,
+                      struct failure *failure)
+{
+    const struct dataset *dataset = batch->coder.dataset;
+
+    dataset->tally->seconds[STEP_JOURNAL] += clock_lap(mark);
+    if (!filter_batch(batch, failure))
+        return false;
+    dataset->tally->seconds[STEP_FILTER] += clock_lap(mark);
+    dataset->tally->chunks_filtered += batch->count;
+
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct slot *slot = &batch->slots[i];
+        LOG(LOG_FILTER,
+            "dataset=%s chunk=%" PRIu64 " old=none raw_bytes=%zu stored_bytes=%zu mask=%" PRIu32
+            " codecs=%s thread=%u",
+            dataset->label, slot->piece->chunk, dataset->grid.chunk_bytes, slot->stored_bytes, slot->mask,
+            dataset->foreign ? "hdf5" : "own", slot->worker);
+        if (!storage_check_size(dataset, slot->stored_bytes, failure) ||
+            !journal_add_stored(append, slot->piece->chunk, slot->mask,
+                                batch->memory->bytes + i * batch->slot_bytes, slot->stored_bytes, failure))
+            return false;
+    }
+    batch->count = 0;
+    return true;
+}
+
+static void add_pieces(struct journal_append *append, struct request *request, uint64_t *mark,
+                       struct failure *failure)
+{
+    const struct pieces *pieces = &request->pieces;
+    struct batch batch = {
+        .coder = {.dataset = append->dataset}, .source = &request->source, .memory = append->batch};
+    bool going = true;
+
+    for (size_t i = 0; going && i < pieces->count; i++) {
+        const struct piece *piece = &pieces->items[i];
+        if (!is_whole(&append->dataset->grid, piece)) {
+            going = journal_add(append, piece, &request->source, failure);
+        } else if (batch.slots || plan_batches(&batch, pieces->count - i, failure)) {
+            batch.slots[batch.count++].piece = piece;
+            going = batch.count < batch.capacity || run_batch(&batch, append, mark, failure);
+        } else {
+            going = false;
+        }
+    }
+    if (going && batch.count > 0)
+        run_batch(&batch, append, mark, failure);
+    free(batch.slots);
+    coder_close(&batch.coder);
+}
+
+bool deferred_write(struct dataset *dataset, const char *path, const struct arguments *arguments,
+                    struct failure *failure)
+{
+    struct request request;
+    struct journal_append append;
+    uint64_t mark = clock_nanoseconds();
+
+    const bool opened = request_open(&request, dataset, arguments, TO_FILE, failure);
+    dataset->tally->seconds[STEP_MAP] += clock_lap(&mark);
+    if (opened && request.pieces.count > 0 && journal_begin(&append, dataset, path, failure)) {
+        add_pieces(&append, &request, &mark, failure);
+        if (journal_finish(&append, failure))
+            dataset->tally->bytes_in += request.bytes;
+        dataset->tally->seconds[STEP_JOURNAL] += clock_lap(&mark);
+    }
+    request_close(&request);
+    return !failure->failed;
+}
+
+/* Pieces whose data lies in a raw chunk. */
+struct chunk_source {
+    struct source source;
+    const void *raw;
+    size_t element_bytes;
+};
+
+static bool read_from_chunk(struct source *source, const struct piece *piece, uint64_t position, void *out,
+                            size_t bytes, struct failure *failure)
+{
+    const struct chunk_source *chunk = (const struct chunk_source *)source;
+    struct convertor convertor = convertor_make(piece->in_chunk, 0, chunk->element_bytes);
+
+    (void)failure;
+    convertor_seek(&convertor, position);
+    convertor_pack(&convertor, chunk->raw, out, bytes);
+    return true;
+}
+
+/* An edge chunk that is raw now will be filtered if the extent grows, so it cannot wait as it is stored. */
+static bool add_raw_chunk(struct journal_append *append, uint64_t chunk, const void *raw, size_t bytes,
+                          struct failure *failure)
+{
+    const struct grid *grid = &append->dataset->grid;
+    struct chunk_source source = {{.read = read_from_chunk}, raw, grid->element_bytes};
+    struct strided_layout inside;
+
+    if (bytes != grid->chunk_bytes)
+        return FAILURE(failure, "this edge chunk is stored unfiltered, so it has %zu bytes and not %zu",
+                       grid->chunk_bytes, bytes);
+    grid_layout_inside(grid, chunk, grid->extent, &inside);
+    const struct piece piece = {
+        .chunk = chunk, .bytes = inside.layout.elements * grid->element_bytes, .in_chunk = &inside.layout};
+    return journal_add(append, &piece, &source.source, failure);
+}
+
+bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint64_t *corner, uint32_t mask,
+                          const void *stored, size_t bytes, bool raw, struct failure *failure)
+{
+    const struct grid *grid = &dataset->grid;
+    struct journal_append append;
+    uint64_t mark = clock_nanoseconds();
+
+    if (!corner || !stored || bytes == 0)
+        return FAILURE(failure, "a chunk needs an offset, a buffer and a size above 0");
+    if (!dataset_refresh(dataset, failure) || !grid_check_corner(grid, corner, failure) ||
+        !storage_check_size(dataset, bytes, failure) || !journal_begin(&append, dataset, path, failure))
+        return false;
+
+    const uint64_t chunk = grid_index(grid, corner);
+    if (raw || dataset_chunk_is_raw(dataset, chunk))
+        add_raw_chunk(&append, chunk, stored, bytes, failure);
+    else
+        journal_add_stored(&append, chunk, mask, stored, bytes, failure);
+    if (journal_finish(&append, failure))
+        dataset->tally->bytes_in += grid_elements_inside(grid, chunk, grid->extent) * grid->element_bytes;
+    dataset->tally->seconds[STEP_JOURNAL] += clock_lap(&mark);
+    return !failure->failed;
+}

@@ -1,0 +1,63 @@
+/* What the engine knows about a dataset, through one of the program's handles. */
+#ifndef AGGREGATION_ENGINE_DATASET_H
+#define AGGREGATION_ENGINE_DATASET_H
+
+#include "aggregation/engine/file.h"
+#include "aggregation/geometry/grid.h"
+#include "filters/pipeline.h"
+#include "support/memory.h"
+#include "support/tally.h"
+
+/* A filter as the dataset stores it. */
+struct filter {
+    unsigned id;
+    unsigned flags;
+    size_t value_count;
+    unsigned *values;
+};
+
+struct dataset {
+    /* Set by the caller before dataset_describe(); the rest starts zeroed. */
+    struct file *file;
+    hid_t id;
+    uint64_t address;    /* from real_hdf5_identify() */
+    const char *label;   /* its path as a word of a log line */
+    struct tally *tally; /* never NULL */
+
+    const char *refusal; /* NULL if it is routed; else the route log's word for why not */
+    struct grid grid;    /* chunk_bytes is set for any chunked dataset */
+    uint64_t max_bytes;  /* UINT64_MAX if it is unlimited */
+    size_t filter_count;
+    struct filter filters[PIPELINE_MAX_STAGES];
+    bool foreign; /* a filter has no codec of ours on this rank, so HDF5 runs the pipeline */
+    struct pipeline pipeline;
+    bool raw_edges;        /* chunks that reach past the extent are stored unfiltered */
+    bool fills_new_chunks; /* with the fill value, and not with zeros */
+    bool allocates_early;  /* as its creation list has it; see prefill.h */
+    bool allocates_late;   /* the first chunk to be stored makes HDF5 allocate and fill all */
+    void *fill;            /* one element; NULL is zeros */
+    struct arena arena;
+};
+
+/*
+ * Decides whether the dataset is routed, the same way on every rank and for every handle, and if so
+ * learns the rest. Reads its header, unless it is contiguous. Call dataset_forget() whatever the result.
+ */
+bool dataset_describe(struct dataset *dataset, struct failure *failure);
+void dataset_forget(struct dataset *dataset);
+
+/* Brings the grid up to date with the dataset's extent. Local. */
+bool dataset_refresh(struct dataset *dataset, struct failure *failure);
+
+/* True if the type holds variable-length data or references, which are never routed. */
+bool dataset_type_is_variable(hid_t type);
+
+bool dataset_chunk_is_raw(const struct dataset *dataset, uint64_t chunk);
+
+/* Sets a whole raw chunk to the fill value. */
+void dataset_fill(const struct dataset *dataset, void *raw);
+
+/* Sets a whole raw chunk to what a chunk holds before it is first written. */
+void dataset_blank(const struct dataset *dataset, void *raw);
+
+#endif

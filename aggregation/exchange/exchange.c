@@ -1,0 +1,314 @@
+#include "aggregation/exchange/exchange.h"
+
+#include "aggregation/geometry/coverage.h"
+#include "support/numbers.h"
+#include "support/pool.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Raw chunks start on a cache line, so that threads do not share one. */
+enum { RAW_ALIGNMENT_BYTES = 64 };
+
+static struct {
+    struct buffer fragments;
+    struct buffer bitmap;
+    struct buffer bases; /* stored chunks under the pieces: from the file, or prefiltered by a writer */
+} memory;
+
+bool exchange_open(struct exchange *exchange, struct write *write, struct failure *failure)
+{
+    exchange->write = write;
+    return channel_open(&exchange->channel, write->dataset, &write->plan, write->source, &memory.fragments,
+                        failure);
+}
+
+void exchange_close(struct exchange *exchange)
+{
+    channel_close(&exchange->channel);
+    free(exchange->transfers);
+}
+
+void exchange_release_memory(void)
+{
+    buffer_free(&memory.fragments);
+    buffer_free(&memory.bitmap);
+    buffer_free(&memory.bases);
+}
+
+static bool is_local(const struct exchange *exchange, const struct piece *piece)
+{
+    return piece->rank == exchange->write->dataset->file->team.rank;
+}
+
+static bool add_transfer(struct exchange *exchange, struct transfer transfer, struct failure *failure)
+{
+    if (!MEMORY_GROW(&exchange->transfers, &exchange->transfer_capacity, exchange->transfer_count + 1,
+                     failure))
+        return false;
+    exchange->transfers[exchange->transfer_count++] = transfer;
+    return true;
+}
+
+static bool add_described_pieces(struct exchange *exchange, const struct transfer *descriptors,
+                                 struct failure *failure)
+{
+    uint64_t position = descriptors->bytes;
+
+    for (const unsigned char *at = descriptors->to; at < descriptors->to + descriptors->bytes;) {
+        struct piece piece = piece_from_descriptor(at + sizeof piece.chunk);
+        memcpy(&piece.chunk, at, sizeof piece.chunk);
+        piece.rank = descriptors->rank;
+        piece.source_origin = position;
+        if (!pieces_add(&exchange->round->pieces, &piece, failure))
+            return false;
+        position += piece.bytes;
+        at +=
+            sizeof piece.chunk + piece_descriptor_bytes(&piece, exchange->write->dataset->grid.element_bytes);
+    }
+    return true;
+}
+
+static bool collect_pieces(struct exchange *exchange, const struct route *routes, size_t route_count,
+                           struct failure *failure)
+{
+    const struct channel *channel = &exchange->channel;
+    struct pieces *pieces = &exchange->round->pieces;
+    const int rank = exchange->write->dataset->file->team.rank;
+
+    exchange->transfer_count = 0;
+    for (size_t i = 0; i < channel->writer_count; i++) {
+        const uint64_t bytes = channel->writers[i].offer.descriptor_bytes;
+        if (bytes == 0)
+            continue;
+        unsigned char *to = arena_allocate(&pieces->arena, bytes, failure);
+        if (!to ||
+            !add_transfer(exchange, (struct transfer){channel->writers[i].rank, true, 0, bytes, to, NULL},
+                          failure))
+            return false;
+    }
+    channel_pull(&exchange->channel, exchange->transfers, exchange->transfer_count, failure);
+
+    for (size_t i = 0; i < exchange->transfer_count && !failure->failed; i++)
+        add_described_pieces(exchange, &exchange->transfers[i], failure);
+    for (size_t i = 0; i < route_count && !failure->failed; i++)
+        if (routes[i].owner == rank && pieces_add(pieces, routes[i].piece, failure))
+            pieces->items[pieces->count - 1].rank = rank;
+    if (pieces->count > 0)
+        qsort(pieces->items, pieces->count, sizeof(struct piece), piece_compare);
+    return !failure->failed;
+}
+
+/* Drops the pieces that a later one wholly replaces, and finds out what the rest cover. */
+static bool examine(const struct exchange *exchange, struct chunk_record *record, struct failure *failure)
+{
+    const struct dataset *dataset = exchange->write->dataset;
+    const uint64_t inside = grid_elements_inside(&dataset->grid, record->claim->chunk, dataset->grid.extent);
+    struct coverage coverage = {.complete = true};
+
+    for (size_t i = record->piece_count; i-- > 1;)
+        if (coverage_is_total(&record->pieces[i], inside)) {
+            record->pieces += i;
+            record->piece_count -= i;
+            break;
+        }
+    if (!(record->piece_count > 0 && piece_is_prefiltered(record->pieces)) &&
+        !coverage_measure(record->pieces, record->piece_count, dataset->grid.chunk_elements, inside,
+                          &memory.bitmap, &coverage, failure))
+        return false;
+    record->complete = coverage.complete;
+    record->disjoint = coverage.disjoint;
+    return true;
+}
+
+static bool examine_all(struct exchange *exchange, struct failure *failure)
+{
+    const struct pieces *pieces = &exchange->round->pieces;
+    size_t next = 0;
+
+    for (size_t i = 0; i < exchange->round->count; i++) {
+        struct chunk_record *record = &exchange->round->records[i];
+        for (; next < pieces->count && pieces->items[next].chunk == record->claim->chunk; next++)
+            if (record->piece_count++ == 0)
+                record->pieces = &pieces->items[next];
+        if (!examine(exchange, record, failure))
+            return false;
+    }
+    return true;
+}
+
+/* The stored chunk that lies under a record's pieces; its offset is in the file, if it is the old one. */
+static struct extent base_of(const struct chunk_record *record)
+{
+    if (record->piece_count > 0 && piece_is_prefiltered(record->pieces))
+        return (struct extent){0, (uint32_t)record->pieces->bytes, record->pieces->filter_mask};
+    return record->complete ? (struct extent){0} : record->placement->old;
+}
+
+/* The filter step applies this rank's own pieces when it can, because the chunk is then in its cache. */
+static bool leaves_local_pieces(const struct exchange *exchange, const struct chunk_record *record)
+{
+    return record->disjoint && exchange->write->source->thread_safe;
+}
+
+static bool needs_assembly(const struct exchange *exchange, const struct chunk_record *record)
+{
+    if (record->claim->prefiltered)
+        return false;
+    for (size_t i = 0; i < record->piece_count; i++)
+        if (!is_local(exchange, &record->pieces[i]))
+            return true;
+    return base_of(record).bytes > 0 || !leaves_local_pieces(exchange, record);
+}
+
+/* Until the filter step, a record's stored_offset is that of its base. */
+static bool assign_memory(struct exchange *exchange, struct failure *failure)
+{
+    const size_t stride = round_up(exchange->write->dataset->grid.chunk_bytes, RAW_ALIGNMENT_BYTES);
+    struct round *round = exchange->round;
+    size_t raw_bytes = 0;
+    size_t base_bytes = 0;
+
+    for (size_t i = 0; i < round->count; i++)
+        if (needs_assembly(exchange, &round->records[i])) {
+            round->records[i].placement->stored_offset = base_bytes;
+            base_bytes += base_of(&round->records[i]).bytes;
+            raw_bytes += stride;
+        }
+    if (!buffer_reserve(round->raw, raw_bytes, 0, failure) ||
+        !buffer_reserve(&memory.bases, base_bytes, 0, failure))
+        return false;
+    for (size_t i = round->count; i-- > 0;)
+        if (needs_assembly(exchange, &round->records[i]))
+            round->records[i].raw = round->raw->bytes + (raw_bytes -= stride);
+    return true;
+}
+
+static bool fetch_base(struct exchange *exchange, const struct chunk_record *record, struct failure *failure)
+{
+    const struct piece *piece = record->pieces;
+    struct source *source = exchange->write->source;
+    unsigned char *to = memory.bases.bytes + record->placement->stored_offset;
+
+    if (!record->complete)
+        return storage_read(exchange->write->dataset, &record->placement->old, to, failure);
+    if (is_local(exchange, piece))
+        return source->read(source, piece, 0, to, piece->bytes, failure);
+    exchange->write->dataset->tally->bytes_moved += piece->bytes;
+    return add_transfer(exchange,
+                        (struct transfer){piece->rank, true, piece->source_origin, piece->bytes, to, NULL},
+                        failure);
+}
+
+static bool start_chunk(void *context, size_t index, unsigned worker, struct failure *failure)
+{
+    struct exchange *exchange = context;
+    const struct dataset *dataset = exchange->write->dataset;
+    const struct chunk_record *record = &exchange->round->records[index];
+    const struct extent base = base_of(record);
+
+    if (record->raw && base.bytes > 0)
+        return coder_decode(&exchange->write->coder, worker, record->claim->chunk,
+                            memory.bases.bytes + record->placement->stored_offset, base.bytes, base.mask,
+                            record->raw, failure);
+    if (record->raw && (!record->complete || grid_is_edge(&dataset->grid, record->claim->chunk)))
+        dataset_blank(dataset, record->raw);
+    return true;
+}
+
+static bool start_chunks(struct exchange *exchange, struct failure *failure)
+{
+    struct round *round = exchange->round;
+    size_t bases = 0;
+
+    exchange->transfer_count = 0;
+    for (size_t i = 0; i < round->count; i++)
+        if (round->records[i].raw && base_of(&round->records[i]).bytes > 0) {
+            bases++;
+            if (!fetch_base(exchange, &round->records[i], failure))
+                return false;
+        }
+    channel_pull(&exchange->channel, exchange->transfers, exchange->transfer_count, failure);
+
+    return pool_run(coder_threads(&exchange->write->coder, bases), start_chunk, exchange, round->count,
+                    failure);
+}
+
+/* The order of application, which also keeps each writer's stream in order. */
+static int compare_transfers(const void *a, const void *b)
+{
+    const struct piece *x = ((const struct transfer *)a)->piece;
+    const struct piece *y = ((const struct transfer *)b)->piece;
+
+    if (x->stamp != y->stamp)
+        return compare(x->stamp, y->stamp);
+    return x->rank != y->rank ? x->rank - y->rank : compare(x->chunk, y->chunk);
+}
+
+static bool list_transfers(struct exchange *exchange, struct chunk_record *record, struct failure *failure)
+{
+    const bool leaves = leaves_local_pieces(exchange, record);
+
+    for (size_t i = 0; i < record->piece_count; i++) {
+        const struct piece *piece = &record->pieces[i];
+        struct transfer transfer = {piece->rank,  record->disjoint, piece->source_origin,
+                                    piece->bytes, record->raw,      piece};
+        if (piece_is_prefiltered(piece) || (leaves && is_local(exchange, piece)))
+            continue;
+        if (!add_transfer(exchange, transfer, failure))
+            return false;
+        if (!is_local(exchange, piece))
+            exchange->write->dataset->tally->bytes_moved += piece->bytes;
+    }
+    if (!leaves)
+        record->piece_count = 0;
+    return true;
+}
+
+static void apply_pieces(struct exchange *exchange, struct failure *failure)
+{
+    const struct write *write = exchange->write;
+
+    exchange->transfer_count = 0;
+    for (size_t i = 0; i < exchange->round->count; i++)
+        if (exchange->round->records[i].raw &&
+            !list_transfers(exchange, &exchange->round->records[i], failure))
+            return;
+    if (exchange->transfer_count > 0)
+        qsort(exchange->transfers, exchange->transfer_count, sizeof *exchange->transfers, compare_transfers);
+
+    for (size_t first = 0, end = 0; first < exchange->transfer_count && !failure->failed; first = ++end) {
+        while (end < exchange->transfer_count && !is_local(exchange, exchange->transfers[end].piece))
+            end++;
+        channel_pull(&exchange->channel, exchange->transfers + first, end - first, failure);
+        if (end < exchange->transfer_count)
+            piece_apply(exchange->transfers[end].piece, write->dataset->grid.element_bytes, write->source,
+                        exchange->transfers[end].to, failure);
+    }
+}
+
+void exchange_round(struct exchange *exchange, struct round *round, struct failure *failure)
+{
+    const struct plan *plan = &exchange->write->plan;
+    const int rank = exchange->write->dataset->file->team.rank;
+    struct route *routes = plan->routes + exchange->next_route;
+    size_t route_count = 0;
+    uint64_t claims = 0;
+
+    for (size_t i = 0; i < round->count; i++)
+        claims += round->records[i].claim->writers;
+    for (; exchange->next_route < plan->route_count && routes[route_count].round == round->number;
+         route_count++) {
+        claims -= routes[route_count].owner == rank && routes[route_count].opens_chunk;
+        exchange->next_route++;
+    }
+    exchange->round = round;
+    round->pieces.count = 0;
+    arena_free(&round->pieces.arena);
+
+    channel_begin(&exchange->channel, round->number, routes, route_count, claims, failure);
+    if (!failure->failed && collect_pieces(exchange, routes, route_count, failure) &&
+        examine_all(exchange, failure) && assign_memory(exchange, failure) && start_chunks(exchange, failure))
+        apply_pieces(exchange, failure);
+    channel_end(&exchange->channel, failure);
+}

@@ -1,0 +1,62 @@
+#include "aggregation/geometry/overlay_cover.h"
+
+#include "aggregation/geometry/convertor.h"
+#include "support/numbers.h"
+
+#include <string.h>
+
+enum { WORD_BITS = 64 };
+
+/* Makes a range of bits like those of `value`, and gives how many of them changed. */
+static uint64_t paint_range(uint64_t *words, uint64_t first, uint64_t count, uint64_t value)
+{
+    uint64_t changed = 0;
+
+    while (count > 0) {
+        const uint64_t bits = smaller(count, WORD_BITS - first % WORD_BITS);
+        const uint64_t mask = UINT64_MAX >> (WORD_BITS - bits) << first % WORD_BITS;
+        const uint64_t differing = (words[first / WORD_BITS] ^ value) & mask;
+        words[first / WORD_BITS] ^= differing;
+        if (differing)
+            changed += differing == mask ? bits : (uint64_t)__builtin_popcountll(differing);
+        first += bits;
+        count -= bits;
+    }
+    return changed;
+}
+
+static uint64_t paint(uint64_t *words, const struct piece *piece, uint64_t value)
+{
+    struct convertor elements = convertor_make(piece->in_chunk, piece->chunk_origin, 1);
+    uint64_t changed = 0;
+
+    while (elements.position < piece->in_chunk->elements) {
+        const struct span span = convertor_next(&elements, piece->in_chunk->elements - elements.position);
+        for (uint64_t run = 0; run < span.count; run++)
+            changed += paint_range(words, span.offset + run * span.stride, span.length, value);
+    }
+    return changed;
+}
+
+size_t overlay_cover(const struct piece *wanted, struct piece *pieces, size_t count, uint64_t chunk_elements,
+                     struct buffer *bitmap, struct failure *failure)
+{
+    const size_t bitmap_bytes = divide_up(chunk_elements, WORD_BITS) * sizeof(uint64_t);
+    size_t needed = 0;
+
+    if (!buffer_reserve(bitmap, bitmap_bytes, 0, failure))
+        return 0;
+    uint64_t *words = memset(bitmap->bytes, 0, bitmap_bytes);
+    uint64_t missing = paint(words, wanted, UINT64_MAX);
+
+    for (size_t i = count; missing > 0 && i-- > 0;) {
+        const struct piece *piece = &pieces[i];
+        const uint64_t before = missing;
+        /* A piece that keeps some fields hides nothing. */
+        if (!piece->kept)
+            missing -= piece_is_prefiltered(piece) ? missing : paint(words, piece, 0);
+        if (piece->kept || missing < before)
+            pieces[count - ++needed] = *piece;
+    }
+    return missing == 0 ? needed : 0;
+}

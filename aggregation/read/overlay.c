@@ -1,0 +1,392 @@
+#include "aggregation/read/overlay.h"
+
+#include "aggregation/deferred/journal/journal_scan.h"
+#include "aggregation/filtering/chunk_filter.h"
+#include "aggregation/geometry/overlay_cover.h"
+#include "aggregation/store/mpio/chunk_index.h"
+#include "support/numbers.h"
+
+/* The largest chunk that is remembered from read to read is this share of BUFFER. */
+enum { MEMO_SHARE = 8 };
+
+/* A search among the newest records may be in vain, so it takes at most this share of an index. */
+enum { NEWEST_SHARE = 4, NEWEST_GROWTH = 4 };
+
+/* Goes through the chunks that have pending writes, in order, and works out what each would hold. */
+struct overlay {
+    struct coder coder;
+    struct journal *journal;
+    struct journal_window window;
+    size_t next; /* in the window */
+    bool recent; /* only the pieces that the memo lacks are of interest */
+    struct buffer stored;
+    struct buffer bitmap;
+
+    uint64_t chunk;
+    enum { AS_IN_FILE, AS_PREFILTERED, AS_RAW } state; /* nothing is unfiltered before it has to be */
+    struct piece prefiltered;
+    struct piece last; /* that was applied; what it points to may be gone */
+    void *raw;
+};
+
+/* With `wanted`, only the chunks of those pieces. Call stop() whatever the result. */
+static bool start(struct overlay *overlay, const struct dataset *dataset, const struct pieces *wanted,
+                  struct failure *failure)
+{
+    *overlay = (struct overlay){.coder = {.dataset = dataset}, .window = {dataset, wanted}};
+    if (!dataset->file->journal || (wanted && wanted->count == 0))
+        return true;
+    if (!journal_scan_update(dataset->file, failure))
+        return false;
+    if (journal_scan_has(dataset->file->journal, dataset->address))
+        overlay->journal = dataset->file->journal;
+    return true;
+}
+
+static bool stop(struct overlay *overlay, const struct failure *failure)
+{
+    journal_window_free(&overlay->window);
+    buffer_free(&overlay->stored);
+    buffer_free(&overlay->bitmap);
+    coder_close(&overlay->coder);
+    return !failure->failed;
+}
+
+static void restart(struct overlay *overlay, uint64_t horizon)
+{
+    struct journal_window *window = &overlay->window;
+
+    journal_window_free(window);
+    *window =
+        (struct journal_window){.dataset = window->dataset, .wanted = window->wanted, .horizon = horizon};
+    overlay->next = 0;
+    overlay->recent = false;
+}
+
+/* NULL after the last, and on failure. */
+static const struct piece *next_piece(struct overlay *overlay, struct failure *failure)
+{
+    struct journal_window *window = &overlay->window;
+
+    while (overlay->next == window->pieces.count) {
+        if (!overlay->journal || journal_window_is_last(window) ||
+            !journal_scan_fill(overlay->journal, window, overlay->recent, failure))
+            return NULL;
+        overlay->next = 0;
+    }
+    return &window->pieces.items[overlay->next];
+}
+
+static bool read_prefiltered(const struct overlay *overlay, struct buffer *stored, struct failure *failure)
+{
+    struct source *source = journal_scan_source(overlay->journal);
+    const struct piece *piece = &overlay->prefiltered;
+
+    return buffer_reserve(stored, piece->bytes, 0, failure) &&
+           source->read(source, piece, 0, stored->bytes, piece->bytes, failure);
+}
+
+static bool find_room(struct overlay *overlay, struct failure *failure)
+{
+    if (!overlay->raw)
+        overlay->raw = coder_scratch(&overlay->coder, 0, failure);
+    return overlay->raw != NULL;
+}
+
+static bool make_raw(struct overlay *overlay, struct failure *failure)
+{
+    const bool in_file = overlay->state == AS_IN_FILE;
+
+    if (overlay->state == AS_RAW)
+        return true;
+    overlay->state = AS_RAW;
+    if (!find_room(overlay, failure))
+        return false;
+    struct extent old;
+    if (in_file)
+        return storage_locate(overlay->coder.dataset, overlay->chunk, &old, failure) &&
+               coder_load(&overlay->coder, overlay->chunk, &old, overlay->raw, failure);
+    return read_prefiltered(overlay, &overlay->stored, failure) &&
+           coder_decode(&overlay->coder, 0, overlay->chunk, overlay->stored.bytes, overlay->prefiltered.bytes,
+                        overlay->prefiltered.filter_mask, overlay->raw, failure);
+}
+
+static bool make_stored(struct overlay *overlay, struct buffer *stored, size_t *bytes, uint32_t *mask,
+                        struct failure *failure)
+{
+    if (overlay->state == AS_RAW)
+        return coder_encode(&overlay->coder, 0, overlay->chunk, overlay->raw, stored, 0, bytes, mask,
+                            failure);
+    *bytes = overlay->prefiltered.bytes;
+    *mask = overlay->prefiltered.filter_mask;
+    return read_prefiltered(overlay, stored, failure);
+}
+
+static bool apply(struct overlay *overlay, const struct piece *piece, struct failure *failure)
+{
+    const struct dataset *dataset = overlay->coder.dataset;
+
+    overlay->last = *piece;
+    if (piece_is_prefiltered(piece)) {
+        overlay->prefiltered = *piece;
+        overlay->state = AS_PREFILTERED;
+        return true;
+    }
+    if (overlay->state != AS_RAW && journal_window_is_total(&overlay->window, piece)) {
+        if (!find_room(overlay, failure))
+            return false;
+        dataset_blank(dataset, overlay->raw);
+        overlay->state = AS_RAW;
+    }
+    return make_raw(overlay, failure) &&
+           piece_apply(piece, dataset->grid.element_bytes, journal_scan_source(overlay->journal),
+                       overlay->raw, failure);
+}
+
+/* Applies the present chunk's pieces, which are the next ones if it has any. */
+static bool apply_all(struct overlay *overlay, struct failure *failure)
+{
+    for (const struct piece *piece; (piece = next_piece(overlay, failure)) && piece->chunk == overlay->chunk;
+         overlay->next++)
+        if (!apply(overlay, piece, failure))
+            return false;
+    return !failure->failed;
+}
+
+static bool build(struct overlay *overlay, uint64_t chunk, struct failure *failure)
+{
+    overlay->chunk = chunk;
+    overlay->state = AS_IN_FILE;
+    return apply_all(overlay, failure);
+}
+
+/* Takes up where the memo left off. It cannot if a late piece belongs before the memo's last. */
+static bool resume(struct overlay *overlay, const struct journal_memo *memo, struct failure *failure)
+{
+    overlay->recent = true;
+    const struct piece *first = next_piece(overlay, failure);
+    if (first && piece_compare(first, &memo->last) <= 0) {
+        restart(overlay, 0);
+        return false;
+    }
+    overlay->chunk = memo->last.chunk;
+    overlay->last = memo->last;
+    overlay->state = AS_RAW;
+    return true;
+}
+
+/* Turns the memo to the one chunk of a read. NULL if the read has more, or the chunk is too large. */
+static const struct journal_memo *turn_memo(const struct overlay *overlay, const struct pieces *wanted)
+{
+    const struct dataset *dataset = overlay->coder.dataset;
+
+    if (!overlay->journal || wanted->count != 1 ||
+        dataset->grid.chunk_bytes > dataset->file->settings.buffer_bytes / MEMO_SHARE)
+        return NULL;
+    struct journal_memo *memo = journal_scan_memo(overlay->journal);
+    const uint64_t identity =
+        hash_mix(grid_hash(&dataset->grid, dataset->address, dataset->grid.extent), wanted->items->chunk);
+    if (memo->identity != identity)
+        *memo = (struct journal_memo){.identity = identity, .raw = memo->raw};
+    memo->reads++;
+    return memo;
+}
+
+/* build() for a read of one chunk. Without it, small writes and reads in turn would take quadratic time. */
+static bool build_with_memo(struct overlay *overlay, uint64_t chunk, struct failure *failure)
+{
+    const struct dataset *dataset = overlay->coder.dataset;
+    struct journal_memo *memo = journal_scan_memo(overlay->journal);
+    const bool known = memo->valid;
+
+    memo->valid = false;
+    if (!buffer_reserve(&memo->raw, dataset->grid.chunk_bytes, 0, failure))
+        return false;
+    overlay->raw = memo->raw.bytes;
+    if (known && resume(overlay, memo, failure) ? !apply_all(overlay, failure)
+                                                : !build(overlay, chunk, failure))
+        return false;
+    if (overlay->state == AS_IN_FILE)
+        return true;
+
+    memo->last = overlay->last;
+    memo->valid = make_raw(overlay, failure);
+    journal_scan_mark(overlay->journal);
+    return memo->valid;
+}
+
+/* Takes the window's pieces of the wanted chunk. False if they do not suffice, and on failure. */
+static bool deliver_covered(struct overlay *overlay, struct request *request, const struct piece *wanted,
+                            struct failure *failure)
+{
+    const struct journal_window *window = &overlay->window;
+    struct piece *pieces = &window->pieces.items[overlay->next];
+    size_t count = 0;
+
+    while (overlay->next + count < window->pieces.count && pieces[count].chunk == wanted->chunk)
+        count++;
+    overlay->next += count;
+    if (wanted->chunk == window->end.chunk)
+        return false; /* its newest pieces are in the next window */
+    const size_t needed =
+        overlay_cover(wanted, pieces, count, window->dataset->grid.chunk_elements, &overlay->bitmap, failure);
+    if (needed == 0 || !find_room(overlay, failure))
+        return false;
+
+    overlay->chunk = wanted->chunk;
+    overlay->state = AS_RAW; /* what the room holds now will be overwritten, or is not wanted */
+    for (size_t i = count - needed; i < count; i++)
+        if (!apply(overlay, &pieces[i], failure))
+            return false;
+    return make_raw(overlay, failure) && request_deliver(request, wanted, overlay->raw, failure);
+}
+
+/* Delivers the pieces of the read that the records after the horizon suffice for, and takes them out. */
+static bool deliver_after(struct overlay *overlay, struct request *request, uint64_t horizon,
+                          struct failure *failure)
+{
+    struct pieces *wanted = &request->pieces;
+    struct piece *item = wanted->items;
+    size_t left = 0;
+
+    restart(overlay, horizon);
+    for (const struct piece *piece; !failure->failed && (piece = next_piece(overlay, failure));) {
+        while (item->chunk != piece->chunk)
+            item++;
+        if (deliver_covered(overlay, request, item, failure))
+            item->bytes = 0;
+    }
+    for (size_t i = 0; i < wanted->count; i++)
+        if (wanted->items[i].bytes > 0)
+            wanted->items[left++] = wanted->items[i];
+    wanted->count = left;
+    restart(overlay, 0);
+    return !failure->failed;
+}
+
+/*
+ * Programs mostly read what was written lately. Looking there first, and ever further back, makes the cost
+ * of that independent of how long the journals are, and of how often the same elements were written before.
+ */
+static bool deliver_newest(struct overlay *overlay, struct request *request, size_t share,
+                           struct failure *failure)
+{
+    for (size_t depth = 1; overlay->journal && request->pieces.count > 0; depth *= NEWEST_GROWTH) {
+        const uint64_t horizon = journal_scan_horizon(overlay->journal, depth, share);
+        if (horizon == 0 || !deliver_after(overlay, request, horizon, failure))
+            break;
+    }
+    return !failure->failed;
+}
+
+static bool deliver(struct overlay *overlay, struct request *request, bool every_chunk,
+                    struct failure *failure)
+{
+    const struct journal_memo *memo = turn_memo(overlay, &request->pieces);
+
+    /* The more often one chunk is read in a row, the better it pays to rebuild all of it. */
+    if (!(memo && memo->valid) &&
+        !deliver_newest(overlay, request, NEWEST_SHARE * (memo ? memo->reads : 1), failure))
+        return false;
+    for (size_t i = 0; i < request->pieces.count; i++) {
+        const struct piece *piece = &request->pieces.items[i];
+        if (!(memo ? build_with_memo : build)(overlay, piece->chunk, failure))
+            return false;
+        if ((every_chunk || overlay->state != AS_IN_FILE) &&
+            !(make_raw(overlay, failure) && request_deliver(request, piece, overlay->raw, failure)))
+            return false;
+    }
+    return true;
+}
+
+bool overlay_read(struct dataset *dataset, const struct arguments *arguments, bool every_chunk,
+                  struct failure *failure)
+{
+    struct request request;
+    struct overlay overlay;
+
+    if (request_open(&request, dataset, arguments, TO_MEMORY, failure)) {
+        if (start(&overlay, dataset, &request.pieces, failure))
+            deliver(&overlay, &request, every_chunk, failure);
+        stop(&overlay, failure);
+    }
+    request_close(&request);
+    return !failure->failed;
+}
+
+bool overlay_chunk(struct dataset *dataset, const uint64_t *corner, bool *pending, struct buffer *stored,
+                   size_t *bytes, uint32_t *mask, struct failure *failure)
+{
+    const struct grid *grid = &dataset->grid;
+    struct overlay overlay;
+
+    *pending = false;
+    if (!dataset_refresh(dataset, failure))
+        return false;
+    if (!grid_check_corner(grid, corner, &(struct failure){0}))
+        return true; /* for HDF5 to judge */
+
+    struct piece piece = {.chunk = grid_index(grid, corner)};
+    const struct pieces wanted = {.items = &piece, .count = 1};
+    if (start(&overlay, dataset, &wanted, failure) && build(&overlay, piece.chunk, failure) &&
+        overlay.state != AS_IN_FILE)
+        *pending = make_stored(&overlay, stored, bytes, mask, failure);
+    return stop(&overlay, failure);
+}
+
+static bool correct_size(struct overlay *overlay, uint64_t *total, struct failure *failure)
+{
+    for (const struct piece *piece; (piece = next_piece(overlay, failure));) {
+        struct extent old;
+        uint32_t mask;
+        if (!build(overlay, piece->chunk, failure) ||
+            !storage_locate(overlay->coder.dataset, overlay->chunk, &old, failure))
+            return false;
+
+        size_t bytes = overlay->prefiltered.bytes;
+        if (overlay->state == AS_RAW && !make_stored(overlay, &overlay->stored, &bytes, &mask, failure))
+            return false;
+        *total = *total - old.bytes + bytes;
+    }
+    return !failure->failed;
+}
+
+static bool over_all_pending(struct dataset *dataset,
+                             bool (*add_up)(struct overlay *, uint64_t *, struct failure *), uint64_t *sum,
+                             struct failure *failure)
+{
+    struct overlay overlay;
+
+    if (!dataset_refresh(dataset, failure))
+        return false;
+    if (start(&overlay, dataset, NULL, failure))
+        add_up(&overlay, sum, failure);
+    return stop(&overlay, failure);
+}
+
+bool overlay_storage_size(struct dataset *dataset, uint64_t *bytes, struct failure *failure)
+{
+    return over_all_pending(dataset, correct_size, bytes, failure);
+}
+
+static bool count_new(struct overlay *overlay, uint64_t *count, struct failure *failure)
+{
+    uint64_t previous = UINT64_MAX;
+
+    for (const struct piece *piece; (piece = next_piece(overlay, failure)); overlay->next++) {
+        struct extent old;
+        if (piece->chunk == previous)
+            continue;
+        if (!storage_locate(overlay->coder.dataset, piece->chunk, &old, failure))
+            return false;
+        *count += old.bytes == 0;
+        previous = piece->chunk;
+    }
+    return !failure->failed;
+}
+
+bool overlay_count_new(struct dataset *dataset, uint64_t *count, struct failure *failure)
+{
+    *count = 0;
+    return over_all_pending(dataset, count_new, count, failure);
+}

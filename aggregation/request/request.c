@@ -1,0 +1,209 @@
+#include "aggregation/request/request.h"
+
+#include "aggregation/geometry/convertor.h"
+#include "aggregation/geometry/mapping.h"
+#include "support/log.h"
+#include "support/numbers.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/*
+ * Two layouts lie between a piece and the program's buffer: the piece's place in the sequence of selected
+ * elements, and that sequence's place in memory. So memory and file may have any two shapes.
+ */
+
+static struct convertor in_sequence(const struct request *request, const struct piece *piece, uint64_t origin,
+                                    uint64_t position)
+{
+    struct convertor convertor =
+        convertor_make(piece->in_source, origin + piece->source_origin, request->conversion.memory_bytes);
+    convertor_seek(&convertor, position);
+    return convertor;
+}
+
+/* Copies bytes of a piece, in the memory type, between the program's buffer and `packed`. */
+static void transfer(const struct request *request, const struct piece *piece, uint64_t position,
+                     unsigned char *packed, size_t bytes)
+{
+    const struct conversion *conversion = &request->conversion;
+    struct convertor sequence = in_sequence(request, piece, 0, position);
+    struct convertor memory =
+        convertor_make(request->memory_layout, request->memory_origin, conversion->memory_bytes);
+
+    for (const unsigned char *end = packed + bytes; packed < end;) {
+        struct span span = convertor_next(&sequence, (size_t)(end - packed));
+        for (uint64_t run = 0; run < span.count; run++, packed += span.length) {
+            convertor_seek(&memory, span.offset + run * span.stride);
+            if (conversion->direction == TO_FILE)
+                convertor_pack(&memory, request->buffer, packed, span.length);
+            else
+                convertor_unpack(&memory, (void *)request->buffer, packed, span.length, conversion->kept);
+        }
+    }
+}
+
+static void gather(const struct request *request, const struct piece *piece, uint64_t position, void *out,
+                   size_t bytes)
+{
+    if (layout_is_contiguous(request->memory_layout)) {
+        struct convertor direct = in_sequence(request, piece, request->memory_origin, position);
+        convertor_pack(&direct, request->buffer, out, bytes);
+    } else {
+        transfer(request, piece, position, out, bytes);
+    }
+}
+
+/* A fragment may start or end inside an element, which is then converted whole and copied in part. */
+static bool read_piece(struct source *source, const struct piece *piece, uint64_t position, void *out,
+                       size_t bytes, struct failure *failure)
+{
+    struct request *request = (struct request *)source;
+    struct conversion *conversion = &request->conversion;
+
+    TRACE(LOG_PACK, "chunk=%" PRIu64 " position=%" PRIu64 " bytes=%zu", piece->chunk, position, bytes);
+    if (!conversion->needed) {
+        gather(request, piece, position, out, bytes);
+        return true;
+    }
+    while (bytes > 0) {
+        const size_t skipped = position % conversion->file_bytes;
+        const size_t count =
+            smaller(divide_up(skipped + bytes, conversion->file_bytes), conversion->batch_elements);
+        const size_t taken = smaller(bytes, count * conversion->file_bytes - skipped);
+        gather(request, piece, position / conversion->file_bytes * conversion->memory_bytes,
+               conversion->batch.bytes, count * conversion->memory_bytes);
+        if (!conversion_run(conversion, count, failure))
+            return false;
+        out = mempcpy(out, conversion->batch.bytes + skipped, taken);
+        position += taken;
+        bytes -= taken;
+    }
+    return true;
+}
+
+static const void *peek_piece(const struct source *source, const struct piece *piece)
+{
+    const struct request *request = (const struct request *)source;
+
+    if (request->conversion.needed || !layout_is_contiguous(piece->in_source) ||
+        !layout_is_contiguous(request->memory_layout))
+        return NULL;
+    TRACE(LOG_PACK, "chunk=%" PRIu64 " position=0 bytes=%" PRIu64 " in_place=yes", piece->chunk,
+          piece->bytes);
+    return (const char *)request->buffer +
+           (request->memory_origin + piece->source_origin) * request->conversion.memory_bytes;
+}
+
+bool request_deliver(struct request *request, const struct piece *piece, const void *raw,
+                     struct failure *failure)
+{
+    struct conversion *conversion = &request->conversion;
+    struct convertor in_chunk = convertor_make(piece->in_chunk, piece->chunk_origin, conversion->file_bytes);
+    const size_t batch_elements =
+        conversion->needed ? conversion->batch_elements : divide_up(32 * KIB, conversion->file_bytes);
+
+    if (!conversion->needed &&
+        !buffer_reserve(&conversion->batch, batch_elements * conversion->file_bytes, 0, failure))
+        return false;
+    for (uint64_t done = 0; done < piece->in_chunk->elements; done += batch_elements) {
+        const size_t count = smaller(batch_elements, piece->in_chunk->elements - done);
+        convertor_pack(&in_chunk, raw, conversion->batch.bytes, count * conversion->file_bytes);
+        if (conversion->needed && !conversion_run(conversion, count, failure))
+            return false;
+        transfer(request, piece, done * conversion->memory_bytes, conversion->batch.bytes,
+                 count * conversion->memory_bytes);
+    }
+    return true;
+}
+
+/* The file dataspace for which `arguments` has no identifier of its own, or 0. Negative on failure. */
+static hid_t implied_file_space(const struct dataset *dataset, const struct arguments *arguments,
+                                struct failure *failure)
+{
+    const bool listed = arguments->file_space == SPACE_FROM_LIST && h5.has_special_spaces;
+    if (arguments->file_space != H5S_ALL && !listed)
+        return 0;
+
+    hid_t whole = h5.Dget_space(dataset->id);
+    if (!real_hdf5_check(whole, "reading the dataset's extent", failure) || !listed)
+        return whole;
+    hid_t space = real_hdf5_listed_selection(arguments->transfer_list, whole, failure);
+    real_hdf5_release(whole);
+    return space;
+}
+
+static bool read_memory_space(struct request *request, hid_t space, uint64_t elements,
+                              struct failure *failure)
+{
+    if (space == SPACE_BLOCK && h5.has_special_spaces) {
+        const struct axis all = layout_plain_axis(larger(elements, 1), 1);
+        layout_from_axes(&request->memory_storage, &all, 1);
+        request->memory_layout = &request->memory_storage.layout;
+        return true;
+    }
+    if (!selection_read(&request->in_memory, space, failure))
+        return false;
+    if (request->in_memory.elements != elements)
+        return FAILURE(failure, "%" PRIu64 " elements are selected in memory, but %" PRIu64 " in the file",
+                       request->in_memory.elements, elements);
+    if (elements > 0)
+        request->memory_layout =
+            selection_layout(&request->in_memory, &request->memory_storage, &request->memory_origin);
+    return true;
+}
+
+static bool map_spaces(struct request *request, const struct dataset *dataset,
+                       const struct arguments *arguments, uint64_t *elements, struct failure *failure)
+{
+    const hid_t implied = implied_file_space(dataset, arguments, failure);
+    if (implied < 0)
+        return false;
+
+    const hid_t file_space = implied ? implied : arguments->file_space;
+    const hid_t memory_space = arguments->memory_space == H5S_ALL ? file_space : arguments->memory_space;
+    struct selection in_file;
+    bool mapped = selection_read(&in_file, file_space, failure) &&
+                  read_memory_space(request, memory_space, in_file.elements, failure) &&
+                  mapping_cut(&dataset->grid, &in_file, &request->pieces, failure);
+
+    *elements = mapped ? in_file.elements : 0;
+    selection_free(&in_file);
+    real_hdf5_release(implied);
+    return mapped;
+}
+
+bool request_open(struct request *request, struct dataset *dataset, const struct arguments *arguments,
+                  enum direction direction, struct failure *failure)
+{
+    uint64_t elements = 0;
+
+    *request = (struct request){.source = {read_piece, peek_piece, true}, .buffer = arguments->buffer};
+    if (failure->failed)
+        return false;
+    if (arguments->transfer_list != H5P_DEFAULT &&
+        h5.Pisa_class(arguments->transfer_list, *h5.dataset_transfer) <= 0)
+        return FAILURE(failure, "the transfer property list is not one");
+    if (!dataset_refresh(dataset, failure) || !map_spaces(request, dataset, arguments, &elements, failure))
+        return false;
+    if (elements > 0 && !arguments->buffer)
+        return FAILURE(failure, "the buffer is NULL, but %" PRIu64 " elements are selected", elements);
+    if (!conversion_open(&request->conversion, dataset->id, arguments->memory_type, arguments->transfer_list,
+                         direction, elements, failure))
+        return false;
+
+    request->bytes = elements * dataset->grid.element_bytes;
+    request->source.thread_safe = !request->conversion.needed;
+    for (size_t i = 0; i < request->pieces.count; i++) {
+        request->pieces.items[i].rank = dataset->file->team.rank;
+        request->pieces.items[i].kept = direction == TO_FILE ? request->conversion.kept : NULL;
+    }
+    return true;
+}
+
+void request_close(struct request *request)
+{
+    conversion_close(&request->conversion);
+    selection_free(&request->in_memory);
+    pieces_free(&request->pieces);
+}

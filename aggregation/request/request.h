@@ -1,0 +1,44 @@
+/* One call to H5Dwrite or H5Dread: its arguments checked, and the program's buffer seen as pieces of chunks.
+ */
+#ifndef AGGREGATION_REQUEST_REQUEST_H
+#define AGGREGATION_REQUEST_REQUEST_H
+
+#include "aggregation/engine/dataset.h"
+#include "aggregation/geometry/piece.h"
+#include "aggregation/geometry/selection.h"
+#include "aggregation/request/type_conversion.h"
+
+/* As the program passed them. */
+struct arguments {
+    hid_t memory_type;
+    hid_t memory_space;
+    hid_t file_space;
+    hid_t transfer_list;
+    const void *buffer; /* written to only by request_deliver() */
+};
+
+struct request {
+    struct source source; /* of a write's pieces: the buffer, converted to the file's type */
+    struct pieces pieces; /* one for each chunk, in order of chunk, with stamp 0 */
+    uint64_t bytes;       /* selected, in the file's type */
+
+    const void *buffer;
+    struct selection in_memory;
+    struct strided_layout memory_storage;
+    const struct layout *memory_layout;
+    uint64_t memory_origin;
+    struct conversion conversion;
+};
+
+/* Local; refreshes the dataset's grid. The request must not move. Call request_close() whatever the result.
+ */
+bool request_open(struct request *request, struct dataset *dataset, const struct arguments *arguments,
+                  enum direction direction, struct failure *failure);
+void request_close(struct request *request);
+
+/* For a read: copies the elements of one of the request's pieces from the raw chunk to the program's buffer.
+ */
+bool request_deliver(struct request *request, const struct piece *piece, const void *raw,
+                     struct failure *failure);
+
+#endif

@@ -1,0 +1,76 @@
+#include "aggregation/request/transfer_list.h"
+
+/* HDF5 has functions to set the first kind of property and to get the second, so we go by their names. */
+
+static unsigned get(hid_t list, const char *name)
+{
+    unsigned value = 0;
+    h5.Pget(list, name, &value);
+    return value;
+}
+
+static void set(hid_t list, const char *name, unsigned value)
+{
+    if (h5.Pexist(list, name) > 0)
+        h5.Pset(list, name, &value);
+}
+
+struct io_wish transfer_list_wish(hid_t list)
+{
+    if (list == H5P_DEFAULT)
+        return (struct io_wish){0};
+
+    const unsigned choice = get(list, "mpio_chunk_opt_hard");
+    struct io_wish wish = {.link_threshold = get(list, "mpio_chunk_opt_num")};
+    if (choice == H5FD_MPIO_CHUNK_MULTI_IO || get(list, "mpio_collective_opt") == H5FD_MPIO_INDIVIDUAL_IO)
+        wish.strategy = STRATEGY_MULTI_CHUNK;
+    else if (choice == H5FD_MPIO_CHUNK_ONE_IO)
+        wish.strategy = STRATEGY_LINKED_CHUNK;
+    return wish;
+}
+
+/* Values from 1.14 on: H5D_SCALAR_IO, H5D_SEL_IO_DATASET_FILTER and H5D_MPIO_NO_SELECTION_IO. */
+enum { SCALAR_IO = 1, BECAUSE_OF_FILTERS = 0x20, NO_SELECTION_IO = 0x100 };
+
+#define NO_SELECTION_IO_CAUSE "no_selection_io_cause"
+
+/* `cause` is what keeps the transfer from being collective, beside the list's own mode. */
+static void report(hid_t list, enum strategy strategy, unsigned cause)
+{
+    H5FD_mpio_xfer_t mode = H5FD_MPIO_INDEPENDENT;
+
+    if (list == H5P_DEFAULT || h5.Pget_dxpl_mpio(list, &mode) < 0)
+        return;
+    if (mode != H5FD_MPIO_COLLECTIVE)
+        cause |= H5D_MPIO_SET_INDEPENDENT;
+    else if (cause && h5.Pexist(list, NO_SELECTION_IO_CAUSE) > 0)
+        cause |= NO_SELECTION_IO;
+    const unsigned kind = strategy == STRATEGY_LINKED_CHUNK ? H5D_MPIO_LINK_CHUNK : H5D_MPIO_MULTI_CHUNK;
+
+    set(list, "actual_io_mode", cause ? H5D_MPIO_NO_COLLECTIVE : H5D_MPIO_CHUNK_COLLECTIVE);
+    set(list, "actual_chunk_opt_mode", cause ? H5D_MPIO_NO_CHUNK_OPTIMIZATION : kind);
+    set(list, "actual_selection_io_mode", SCALAR_IO);
+    set(list, NO_SELECTION_IO_CAUSE, BECAUSE_OF_FILTERS);
+    set(list, "local_no_collective_cause", cause);
+    set(list, "global_no_collective_cause", cause);
+}
+
+void transfer_list_report(hid_t list, enum strategy strategy)
+{
+    report(list, strategy, H5D_MPIO_COLLECTIVE);
+}
+
+void transfer_list_report_read(hid_t list, hid_t dataset, hid_t memory_type)
+{
+    if (list == H5P_DEFAULT)
+        return;
+    const bool linked =
+        !h5.old_parallel_filters && get(list, "mpio_chunk_opt_hard") != H5FD_MPIO_CHUNK_MULTI_IO;
+    hid_t file_type = h5.Dget_type(dataset);
+    unsigned cause = h5.Tequal(memory_type, file_type) > 0 ? 0 : H5D_MPIO_DATATYPE_CONVERSION;
+
+    real_hdf5_release(file_type);
+    if (h5.Pget_data_transform(list, NULL, 0) > 0)
+        cause |= H5D_MPIO_DATA_TRANSFORMS;
+    report(list, linked ? STRATEGY_LINKED_CHUNK : STRATEGY_MULTI_CHUNK, cause);
+}

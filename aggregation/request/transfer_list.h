@@ -1,0 +1,18 @@
+/* The properties of a transfer list that choose a kind of parallel I/O, and that report the kind used. */
+#ifndef AGGREGATION_REQUEST_TRANSFER_LIST_H
+#define AGGREGATION_REQUEST_TRANSFER_LIST_H
+
+#include "aggregation/plan/plan.h"
+
+struct io_wish transfer_list_wish(hid_t list);
+
+/* Sets what H5Pget_mpio_actual_io_mode() and its siblings give. */
+void transfer_list_report(hid_t list, enum strategy strategy);
+
+/*
+ * The same after a read, to say what HDF5 alone would have said. It gives up collective I/O for a conversion
+ * or a transform on any rank; a read sends no message, so only this rank's count.
+ */
+void transfer_list_report_read(hid_t list, hid_t dataset, hid_t memory_type);
+
+#endif

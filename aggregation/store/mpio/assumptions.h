@@ -1,0 +1,10 @@
+/* What the chunk store relies on in HDF5 beyond its documented behaviour, tried on a scratch file. */
+#ifndef AGGREGATION_STORE_MPIO_ASSUMPTIONS_H
+#define AGGREGATION_STORE_MPIO_ASSUMPTIONS_H
+
+#include "support/failure.h"
+
+/* Local. The scratch file goes in $TMPDIR, or else beside `file_name`, and is removed. */
+bool assumptions_check(const char *file_name, struct failure *failure);
+
+#endif

@@ -1,0 +1,207 @@
+#include "aggregation/store/mpio/output.h"
+
+#include "support/log.h"
+#include "support/numbers.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* Bounds on one MPI-IO call: its count is an int, and OMPIO passes its extents to one writev(). */
+#define CALL_BYTES GIB
+enum { CALL_STRETCHES = 512 };
+
+/* Bytes that are consecutive both in the round's buffer and in the file. */
+struct stretch {
+    uint64_t in_file;
+    size_t in_memory;
+    size_t bytes;
+};
+
+bool output_open(struct output *output, struct failure *failure)
+{
+    output->stretches = failure_calloc(failure, output->schedule->round_chunks, sizeof *output->stretches);
+    return output->stretches != NULL;
+}
+
+void output_close(struct output *output)
+{
+    free(output->stretches);
+}
+
+static int compare_stretches(const void *a, const void *b)
+{
+    return compare(((const struct stretch *)a)->in_file, ((const struct stretch *)b)->in_file);
+}
+
+/* Gives their bytes. */
+static uint64_t merge_extents(struct output *output, struct placements own)
+{
+    struct stretch *last = NULL;
+    uint64_t bytes = 0;
+
+    output->count = 0;
+    for (size_t i = 0; i < own.count; i++) {
+        const struct placement *placement = &own.items[i];
+        bytes += placement->fresh.bytes;
+        if (last && last->in_file + last->bytes == placement->fresh.offset &&
+            last->in_memory + last->bytes == placement->stored_offset) {
+            last->bytes += placement->fresh.bytes;
+        } else {
+            last = &output->stretches[output->count++];
+            *last =
+                (struct stretch){placement->fresh.offset, placement->stored_offset, placement->fresh.bytes};
+        }
+    }
+    qsort(output->stretches, output->count, sizeof *output->stretches, compare_stretches);
+    return bytes;
+}
+
+/* The stretches of one call. */
+struct call {
+    int count;
+    size_t bytes;
+    int lengths[CALL_STRETCHES];
+    MPI_Aint in_file[CALL_STRETCHES];
+    MPI_Aint in_memory[CALL_STRETCHES];
+};
+
+/* Takes up to `most` stretches from `*next` on. One that does not fit is cut, and its rest stays. */
+static void take_call(struct output *output, size_t *next, int most, struct call *call)
+{
+    call->count = 0;
+    call->bytes = 0;
+    for (; *next < output->count && call->count < most && call->bytes < CALL_BYTES; call->count++) {
+        struct stretch *stretch = &output->stretches[*next];
+        const size_t bytes = smaller(stretch->bytes, CALL_BYTES - call->bytes);
+        call->lengths[call->count] = (int)bytes;
+        call->in_file[call->count] = (MPI_Aint)stretch->in_file;
+        call->in_memory[call->count] = (MPI_Aint)stretch->in_memory;
+        call->bytes += bytes;
+        *stretch =
+            (struct stretch){stretch->in_file + bytes, stretch->in_memory + bytes, stretch->bytes - bytes};
+        *next += stretch->bytes == 0;
+    }
+}
+
+/* Some MPI-IO libraries report a full disk only through a short count. */
+static void check_write(int code, const MPI_Status *status, MPI_Datatype type, const struct call *call,
+                        struct failure *failure)
+{
+    MPI_Count written = 0;
+
+    if (!real_mpi_check(code, "writing chunks", failure) || call->bytes == 0)
+        return;
+    mpi.Get_elements_x(status, type, &written);
+    if ((uint64_t)written != call->bytes)
+        failure_record(
+            failure,
+            "writing chunks: only %lld of %zu bytes were written at offset %lld; the disk may be full",
+            (long long)written, call->bytes, (long long)call->in_file[0]);
+}
+
+/* Goes on after a failure, because the index already points at every one of these chunks. */
+static void write_each(struct output *output, const unsigned char *stored, struct failure *failure)
+{
+    MPI_File handle = *output->dataset->file->handle;
+    struct call call;
+
+    for (size_t next = 0; next < output->count;) {
+        MPI_Status status = {0};
+        take_call(output, &next, 1, &call);
+        int code = mpi.File_write_at(handle, call.in_file[0], stored + call.in_memory[0], call.lengths[0],
+                                     mpi.byte, &status);
+        check_write(code, &status, mpi.byte, &call, failure);
+    }
+}
+
+/* The type of single bytes if the call has nothing to write, or on failure. */
+static MPI_Datatype scattered_bytes(const struct call *call, const MPI_Aint *places, struct failure *failure)
+{
+    static const char action[] = "describing the chunks to MPI-IO";
+    MPI_Datatype type = mpi.byte;
+
+    if (call->count == 0 ||
+        !real_mpi_check(mpi.Type_create_hindexed(call->count, call->lengths, places, mpi.byte, &type), action,
+                        failure))
+        return mpi.byte;
+    if (real_mpi_check(mpi.Type_commit(&type), action, failure))
+        return type;
+    mpi.Type_free(&type);
+    return mpi.byte;
+}
+
+/* Collective. */
+static void write_through_view(MPI_File handle, const unsigned char *stored, const struct call *call,
+                               struct failure *failure)
+{
+    MPI_Datatype in_file = scattered_bytes(call, call->in_file, failure);
+    MPI_Datatype in_memory = scattered_bytes(call, call->in_memory, failure);
+    const bool described = in_file != mpi.byte && in_memory != mpi.byte;
+    MPI_Status status = {0};
+    const bool viewed =
+        real_mpi_check(mpi.File_set_view(handle, 0, mpi.byte, in_file, "native", mpi.info_null),
+                       "setting a file view", failure);
+
+    check_write(mpi.File_write_at_all(handle, 0, stored, viewed && described, in_memory, &status), &status,
+                in_memory, call, failure);
+
+    /* HDF5 expects the plain view. */
+    real_mpi_check(mpi.File_set_view(handle, 0, mpi.byte, mpi.byte, "native", mpi.info_null),
+                   "resetting the file view", failure);
+    if (in_file != mpi.byte)
+        mpi.Type_free(&in_file);
+    if (in_memory != mpi.byte)
+        mpi.Type_free(&in_memory);
+}
+
+/* Collective. When no rank has more than one stretch, the cost of a file view is spared. */
+static void write_linked(struct output *output, const unsigned char *stored, struct failure *failure)
+{
+    enum { MOST_STRETCHES, MORE_CALLS, NEEDS };
+    const struct file *file = output->dataset->file;
+    uint64_t needs[NEEDS];
+    struct call call;
+    size_t next = 0;
+
+    do {
+        struct failure none = {0};
+        take_call(output, &next, CALL_STRETCHES, &call);
+        needs[MOST_STRETCHES] = (uint64_t)call.count;
+        needs[MORE_CALLS] = next < output->count;
+        if (!team_agree_on_max(&file->team, needs, NEEDS, &none)) {
+            failure_record(failure, "%s", none.cause);
+            return;
+        }
+        if (needs[MOST_STRETCHES] > 1) {
+            write_through_view(*file->handle, stored, &call, failure);
+        } else {
+            MPI_Status status = {0};
+            int code = mpi.File_write_at_all(*file->handle, call.count ? call.in_file[0] : 0,
+                                             stored + (call.count ? call.in_memory[0] : 0), (int)call.bytes,
+                                             mpi.byte, &status);
+            check_write(code, &status, mpi.byte, &call, failure);
+        }
+    } while (needs[MORE_CALLS]);
+}
+
+void output_round(struct output *output, size_t round, const unsigned char *stored, struct failure *failure)
+{
+    const struct schedule *schedule = output->schedule;
+    const struct team *team = &output->dataset->file->team;
+    const bool linked = schedule->strategy == STRATEGY_LINKED_CHUNK;
+    const struct placements own = schedule_part(schedule, team->rank, round);
+    const uint64_t bytes = merge_extents(output, own);
+    struct failure writing = {0};
+
+    LOG(LOG_IO,
+        "dataset=%s round=%zu strategy=%s why=%s chunks=%zu extents=%zu bytes=%" PRIu64
+        " chunks_per_rank=%zu",
+        output->dataset->label, round, linked ? "linked-chunk" : "multi-chunk",
+        schedule->strategy_from_list ? "transfer-list" : "threshold", own.count, output->count, bytes,
+        schedule->chunk_count / (size_t)team->size);
+    (linked ? write_linked : write_each)(output, stored, &writing);
+    if (writing.failed) {
+        output->damaged = true;
+        failure_record(failure, "%s", writing.cause);
+    }
+}

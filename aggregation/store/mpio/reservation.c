@@ -1,0 +1,104 @@
+#include "aggregation/store/mpio/reservation.h"
+
+#include "support/numbers.h"
+#include "support/path.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* Opening the file is dear on a parallel file system, so each time sets aside a little more than is asked. */
+enum { AHEAD_SHARE = 32 };
+#define LEAST_AHEAD_BYTES (64 * KIB)
+#define MOST_AHEAD_BYTES (64 * MIB)
+
+/* The file system that last refused: a job writes to few. */
+static struct {
+    bool known;
+    dev_t device;
+} refuser;
+
+void reservation_open(struct reservation *reservation, const char *file_name)
+{
+    char path[PATH_MAX];
+    struct stat status;
+
+    if (path_resolve(file_name, path) && stat(path, &status) == 0 &&
+        !(refuser.known && refuser.device == status.st_dev))
+        *reservation = (struct reservation){strdup(path), status.st_dev, status.st_ino, 0, false};
+}
+
+/* -1 also if the program has renamed the file, whose name may now be another's. */
+static int open_same_file(const struct reservation *reservation, struct stat *status)
+{
+    const int fd = open(reservation->path, O_WRONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+
+    if (fd < 0 || (fstat(fd, status) == 0 && status->st_dev == reservation->device &&
+                   status->st_ino == reservation->inode))
+        return fd;
+    close(fd);
+    return -1;
+}
+
+/* Gives 0 or errno. */
+static int allocate(struct reservation *reservation, int fd, uint64_t start, uint64_t end)
+{
+    if (fallocate(fd, FALLOC_FL_KEEP_SIZE, (off_t)start, (off_t)(end - start)) < 0)
+        return errno;
+    reservation->end = end;
+    return 0;
+}
+
+static bool is_lack_of_space(int error)
+{
+    return error == ENOSPC || error == EDQUOT || error == EFBIG;
+}
+
+bool reservation_extend(struct reservation *reservation, uint64_t start, uint64_t end,
+                        struct failure *failure)
+{
+    struct stat status;
+    const int fd = reservation->path && end > reservation->end ? open_same_file(reservation, &status) : -1;
+
+    if (fd < 0)
+        return true;
+    const uint64_t ahead = smaller(larger(start / AHEAD_SHARE, LEAST_AHEAD_BYTES), MOST_AHEAD_BYTES);
+    int error = allocate(reservation, fd, start, end + ahead);
+    if (is_lack_of_space(error))
+        error = allocate(reservation, fd, start, end);
+    close(fd);
+
+    if (error == EOPNOTSUPP || error == ENOSYS || error == EINVAL) {
+        refuser.known = true;
+        refuser.device = reservation->device;
+        free(reservation->path);
+        reservation->path = NULL;
+    }
+    reservation->used = true; /* even a call that failed may have taken some */
+    return !is_lack_of_space(error) ||
+           FAILURE(failure, "reserving %" PRIu64 " bytes: %s", end - start, strerror(error));
+}
+
+void reservation_note_truncation(struct reservation *reservation)
+{
+    reservation->end = 0;
+}
+
+/* Truncating frees the blocks past the end. The size that fstat() gives can lag behind, as on FUSE mounts. */
+void reservation_close(struct reservation *reservation, uint64_t file_bytes)
+{
+    struct stat status;
+    const int fd =
+        reservation->path && reservation->used && file_bytes > 0 ? open_same_file(reservation, &status) : -1;
+
+    if (fd >= 0) {
+        while (ftruncate(fd, (off_t)larger(file_bytes, (uint64_t)status.st_size)) < 0 && errno == EINTR)
+            continue;
+        close(fd);
+    }
+    free(reservation->path);
+}

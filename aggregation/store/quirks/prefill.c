@@ -1,0 +1,75 @@
+#include "aggregation/store/quirks/prefill.h"
+
+#include "aggregation/filtering/chunk_filter.h"
+#include "aggregation/store/mpio/chunk_index.h"
+#include "support/numbers.h"
+
+/* More than any disk holds, and small enough to add to. */
+#define MOST_BYTES ((uint64_t)1 << 60)
+
+/* HDF5's filters may shrink a blank chunk less than our codecs do: zlib at level 1 leaves 1/230 of it. */
+enum { MARGIN_SHARE = 128, MARGIN_BYTES = 32 };
+
+static uint64_t count_chunks(const struct grid *grid, const uint64_t *extent, bool with_edges)
+{
+    uint64_t chunks = 1;
+
+    for (unsigned d = 0; d < grid->dimensions; d++)
+        chunks *= with_edges ? divide_up(extent[d], grid->chunk[d]) : extent[d] / grid->chunk[d];
+    return chunks;
+}
+
+/* The first chunk is filtered if any is. */
+static uint64_t filtered_blank_bytes(const struct dataset *dataset, struct failure *failure)
+{
+    struct coder coder = {.dataset = dataset};
+    struct buffer stored = {0};
+    size_t bytes = 0;
+    uint32_t mask;
+    void *raw = coder_scratch(&coder, 0, failure);
+
+    if (raw) {
+        dataset_blank(dataset, raw);
+        coder_encode(&coder, 0, 0, raw, &stored, 0, &bytes, &mask, failure);
+    }
+    buffer_free(&stored);
+    coder_close(&coder);
+    return dataset->foreign ? bytes : bytes + dataset->grid.chunk_bytes / MARGIN_SHARE + MARGIN_BYTES;
+}
+
+static uint64_t space_for(const struct dataset *dataset, uint64_t chunks, uint64_t chunk_bytes)
+{
+    const struct file *file = dataset->file;
+    const uint64_t padding = chunk_bytes >= file->alignment_threshold_bytes ? file->alignment_bytes : 0;
+
+    return smaller(MOST_BYTES,
+                   saturating_product(chunks, chunk_bytes + padding + storage_index_bytes(dataset)));
+}
+
+static uint64_t space_beyond(const struct dataset *dataset, const uint64_t *kept, struct failure *failure)
+{
+    const struct grid *grid = &dataset->grid;
+    const uint64_t all = count_chunks(grid, grid->extent, true);
+    const uint64_t added = all - count_chunks(grid, kept, true);
+    const uint64_t raw =
+        dataset->raw_edges ? smaller(added, all - count_chunks(grid, grid->extent, false)) : 0;
+
+    return space_for(dataset, raw, grid->chunk_bytes) +
+           (added > raw ? space_for(dataset, added - raw, filtered_blank_bytes(dataset, failure)) : 0);
+}
+
+uint64_t prefill_for_growth(const struct dataset *dataset, const uint64_t *kept, struct failure *failure)
+{
+    return storage_is_allocated_early(dataset) ? space_beyond(dataset, kept, failure) : 0;
+}
+
+/* Late allocation leaves no chunk absent, so the first tells whether it is still to come. */
+uint64_t prefill_for_commit(const struct dataset *dataset, struct failure *failure)
+{
+    static const uint64_t nothing[MAX_DIMENSIONS];
+    struct extent first;
+
+    return dataset->allocates_late && storage_locate(dataset, 0, &first, failure) && first.bytes == 0
+               ? space_beyond(dataset, nothing, failure)
+               : 0;
+}

@@ -1,0 +1,31 @@
+/* Step 4 of a write: an owner completes its chunks with its own pieces, and filters them. Local. */
+#ifndef AGGREGATION_WRITE_FILTER_STEP_H
+#define AGGREGATION_WRITE_FILTER_STEP_H
+
+#include "aggregation/exchange/round.h"
+#include "support/pool.h"
+
+struct encode {
+    struct write *write;
+    struct round *round;
+    bool started; /* other threads are at work, on `batch` */
+    struct pool_batch batch;
+};
+
+/*
+ * Sets the write's other threads to work on the round, unless this rank has failed. With one thread,
+ * the round's `stored` is not touched before encode_join(), and so may be that of the round before.
+ */
+void encode_start(struct encode *encode, struct write *write, struct round *round, struct failure *failure);
+
+/*
+ * Filters on this thread too, until no chunk is left to begin. With one thread that is all of them, and the
+ * round's `raw` is then free for the next.
+ */
+void encode_join(struct encode *encode, struct failure *failure);
+
+/* Waits for the other threads. Sets each record's stored_offset, and the size and mask of its fresh extent.
+ */
+void encode_finish(struct encode *encode, struct failure *failure);
+
+#endif

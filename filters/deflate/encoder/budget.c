@@ -1,0 +1,43 @@
+#include "filters/deflate/encoder/budget.h"
+
+/*
+ * Thousandths of the output, by level. The rest of the promised 3% covers the error of the estimates, which
+ * grows with the depth of zlib's search. At level 4 the lazy parser is itself about 1% ahead of zlib.
+ */
+static const int64_t allowances[] = {[1] = 18, [2] = 18, [3] = 16, [4] = 22, [5] = 16, [6] = 14};
+
+enum { READ_EXCESS_PERCENT = 7 }; /* of the promised 10% */
+
+int64_t budget_allowance_bytes(const struct chooser *chooser, int64_t out_bytes)
+{
+    return out_bytes * allowances[chooser->parsers->level] / 1000;
+}
+
+struct account budget_total(const struct plan *plan)
+{
+    struct account total = plan->chooser->spent;
+
+    for (const struct candidate *each = plan->candidates; each < plan->candidates + plan->count; each++) {
+        total.lost_bytes += each->options[each->rung].cost.lost_bytes;
+        total.stored_bytes += each->options[each->rung].cost.stored_bytes;
+        total.excess_time += each->options[each->rung].cost.excess_time;
+    }
+    return total;
+}
+
+int64_t budget_spare_bytes(const struct plan *plan)
+{
+    return budget_allowance_bytes(plan->chooser, plan->out_bytes) - budget_total(plan).lost_bytes;
+}
+
+/* The rest of the chunk dilutes an excess: every byte is copied, and a coded one takes about two literals. */
+int64_t budget_spare_read_time(const struct plan *plan)
+{
+    struct account total = budget_total(plan);
+    int64_t time = (plan->out_bytes - total.stored_bytes) * 2 * LITERAL_TIME +
+                   (int64_t)plan->chooser->blocks->in_bytes * FAR_BYTE_TIME;
+
+    for (const struct candidate *each = plan->candidates; each < plan->candidates + plan->count; each++)
+        time += each->best.read_time - each->best.bytes * 2 * LITERAL_TIME;
+    return time * READ_EXCESS_PERCENT / 100 - total.excess_time;
+}

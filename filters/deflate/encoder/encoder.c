@@ -1,0 +1,169 @@
+#include "filters/deflate/encoder/encoder.h"
+
+#include "filters/deflate/encoder/choice.h"
+#include "filters/deflate/encoder/runs.h"
+
+#include <stdlib.h>
+
+/* A smaller plane cannot pay for a code of its own. */
+enum { MIN_PLANE_BYTES = 256 };
+
+/* How the regions of a chunk get their parser. */
+enum method { METHOD_SURVEY, METHOD_HINDSIGHT, METHOD_THOROUGH };
+
+struct encoder {
+    enum method method;
+    size_t plane_count, plane_bytes;
+    struct chooser chooser;
+    struct blocks blocks;
+    struct survey survey;
+    struct region regions[MAX_PLANNED_REGIONS];
+    struct parsers parsers;
+};
+
+struct encoder *encoder_create(void)
+{
+    struct encoder *encoder = malloc(sizeof *encoder);
+    if (encoder)
+        blocks_init(&encoder->blocks);
+    return encoder;
+}
+
+size_t encoder_bound(size_t in_bytes)
+{
+    return blocks_stored_bytes(in_bytes) + BITS_OVERRUN_BYTES;
+}
+
+static void start_parser(struct encoder *encoder, struct choice choice)
+{
+    struct parse batch = blocks_next_batch(&encoder->blocks, encoder->blocks.in_bytes, choice.run_style);
+    parsers_start(&encoder->parsers, choice.parser, &batch, 0);
+}
+
+/* Noise is copied, but for its long runs. */
+static void store_noise(struct encoder *encoder, size_t end, struct run_style run_style)
+{
+    struct blocks *blocks = &encoder->blocks;
+
+    while (blocks->end < end) {
+        size_t run = runs_find_long(blocks->in, blocks->end, end);
+
+        blocks_add_stored(blocks, run);
+        if (run < end) {
+            struct parse batch = blocks_next_batch(blocks, end, run_style);
+            runs_parse_one(&batch);
+            blocks_add_fixed(blocks, &batch);
+        }
+    }
+}
+
+/* Only the runs parser needs the region. */
+static void encode_with(struct encoder *encoder, struct choice choice, const struct region *region,
+                        size_t end)
+{
+    struct blocks *blocks = &encoder->blocks;
+
+    if (blocks->end < end)
+        start_parser(encoder, choice);
+    while (blocks->end < end) {
+        size_t step_end = end - blocks->end < 2 * NOISE_STEP_BYTES ? end : blocks->end + NOISE_STEP_BYTES;
+
+        if (choice.parser == PARSER_RUNS && survey_is_noise(region, blocks->in, blocks->end, step_end)) {
+            store_noise(encoder, step_end, choice.run_style);
+        } else {
+            struct parse batch = blocks_next_batch(blocks, end, choice.run_style);
+            struct histogram histogram;
+
+            parsers_run(&encoder->parsers, choice.parser, &batch, &histogram);
+            blocks_add(blocks, &batch, &histogram);
+        }
+    }
+}
+
+/* A small plane is parsed greedily, and judged by the result. After one that fails, the lazy parser goes on.
+ */
+static void encode_in_hindsight(struct encoder *encoder, size_t end)
+{
+    struct parse batch = blocks_next_batch(&encoder->blocks, end, choice_run_style(encoder->parsers.level));
+    struct histogram histogram;
+
+    parsers_run(&encoder->parsers, PARSER_GREEDY_3, &batch, &histogram);
+    if (choice_keep_greedy(&encoder->chooser, &histogram))
+        blocks_add(&encoder->blocks, &batch, &histogram);
+    else
+        encoder->method = METHOD_THOROUGH;
+}
+
+/* The bytes that shuffle leaves over join the last plane. */
+static size_t plane_end(const struct encoder *encoder, size_t position)
+{
+    size_t planes = position / encoder->plane_bytes + 1;
+    return planes < encoder->plane_count ? planes * encoder->plane_bytes : encoder->blocks.in_bytes;
+}
+
+/* A region is a plane, or an even part of a large one. Gives the end of those that were planned together. */
+static size_t encode_regions(struct encoder *encoder, size_t begin)
+{
+    struct blocks *blocks = &encoder->blocks;
+    struct schedule schedules[MAX_PLANNED_REGIONS];
+    size_t count = 0, max_count = encoder->plane_bytes < MIN_PLANNED_BYTES ? 1 : MAX_PLANNED_REGIONS;
+
+    for (; count < max_count && begin < blocks->in_bytes; begin = encoder->regions[count++].end)
+        survey_region(&encoder->survey, blocks->in, blocks->in_bytes, begin, plane_end(encoder, begin),
+                      &encoder->regions[count]);
+    choice_make(&encoder->chooser, encoder->regions, count, schedules);
+    for (size_t i = 0; i < count; i++) {
+        encode_with(encoder, schedules[i].head, &encoder->regions[i], schedules[i].cut);
+        encode_with(encoder, schedules[i].tail, &encoder->regions[i], encoder->regions[i].end);
+    }
+    return begin;
+}
+
+static void encode_planes(struct encoder *encoder)
+{
+    struct blocks *blocks = &encoder->blocks;
+
+    for (size_t begin = 0; begin < blocks->in_bytes;) {
+        size_t end = plane_end(encoder, begin);
+
+        if (encoder->method == METHOD_SURVEY)
+            end = encode_regions(encoder, begin);
+        while (encoder->method == METHOD_HINDSIGHT && blocks->end < end)
+            encode_in_hindsight(encoder, end);
+        encode_with(encoder, (struct choice){.parser = PARSER_LAZY}, NULL, end);
+        begin = end;
+    }
+}
+
+static void start_method(struct encoder *encoder, size_t plane_bytes, bool thorough)
+{
+    encoder->chooser = (struct chooser){.blocks = &encoder->blocks, .parsers = &encoder->parsers};
+    if (thorough || plane_bytes < MIN_PLANE_BYTES) {
+        encoder->method = METHOD_THOROUGH;
+    } else if (plane_bytes < MIN_REGION_BYTES) {
+        encoder->method = METHOD_HINDSIGHT;
+        start_parser(encoder, (struct choice){.parser = PARSER_GREEDY_3});
+    } else {
+        encoder->method = METHOD_SURVEY;
+        survey_start(&encoder->survey, encoder->parsers.level <= MAX_HASTY_LEVEL);
+    }
+}
+
+size_t encoder_run(struct encoder *encoder, const struct codec_job *job, bool thorough)
+{
+    struct blocks *blocks = &encoder->blocks;
+
+    encoder->plane_count = job->in_bytes / job->plane_count < MIN_PLANE_BYTES ? 1 : job->plane_count;
+    encoder->plane_bytes = job->in_bytes / encoder->plane_count;
+    blocks_start(blocks, job->in, job->in_bytes, job->out, job->room_bytes);
+    parsers_reset(&encoder->parsers, job->parameter);
+    start_method(encoder, encoder->plane_bytes, thorough);
+    encode_planes(encoder);
+
+    /* Many small blocks of noise can pass the bound, and an empty chunk has no block yet. */
+    if (!blocks_finish(blocks) || job->in_bytes == 0) {
+        blocks_start(blocks, job->in, job->in_bytes, job->out, job->room_bytes);
+        blocks_add_stored(blocks, job->in_bytes);
+    }
+    return (size_t)(blocks->bits.next - job->out);
+}

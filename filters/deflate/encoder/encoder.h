@@ -1,0 +1,20 @@
+/*
+ * Our own deflate encoder. It gives each byte plane the quickest parser that keeps the chunk within a
+ * small allowance of what a search like zlib's would make of it.
+ */
+#ifndef FILTERS_DEFLATE_ENCODER_ENCODER_H
+#define FILTERS_DEFLATE_ENCODER_ENCODER_H
+
+#include "filters/codec.h"
+
+struct encoder;
+
+/* For free(), or NULL if memory is short. It needs no more later. */
+struct encoder *encoder_create(void);
+
+size_t encoder_bound(size_t in_bytes);
+
+/* Writes raw deflate data for level 1 to 9, and gives its size. With `thorough` there is no allowance. */
+size_t encoder_run(struct encoder *encoder, const struct codec_job *job, bool thorough);
+
+#endif

@@ -1,0 +1,57 @@
+#include "interpose/binding/environment.h"
+
+#include "support/log.h"
+
+#include <errno.h>
+#include <pthread.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <unistd.h>
+
+static char log_path[SETTINGS_PATH_BYTES];
+static atomic_bool disabled, compressing;
+
+static void complain(const char *message, void *context)
+{
+    (void)context;
+    log_warning("%s", message);
+}
+
+void environment_read(struct settings *settings, bool warn)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+
+    settings_read(settings, environ, warn && !atomic_flag_test_and_set(&warned) ? complain : NULL, NULL);
+    disabled = settings->disable;
+    compressing = settings->compress.codec != COMPRESS_NONE;
+    if (settings->debug != log_categories || strcmp(settings->log_path, log_path) != 0) {
+        memcpy(log_path, settings->log_path, sizeof log_path);
+        log_configure(settings->debug, log_path);
+    }
+}
+
+static void read_first(void)
+{
+    int saved_errno = errno;
+    struct settings settings;
+
+    environment_read(&settings, false);
+    errno = saved_errno;
+}
+
+void environment_start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, read_first);
+}
+
+bool environment_asks_to_compress(void)
+{
+    return compressing;
+}
+
+bool environment_is_disabled(void)
+{
+    environment_start();
+    return disabled;
+}

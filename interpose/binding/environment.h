@@ -1,0 +1,19 @@
+/* This process's own settings, read again for each MPI-IO file so that a program can change them. */
+#ifndef INTERPOSE_BINDING_ENVIRONMENT_H
+#define INTERPOSE_BINDING_ENVIRONMENT_H
+
+#include "support/settings/settings.h"
+
+/* Sets up the log, the first time that a file is opened or a filter is asked for. Thread-safe. */
+void environment_start(void);
+
+/* H5SLUICE_DISABLE, as this process last read it. */
+bool environment_is_disabled(void);
+
+/* Reads the settings as they are now. With `warn`, the first such call reports the bad ones. */
+void environment_read(struct settings *settings, bool warn);
+
+/* As of the last reading. */
+bool environment_asks_to_compress(void);
+
+#endif

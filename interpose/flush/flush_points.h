@@ -1,0 +1,23 @@
+/* The moments at which deferred writes are committed. A failure goes into the call, and is printed. */
+#ifndef INTERPOSE_FLUSH_FLUSH_POINTS_H
+#define INTERPOSE_FLUSH_FLUSH_POINTS_H
+
+#include "interpose/registry/call.h"
+
+/* Collective. `location` is any identifier in the file. Does nothing if the file takes no deferred writes. */
+bool commits_now(struct call *call, struct open_file *file, hid_t location);
+
+/* For a call that may be local, and that needs the dataset at `address`, or with 0 every one, committed. */
+bool commits_require(struct call *call, struct open_file *file, hid_t location, uint64_t address,
+                     const char *label);
+
+/* Collective. The commit after which the file takes no more deferred writes. */
+void commits_last(struct call *call, struct open_file *file, hid_t location);
+
+/* Before `id` loses its last reference: the last commit, if that will close a file. Only then collective. */
+void commits_before_release(struct call *call, hid_t id);
+
+/* False if releasing `id` surely closes no file that has a journal. Quick, and raises no HDF5 error. */
+bool commits_may_be_due(hid_t id);
+
+#endif

@@ -1,0 +1,89 @@
+#include "interpose/policy/same_call_check.h"
+
+#include "support/numbers.h"
+
+void roll_enter(struct roll *roll, hid_t id, const struct handle *handle)
+{
+    if (!handle) {
+        if (!handles_know(id) && (h5.Iget_type(id) != H5I_DATASET || h5.Iis_valid(id) <= 0))
+            roll->mistake = "the identifier is not that of an open dataset";
+        return;
+    }
+    const bool routed = !handle->dataset.refusal;
+    if (routed ? handles_defer(handle) : roll->mode != TRANSFER_COLLECTIVE)
+        return;
+    if (!roll->file)
+        roll->file = handle->file;
+    roll->routes |= routed;
+    roll->seeks_name |= routed && handle->awaits_search;
+    roll->datasets = hash_mix(roll->datasets, routed ? handle->dataset.address : 0);
+}
+
+/* For a rank that names no dataset. NULL unless the others must come to this file's roll call. */
+static struct open_file *only_meeting_place(void)
+{
+    struct open_file *first = files_after(NULL);
+
+    for (const struct open_file *file = first; file; file = files_after(file))
+        if (file->file.journal || file->file.circle != first->file.circle)
+            return NULL;
+    return first;
+}
+
+/* Files that have the same ranks share the oldest one's team. Sets which of those files this one is. */
+static const struct team *find_team(const struct open_file *file, uint64_t *place)
+{
+    const struct open_file *oldest = file;
+
+    *place = 0;
+    for (const struct open_file *other = files_after(NULL); other != file; other = files_after(other))
+        if (other->file.circle == file->file.circle && ++*place == 1)
+            oldest = other;
+    return &oldest->file.team;
+}
+
+/* Among files that hold no filtered dataset, every rank is bound for HDF5. */
+static bool is_needed(const struct open_file *file)
+{
+    for (const struct open_file *other = files_after(NULL); other; other = files_after(other))
+        if (other->file.circle == file->file.circle && other->may_hold_filtered)
+            return true;
+    return false;
+}
+
+static bool agree(struct roll *roll, const struct open_file *file, struct failure *failure)
+{
+    enum { ANSWER, NOT_ANSWER, MISTAKEN, ROUTES, SEEKS_NAME, VOTES };
+    uint64_t place;
+    const struct team *team = find_team(file, &place);
+    const uint64_t answer = roll->mistake ? 0 : hash_mix(roll->routes ? roll->datasets : 0, place);
+    uint64_t votes[VOTES] = {answer, ~answer, roll->mistake != NULL, roll->routes, roll->seeks_name};
+
+    if (!team_agree_on_max(team, votes, VOTES, failure))
+        return false;
+    roll->seeks_name = votes[SEEKS_NAME];
+    if (votes[ANSWER] == ~votes[NOT_ANSWER] && !(votes[MISTAKEN] && votes[ROUTES]))
+        return true;
+    if (roll->mistake)
+        failure_record(failure, "%s", roll->mistake);
+    else if (!votes[MISTAKEN])
+        failure_record(failure, "the ranks passed different datasets to one collective write%s",
+                       votes[ROUTES] ? "; with H5SLUICE_DEFER=1 each rank may write a filtered one of its own"
+                                     : ", in different files");
+    return team_agree(team, failure);
+}
+
+bool roll_call(struct roll *roll, struct call *call, const char *label)
+{
+    struct failure failure = {0};
+    const struct open_file *file = roll->file;
+
+    if (!file && roll->mistake && roll->mode == TRANSFER_COLLECTIVE) {
+        call_lock(call);
+        file = only_meeting_place();
+    }
+    if (!file || roll->mode == TRANSFER_INDEPENDENT || !is_needed(file) || agree(roll, file, &failure))
+        return true;
+    call_fail(call, &file->file, label, &failure);
+    return false;
+}

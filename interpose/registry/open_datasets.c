@@ -1,0 +1,299 @@
+#include "interpose/registry/open_datasets.h"
+
+#include "aggregation/store/mpio/chunk_index.h"
+#include "interpose/policy/compress.h"
+#include "support/text.h"
+
+#include <inttypes.h>
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+static struct map handles;
+
+/* Stands in the map for every dataset that is not in a tracked file. */
+static struct handle elsewhere = {.dataset.refusal = "not-mpio"};
+
+/* Stands for a dataset that is known not to be routed, until somebody asks which file it is in. */
+static struct handle contiguous = {.dataset.refusal = "not-chunked"};
+
+/* Under the engine's lock: the last handle that could not be kept, and one to use when memory is short. */
+static struct handle *unkept;
+static struct handle spare;
+
+static struct handle *look_up(hid_t id)
+{
+    pthread_mutex_lock(&lock);
+    struct handle *handle = map_get(&handles, (uint64_t)id);
+    pthread_mutex_unlock(&lock);
+    return handle;
+}
+
+static bool keep(hid_t id, struct handle *handle, struct failure *failure)
+{
+    pthread_mutex_lock(&lock);
+    bool kept = map_get(&handles, (uint64_t)id) || map_add(&handles, (uint64_t)id, handle, failure);
+    pthread_mutex_unlock(&lock);
+    return kept;
+}
+
+static struct handle *take_out(hid_t id)
+{
+    pthread_mutex_lock(&lock);
+    struct handle *handle = map_remove(&handles, (uint64_t)id);
+    pthread_mutex_unlock(&lock);
+    return handle;
+}
+
+/* False for NULL and for the stand-ins. */
+static bool is_real(const struct handle *handle)
+{
+    return handle && handle->file;
+}
+
+static void destroy(struct handle *handle)
+{
+    if (!is_real(handle))
+        return;
+    dataset_forget(&handle->dataset);
+    free(handle->names);
+    if (handle != &spare)
+        free(handle);
+}
+
+bool handles_know(hid_t id)
+{
+    return look_up(id);
+}
+
+bool handles_may_be_routed(hid_t id)
+{
+    const struct handle *handle = look_up(id);
+    return !handle || !handle->dataset.refusal;
+}
+
+bool handles_may_be_tracked(hid_t id)
+{
+    return look_up(id) != &elsewhere;
+}
+
+bool handles_rule_out(hid_t id)
+{
+    const struct handle *handle = look_up(id);
+
+    if (handle)
+        return handle->dataset.refusal;
+    return h5.Iget_type(id) == H5I_DATASET && !real_hdf5_may_be_chunked(&h5, id) &&
+           keep(id, &contiguous, &(struct failure){0});
+}
+
+static void set_names(struct handle *handle, const char *path, const char *label)
+{
+    handle->path = path;
+    handle->dataset.label = label;
+    handle->entry = files_entry(handle->file, path);
+    handle->entry->chunk_bytes = handle->dataset.grid.chunk_bytes;
+    handle->dataset.tally = &handle->entry->tally;
+}
+
+static void set_stand_in_name(struct handle *handle)
+{
+    const uint64_t key = handle->dataset.address ? handle->dataset.address : (uint64_t)handle->dataset.id;
+
+    snprintf(handle->stand_in_path, sizeof handle->stand_in_path, "(unnamed:%" PRIx64 ")", key);
+    set_names(handle, handle->stand_in_path, NO_NAME);
+}
+
+/* One call gives nearly any path. That matters because each may be a search, which all ranks must make alike.
+ */
+static void learn_name(struct handle *handle, hid_t id)
+{
+    char start[TEXT_WORD_BYTES];
+    const ssize_t length = h5.Iget_name(id, start, sizeof start);
+    const size_t path_bytes = (size_t)length + 1;
+    char *names = length > 0 && !handle->names ? malloc(path_bytes + TEXT_WORD_BYTES) : NULL;
+
+    handle->awaits_search = false;
+    if (!names)
+        return;
+    if (path_bytes <= sizeof start)
+        memcpy(names, start, path_bytes);
+    else
+        h5.Iget_name(id, names, path_bytes);
+    memcpy(names + path_bytes, text_word(names).text, TEXT_WORD_BYTES);
+    handle->names = names;
+    set_names(handle, names, names + path_bytes);
+    if (*handle->stand_in_path)
+        report_rename(handle->file->report, handle->stand_in_path, handle->path);
+}
+
+void handles_search_name(struct handle *handle)
+{
+    hid_t nameless = real_hdf5_open_address(handle->dataset.id, handle->dataset.address);
+
+    learn_name(handle, nameless);
+    real_hdf5_release(nameless);
+}
+
+static struct handle *adopt(struct open_file *file, hid_t id, bool may_ask_name, struct failure *failure)
+{
+    destroy(unkept);
+    unkept = NULL;
+
+    struct handle *handle = failure_calloc(failure, 1, sizeof *handle);
+    if (!handle)
+        handle = &spare;
+    *handle = (struct handle){
+        .dataset = {.file = &file->file, .id = id, .label = NO_NAME, .tally = &file->unlisted.tally},
+        .file = file,
+    };
+
+    /* Even after a failure, this rank must learn whether the others route, and read what they read. */
+    struct failure own = {0};
+    dataset_describe(&handle->dataset, &own);
+    if (!handle->dataset.refusal) {
+        real_hdf5_identify(id, &handle->dataset.address, NULL, &own);
+        handle->has_compress_pipeline = compress_matches(&handle->dataset);
+    }
+    handle->awaits_search = !may_ask_name;
+    if (may_ask_name)
+        learn_name(handle, id);
+    if (!handle->names)
+        set_stand_in_name(handle);
+    if (own.failed)
+        failure_record(failure, "%s", own.cause);
+    if (failure->failed || !keep(id, handle, failure))
+        unkept = handle;
+    return handle;
+}
+
+struct handle *handles_get(struct call *call, hid_t id, struct failure *failure)
+{
+    struct handle *handle = look_up(id);
+
+    if (handle == &elsewhere)
+        return NULL;
+    if (is_real(handle)) {
+        call_lock(call);
+        return handle;
+    }
+    if (handle)
+        take_out(id);
+    if (h5.Iget_type(id) != H5I_DATASET || h5.Iis_valid(id) <= 0)
+        return NULL;
+
+    struct open_file *file = call_file(call, id);
+    if (file)
+        return adopt(file, id, false, failure);
+    keep(id, &elsewhere, &(struct failure){0});
+    return NULL;
+}
+
+struct handle *handles_get_routed(struct call *call, hid_t id, struct failure *failure)
+{
+    struct handle *handle = handles_rule_out(id) ? NULL : handles_get(call, id, failure);
+    return handle && !handle->dataset.refusal ? handle : NULL;
+}
+
+static bool may_be_at(hid_t id, uint64_t address)
+{
+    const struct handle *handle = look_up(id);
+    return handle ? handle->dataset.address == address : real_hdf5_may_be_chunked(&h5, id);
+}
+
+/* False also if that cannot be told. */
+static bool is_only_handle(hid_t id, uint64_t address)
+{
+    struct failure failure = {0};
+    size_t count;
+    hid_t file_id = h5.Iget_file_id(id);
+    hid_t *ids = files_list_open(file_id, H5F_OBJ_DATASET, &count, &failure);
+    bool only = !failure.failed;
+
+    for (size_t i = 0; i < count && only; i++)
+        only = ids[i] == id || !may_be_at(ids[i], address);
+    free(ids);
+    real_hdf5_release(file_id);
+    return only;
+}
+
+/* An object that is opened through a group without a path has none either. */
+static bool may_ask_name(struct open_file *file, hid_t id, bool by_name)
+{
+    if (!by_name && h5.Iget_type(id) == H5I_GROUP)
+        file->has_nameless_groups = true;
+    return (by_name && !file->has_nameless_groups) || file->file.team.size == 1 ||
+           file->file.collective_metadata_reads;
+}
+
+struct handle *handles_opened(struct call *call, hid_t id, bool by_name)
+{
+    struct open_file *file = call_file(call, id);
+    if (!file)
+        return NULL;
+    const bool named = may_ask_name(file, id, by_name);
+    if (h5.Iget_type(id) != H5I_DATASET)
+        return NULL;
+
+    struct handle *handle = adopt(file, id, named, &(struct failure){0});
+    const uint64_t address = handle->dataset.address;
+    if (storage_corrects_mask(&file->file, address) && is_only_handle(id, address))
+        storage_note_first_handle(&file->file, address);
+    return handle;
+}
+
+void handles_linked(struct call *call, hid_t id)
+{
+    struct handle *handle = look_up(id);
+
+    if (!is_real(handle))
+        return;
+    call_lock(call);
+    learn_name(handle, id);
+}
+
+bool handles_defer(const struct handle *handle)
+{
+    return files_can_defer(handle->file) &&
+           (handle->file->file.settings.defer || handle->has_compress_pipeline);
+}
+
+bool handles_need_dropping(hid_t id)
+{
+    pthread_mutex_lock(&lock);
+    const struct handle *handle = map_get(&handles, (uint64_t)id);
+    if (handle && !is_real(handle))
+        map_remove(&handles, (uint64_t)id);
+    const bool real = is_real(handle);
+    pthread_mutex_unlock(&lock);
+    return real;
+}
+
+void handles_drop(struct call *call, hid_t id)
+{
+    struct handle *handle = take_out(id);
+
+    if (is_real(handle))
+        call_lock(call);
+    destroy(handle);
+}
+
+void handles_drop_file(const struct open_file *file)
+{
+    destroy(unkept);
+    unkept = NULL;
+
+    pthread_mutex_lock(&lock);
+    for (size_t i = 0; i < handles.capacity;) {
+        const struct handle *handle = handles.slots[i].value;
+        if (handle && handle->file == file)
+            destroy(map_remove(&handles, handles.slots[i].key));
+        else
+            i++;
+    }
+    if (files_tracked == 0)
+        map_free(&handles, NULL);
+    pthread_mutex_unlock(&lock);
+}

@@ -1,0 +1,246 @@
+#include "interpose/registry/tracking.h"
+
+#include "aggregation/deferred/deferred.h"
+#include "aggregation/store/mpio/assumptions.h"
+#include "aggregation/store/mpio/stand_in.h"
+#include "aggregation/write/write.h"
+#include "interpose/binding/environment.h"
+#include "interpose/flush/shutdown.h"
+#include "interpose/registry/open_datasets.h"
+#include "support/loader.h"
+#include "support/log.h"
+#include "support/text.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+
+_Thread_local unsigned tracking_mpi_opens;
+
+static bool can_serve(struct library *library)
+{
+    int saved_errno = errno;
+    struct failure failure = {0};
+
+    call_lock_engine();
+    if (!library->refused && !library_serve(library, &failure)) {
+        library->refused = true;
+        if (log_rank() == 0 && !environment_is_disabled())
+            log_warning("%s; every call goes to HDF5 unchanged", failure.cause);
+    }
+    call_unlock_engine();
+    errno = saved_errno;
+    return !library->refused;
+}
+
+/* Such a file is listed only so that the route log can say why. */
+static void list_refused(MPI_File *handle, const char *refusal)
+{
+    struct open_file *file = calloc(1, sizeof *file);
+
+    if (!file)
+        return;
+    file->file.handle = handle;
+    file->refusal = refusal;
+    files_add(file);
+}
+
+static void take_rank_0s(const struct team *team, struct settings *settings, struct failure *failure)
+{
+    struct settings own = *settings;
+
+    team_broadcast(team, 0, settings, sizeof *settings, failure);
+    settings->threads = own.threads;
+    settings->debug = own.debug;
+    memcpy(settings->log_path, own.log_path, sizeof own.log_path);
+}
+
+static void warn(const struct file *file, const char *name, const char *outcome,
+                 const struct failure *failure)
+{
+    if (file->team.rank == 0)
+        log_warning("%s %s: rank %d: %s", text_word(name).text, outcome, failure->rank, failure->cause);
+}
+
+/* Once in a process, and only on the rank that speaks for a file, since every rank has the same HDF5. */
+static void check_untested_version(const char *name, struct failure *failure)
+{
+    static struct failure verdict;
+    static bool checked;
+    unsigned major, minor, release;
+
+    if (!checked)
+        assumptions_check(name, &verdict);
+    checked = true;
+    if (verdict.failed && h5.get_libversion(&major, &minor, &release) >= 0)
+        failure_record(failure,
+                       "h5sluice has not been tested with HDF5 %u.%u.%u, and a trial of it failed: %s", major,
+                       minor, release, verdict.cause);
+}
+
+/* Collective. A copy of `draft` on every rank, or on none. */
+static struct open_file *create(const struct file *draft, const char *name, struct failure *failure)
+{
+    struct open_file *file = failure_calloc(failure, 1, sizeof *file);
+    char *kept_name = failure_calloc(failure, strlen(name) + 1, 1);
+    uint64_t needs_sync = file_asks_for_sync(*draft->handle);
+
+    if (!stand_in_is_intercepted(*draft->handle))
+        failure_record(failure, "HDF5's calls to MPI_File_write_at do not reach h5sluice");
+    if (!failure->failed && !h5.is_tested && draft->team.rank == 0)
+        check_untested_version(name, failure);
+    if (!team_agree_on_max(&draft->team, &needs_sync, 1, failure) || !file || !kept_name) {
+        warn(draft, name, "is left to HDF5", failure);
+        free(kept_name);
+        free(file);
+        return NULL;
+    }
+    file->file = *draft;
+    file->file.name = memcpy(kept_name, name, strlen(name) + 1);
+    file->file.needs_sync = needs_sync;
+    return file;
+}
+
+static void start(struct open_file *file, hid_t id, hid_t access_list)
+{
+    const struct settings *settings = &file->file.settings;
+    H5F_close_degree_t degree = H5F_CLOSE_DEFAULT;
+    struct failure failure = {0};
+
+    file->id = id;
+    h5.Pget_fclose_degree(access_list, &degree);
+    file->closes_its_objects = degree == H5F_CLOSE_STRONG;
+
+    file_start(&file->file, access_list);
+    if (!deferred_start(&file->file, settings->defer || settings->compress.codec != COMPRESS_NONE, &failure))
+        warn(&file->file, file->file.name, "takes no deferred writes", &failure);
+    if (file->file.journal)
+        shutdown_watch();
+    if (settings->report.wanted)
+        file->report = report_create();
+    files_add(file);
+}
+
+/* Files that have the same ranks in the same order share a communicator, since MPI may have few to give. */
+static bool join_team(struct file *draft, hid_t access_list)
+{
+    static uint64_t circles;
+    struct failure failure = {0};
+    bool joined = false;
+    MPI_Comm comm;
+
+    /* The other drivers that use MPI-IO, such as subfiling, have no communicator to give here. */
+    if (h5.Pget_fapl_mpio(access_list, &comm, NULL) < 0)
+        return false;
+    draft->circle = ++circles;
+    for (const struct open_file *other = files_after(NULL); other && !joined; other = files_after(other)) {
+        int likeness = MPI_UNEQUAL;
+        mpi.Comm_compare(comm, other->file.team.comm, &likeness);
+        if (likeness != MPI_UNEQUAL)
+            draft->circle = other->file.circle;
+        if ((joined = likeness == MPI_CONGRUENT))
+            draft->team = other->file.team;
+    }
+    joined = joined || team_form(&draft->team, comm, &failure);
+    mpi.Comm_free(&comm);
+    return joined;
+}
+
+/* For a team whose file is not, or no longer, among the open ones. */
+static void leave_team(struct team *team)
+{
+    for (const struct open_file *other = files_after(NULL); other; other = files_after(other))
+        if (other->file.team.comm == team->comm)
+            return;
+    team_disband(team);
+}
+
+static void track(hid_t id, const char *name, hid_t access_list, bool is_new)
+{
+    struct file draft = {0};
+    struct failure failure = {0};
+    unsigned intent = 0;
+    int world_rank = 0;
+
+    mpi.Comm_rank(mpi.comm_world, &world_rank);
+    log_set_rank(world_rank);
+    environment_read(&draft.settings, world_rank == 0);
+
+    if (!real_hdf5_is_native(id) || h5.Fget_intent(id, &intent) < 0 ||
+        h5.Pget_fapl_mpio(access_list, NULL, NULL) < 0 ||
+        h5.Fget_vfd_handle(id, H5P_DEFAULT, (void **)&draft.handle) < 0)
+        return;
+    if (!(intent & ACCESS_READ_WRITE)) {
+        list_refused(draft.handle, "read-only");
+        return;
+    }
+    if (!join_team(&draft, access_list))
+        return;
+
+    /* In a job with I/O servers, the world's rank 0 may never open a file. */
+    if (draft.team.rank == 0 && draft.team.size > 1 && world_rank != 0)
+        environment_read(&draft.settings, true);
+    take_rank_0s(&draft.team, &draft.settings, &failure);
+    struct open_file *file = draft.settings.disable ? NULL : create(&draft, name, &failure);
+    if (file) {
+        file->may_hold_filtered = !is_new;
+        start(file, id, access_list);
+        return;
+    }
+    list_refused(draft.handle, draft.settings.disable ? "disabled" : "unsupported-library");
+    leave_team(&draft.team);
+}
+
+void tracking_start(struct library *library, hid_t id, const char *name, hid_t access_list, bool is_new)
+{
+    struct call call;
+
+    if (!can_serve(library))
+        return;
+    call_begin(&call, "H5Fopen");
+    call_lock(&call);
+    track(id, name, access_list, is_new);
+    call_end(&call);
+}
+
+void tracking_stop(struct open_file *file)
+{
+    int saved_errno = errno;
+
+    call_lock_engine();
+    files_remove(file);
+    if (!file->refusal) {
+        handles_drop_file(file);
+        deferred_stop(&file->file);
+        if (file->file.settings.report.wanted)
+            report_finish(file->report, &file->file.team, file->file.name, &file->file.settings);
+        file_stop(&file->file);
+        leave_team(&file->file.team);
+        if (files_tracked == 0)
+            engine_release_memory();
+    }
+    call_unlock_engine();
+
+    free(file->pins);
+    free(file->file.name);
+    free(file);
+    errno = saved_errno;
+}
+
+void tracking_warn_of_profiler(const struct open_file *file)
+{
+    static bool asked;
+    Dl_info first;
+
+    if (asked || file->file.team.rank != 0)
+        return;
+    asked = true;
+    const struct address_range ours = loader_range(&asked);
+    const void *function = loader_find(RTLD_DEFAULT, "MPI_File_write_at");
+    if (((uintptr_t)function < ours.start || (uintptr_t)function >= ours.end) && dladdr(function, &first))
+        log_warning(
+            "%s sees MPI_File_write_at before h5sluice does, and so counts each chunk once more for every "
+            "rank; for right counts, put libh5sluice.so first in LD_PRELOAD",
+            text_word(first.dli_fname).text);
+}

@@ -1,0 +1,69 @@
+/* The wrappers that change a dataset's extent. */
+#include "aggregation/write/write.h"
+#include "interpose/flush/flush_points.h"
+#include "interpose/registry/open_datasets.h"
+#include "support/numbers.h"
+
+/* Collective. Pending writes were cut for the present extent, so they go in before it shrinks. */
+static bool commit_if_shrinking(struct call *call, struct handle *handle, bool shrinks,
+                                struct failure *failure)
+{
+    uint64_t anywhere = shrinks;
+
+    return !handle->file->file.journal ||
+           !team_agree_on_max(&handle->file->file.team, &anywhere, 1, failure) || !anywhere ||
+           commits_now(call, handle->file, handle->dataset.id);
+}
+
+static void resize(struct call *call, struct handle *handle, const uint64_t *asked, bool only_grow,
+                   struct failure *failure)
+{
+    struct dataset *dataset = &handle->dataset;
+    uint64_t extent[MAX_DIMENSIONS] = {0};
+    bool shrinks = false;
+
+    if (!asked) {
+        failure_record(failure, "the new extent is NULL");
+    } else if (!failure->failed && dataset_refresh(dataset, failure)) {
+        for (unsigned d = 0; d < dataset->grid.dimensions; d++) {
+            extent[d] = only_grow ? larger(asked[d], dataset->grid.extent[d]) : asked[d];
+            shrinks |= extent[d] < dataset->grid.extent[d];
+        }
+    }
+    if (commit_if_shrinking(call, handle, shrinks, failure) && !engine_set_extent(dataset, extent, failure))
+        call_fail(call, dataset->file, dataset->label, failure);
+}
+
+/* False if the call is to be forwarded. */
+static bool try_resize(const struct library *library, hid_t id, const uint64_t *extent, bool only_grow,
+                       herr_t *status)
+{
+    struct failure failure = {0};
+    struct call call;
+
+    if (!call_concerns_us(library) || !handles_may_be_routed(id))
+        return false;
+    call_begin(&call, only_grow ? "H5Dextend" : "H5Dset_extent");
+    struct handle *handle = handles_get_routed(&call, id, &failure);
+    if (handle)
+        resize(&call, handle, extent, only_grow, &failure);
+    *status = call_finish(&call);
+    return handle;
+}
+
+#define X(result, wrapped, parameters, arguments)                                                          \
+    result wrap_##wrapped parameters                                                                       \
+    {                                                                                                      \
+        struct library *library = CALLERS_LIBRARY();                                                       \
+        herr_t status;                                                                                     \
+        return try_resize(library, id, extent, false, &status) ? status : library->next.wrapped arguments; \
+    }
+RESIZERS(X)
+#undef X
+
+herr_t wrap_Dextend(hid_t id, const uint64_t *extent)
+{
+    struct library *library = CALLERS_LIBRARY();
+    herr_t status;
+    return try_resize(library, id, extent, true, &status) ? status : library->next.Dextend(id, extent);
+}

@@ -1,0 +1,111 @@
+/* The wrappers that open, flush and mount files, and those that need our filters to be there. */
+#include "interpose/binding/environment.h"
+#include "interpose/binding/lent_filters.h"
+#include "interpose/flush/flush_points.h"
+#include "interpose/flush/unlinked_objects.h"
+#include "interpose/policy/compress.h"
+#include "interpose/registry/tracking.h"
+
+/* What a failed opening has put on the error stack stays there. */
+static void release_copy(hid_t list, hid_t original)
+{
+    if (list == original)
+        return;
+    hid_t errors = h5.Eget_current_stack();
+    real_hdf5_release(list);
+    h5.Eset_current_stack(errors);
+}
+
+#define OPENER(wrapped, parameters, arguments, is_new)                       \
+    hid_t wrap_##wrapped parameters                                          \
+    {                                                                        \
+        struct library *library = CALLERS_LIBRARY();                         \
+        unsigned mpi_opens = tracking_mpi_opens;                             \
+        environment_start();                                                 \
+        const hid_t original = access;                                       \
+        access = compress_access_list(library, original);                    \
+        hid_t id = library->next.wrapped arguments;                          \
+        if (id >= 0 && tracking_mpi_opens != mpi_opens && !call_is_nested()) \
+            tracking_start(library, id, name, access, is_new);               \
+        release_copy(access, original);                                      \
+        return id;                                                           \
+    }
+#define X(result, wrapped, parameters, arguments) OPENER(wrapped, parameters, arguments, true)
+FILE_CREATORS(X)
+#undef X
+#define X(result, wrapped, parameters, arguments) OPENER(wrapped, parameters, arguments, false)
+FILE_OPENERS(X)
+#undef X
+
+#define X(result, wrapped, parameters, arguments)    \
+    result wrap_##wrapped parameters                 \
+    {                                                \
+        struct library *library = CALLERS_LIBRARY(); \
+        registration_offer(library, filter);         \
+        return library->next.wrapped arguments;      \
+    }
+FILTER_USERS(X)
+#undef X
+
+static void commit_for_flush(struct call *call, hid_t id)
+{
+    call_begin(call, "H5Fflush");
+    struct open_file *file = call_file(call, id);
+    if (file)
+        commits_now(call, file, id);
+    call_end(call);
+}
+
+/* What could be committed is flushed even if the rest could not. */
+#define X(result, wrapped, parameters, arguments)                   \
+    result wrap_##wrapped parameters                                \
+    {                                                               \
+        struct library *library = CALLERS_LIBRARY();                \
+        struct call call;                                           \
+        if (files_journalled == 0 || !call_concerns_us(library))    \
+            return library->next.wrapped arguments;                 \
+        commit_for_flush(&call, id);                                \
+        return call_result(&call, library->next.wrapped arguments); \
+    }
+FLUSHERS(X)
+#undef X
+
+static struct open_file *commit_for_mount(struct call *call, hid_t id)
+{
+    struct open_file *file = call_file(call, id);
+
+    if (file)
+        commits_now(call, file, id);
+    return file;
+}
+
+static void stop_deferring(struct call *call, struct open_file *file, hid_t id)
+{
+    if (!file)
+        return;
+    call_lock(call);
+    pins_release_all(file, id);
+    file->mounted = true;
+}
+
+/* A mounted file closes when no call of the program's says so, which leaves no moment for a last commit. */
+herr_t wrap_Fmount(hid_t id, const char *name, hid_t child, hid_t list)
+{
+    struct library *library = CALLERS_LIBRARY();
+    struct call call;
+
+    if (files_journalled == 0 || !call_concerns_us(library))
+        return library->next.Fmount(id, name, child, list);
+    call_begin(&call, "H5Fmount");
+    struct open_file *outer = commit_for_mount(&call, id);
+    struct open_file *inner = commit_for_mount(&call, child);
+    if (call_finish(&call) < 0)
+        return -1;
+
+    if (library->next.Fmount(id, name, child, list) < 0)
+        return -1;
+    call_begin(&call, "H5Fmount");
+    stop_deferring(&call, outer, id);
+    stop_deferring(&call, inner, child);
+    return call_finish(&call);
+}

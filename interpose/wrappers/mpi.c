@@ -1,0 +1,98 @@
+/*
+ * The wrappers of MPI-IO. A handle is a pointer in one MPI and an int in another, so they take each as a
+ * whole register, and pass on the calls of an MPI that this build cannot serve.
+ */
+#include "aggregation/store/mpio/stand_in.h"
+#include "interpose/registry/tracking.h"
+#include "support/loader.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <string.h>
+
+#define OPEN_PARAMETERS uintptr_t comm, const char *name, int mode, uintptr_t info, void *handle
+#define TRANSFER_PARAMETERS \
+    uintptr_t handle, MPI_Offset offset, void *buffer, int count, uintptr_t type, void *status
+
+/* Each is wrapped under its PMPI_ name too, so that a profiler may stand before us as well as after us. */
+#define MPI_WRAPPERS(X, prefix)                                                                      \
+    X(prefix##File_open, open_file, (OPEN_PARAMETERS), (&next, comm, name, mode, info, handle))      \
+    X(prefix##File_close, close_file, (void *handle), (&next, handle))                               \
+    X(prefix##File_set_size, set_size, (uintptr_t handle, MPI_Offset bytes), (&next, handle, bytes)) \
+    X(prefix##File_read_at, transfer, (TRANSFER_PARAMETERS),                                         \
+      (&next, handle, offset, buffer, count, type, status))                                          \
+    X(prefix##File_write_at, transfer, (TRANSFER_PARAMETERS),                                        \
+      (&next, handle, offset, buffer, count, type, status))
+
+struct next {
+    const char *name;
+    void *_Atomic symbol;
+};
+
+/* False if the process has no MPI. */
+static bool find_next(struct next *next, void *function)
+{
+    void *symbol = next->symbol;
+
+    if (!symbol) {
+        int saved_errno = errno;
+        symbol = loader_find(RTLD_NEXT, next->name);
+        if (!symbol)
+            symbol = loader_find_anywhere(next->name);
+        if (symbol)
+            loader_open(symbol); /* and never closed, so that the pointer stays good */
+        next->symbol = symbol;
+        errno = saved_errno;
+    }
+    memcpy(function, &symbol, sizeof symbol);
+    return symbol;
+}
+
+static int open_file(struct next *next, OPEN_PARAMETERS)
+{
+    int (*function)(OPEN_PARAMETERS);
+
+    tracking_mpi_opens++;
+    return find_next(next, &function) ? function(comm, name, mode, info, handle) : MPI_ERR_OTHER;
+}
+
+static int close_file(struct next *next, void *handle)
+{
+    int (*function)(void *handle);
+    struct open_file *file = files_with_handle(handle);
+
+    if (file)
+        tracking_stop(file);
+    return find_next(next, &function) ? function(handle) : MPI_ERR_OTHER;
+}
+
+static int set_size(struct next *next, uintptr_t handle, MPI_Offset bytes)
+{
+    int (*function)(uintptr_t handle, MPI_Offset bytes);
+    struct open_file *file =
+        files_with_handle(&(MPI_File){(MPI_File)handle}); /* NOLINT(performance-no-int-to-ptr) */
+
+    if (file)
+        reservation_note_truncation(&file->file.reservation);
+    return find_next(next, &function) ? function(handle, bytes) : MPI_ERR_OTHER;
+}
+
+static int transfer(struct next *next, TRANSFER_PARAMETERS)
+{
+    int (*function)(TRANSFER_PARAMETERS);
+
+    if (stand_in_is(buffer)) /* NOLINTNEXTLINE(performance-no-int-to-ptr): it was a handle. */
+        return stand_in_intercept(offset, count, (MPI_Datatype)type, status);
+    return find_next(next, &function) ? function(handle, offset, buffer, count, type, status) : MPI_ERR_OTHER;
+}
+
+#define X(symbol, handler, parameters, arguments)      \
+    int wrap_##symbol parameters EXPORTED_AS(#symbol); \
+    int wrap_##symbol parameters                       \
+    {                                                  \
+        static struct next next = {.name = #symbol};   \
+        return handler arguments;                      \
+    }
+MPI_WRAPPERS(X, MPI_)
+MPI_WRAPPERS(X, PMPI_)
+#undef X

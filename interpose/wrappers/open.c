@@ -1,0 +1,240 @@
+/* The wrappers that create and open datasets. */
+#include "aggregation/store/mpio/chunk_index.h"
+#include "interpose/binding/lent_filters.h"
+#include "interpose/flush/unlinked_objects.h"
+#include "interpose/policy/compress.h"
+#include "interpose/policy/incremental.h"
+#include "interpose/policy/route.h"
+#include "support/log.h"
+
+/* A contiguous dataset, the commonest, needs nothing that cannot be learnt later, except a name for the log.
+ */
+static hid_t opened(struct library *library, hid_t id, bool by_name)
+{
+    struct call call;
+
+    if (id < 0)
+        return id;
+    if (!call_concerns_us(library)) {
+        registration_offer_for_object(library, id);
+    } else if (!by_name || route_is_watched() || real_hdf5_may_be_chunked(&h5, id)) {
+        call_begin(&call, "H5Oopen");
+        const struct handle *handle = handles_opened(&call, id, by_name);
+        call_end(&call);
+        if (!handle || handle->dataset.filter_count > 0 || !handle->dataset.grid.chunk_bytes)
+            registration_offer_for_object(library, id);
+    }
+    return id;
+}
+
+/*
+ * Parallel HDF5 before 1.10.9 fills the chunks of a dataset that has none as it opens it, and so may need a
+ * filter before we can tell which. Such an opening is tried quietly first. False if this is not one.
+ */
+static bool begin_quiet_try(const struct library *library, struct hush *hush)
+{
+    if (!h5.old_parallel_filters || !call_concerns_us(library) || registration_is_complete(library))
+        return false;
+    error_stack_hush(hush, &h5);
+    return true;
+}
+
+static void end_quiet_try(struct library *library, const struct hush *hush, hid_t id)
+{
+    const bool lacks_filter = id < 0 && (real_hdf5_failed_in("H5Z") || real_hdf5_failed_in("H5PL"));
+
+    error_stack_restore(hush);
+    if (lacks_filter)
+        registration_offer_all(library);
+}
+
+#define OPENER(wrapped, parameters, arguments, by_name)                                         \
+    hid_t wrap_##wrapped parameters                                                             \
+    {                                                                                           \
+        struct library *library = CALLERS_LIBRARY();                                            \
+        hid_t object = H5I_INVALID_HID;                                                         \
+        struct hush hush;                                                                       \
+        if (begin_quiet_try(library, &hush))                                                    \
+            end_quiet_try(library, &hush, object = library->next.wrapped arguments);            \
+        return opened(library, object < 0 ? library->next.wrapped arguments : object, by_name); \
+    }
+#define X(result, wrapped, parameters, arguments) OPENER(wrapped, parameters, arguments, true)
+OPENERS_BY_NAME(X)
+#undef X
+#define X(result, wrapped, parameters, arguments) OPENER(wrapped, parameters, arguments, false)
+OPENERS_BY_ADDRESS(X)
+#undef X
+
+/* The arguments of any form of H5Dcreate, and what came of them. */
+struct creation {
+    hid_t location;
+    const char *name; /* NULL for an anonymous dataset */
+    hid_t type;
+    hid_t space;
+    hid_t link_list;
+    hid_t creation_list;
+    hid_t access_list;
+
+    hid_t id;
+    bool incremental;                   /* it came from incremental_create() */
+    const struct open_file *planned_in; /* NULL unless H5SLUICE_COMPRESS applies there, and `plan` is set */
+    struct compression plan;
+};
+
+static hid_t create_with(const void *context, hid_t list)
+{
+    const struct creation *asked = context;
+
+    if (!asked->name)
+        return h5.Dcreate_anon(asked->location, asked->type, asked->space, list, asked->access_list);
+    return h5.Dcreate2(asked->location, asked->name, asked->type, asked->space, asked->link_list, list,
+                       asked->access_list);
+}
+
+static void create_incremental(struct open_file *file, hid_t list, struct creation *asked)
+{
+    asked->id = incremental_create(file, list, create_with, asked);
+    asked->incremental = asked->id >= 0;
+}
+
+static void create_compressed(struct open_file *file, struct creation *asked)
+{
+    struct compression *plan = &asked->plan;
+
+    asked->planned_in = file;
+    compress_plan(plan, file, asked->type, asked->space, asked->creation_list);
+    if (!plan->refusal && incremental_is_needed(plan->list))
+        create_incremental(file, plan->list, asked);
+    else if (!plan->refusal)
+        asked->id = create_with(asked, plan->list);
+    if (!plan->refusal && asked->id < 0)
+        plan->refusal = "refused-by-hdf5";
+
+    /* An external link in the name can lead to a file whose writes we do not route. */
+    if (asked->id >= 0 && asked->name && files_holding(asked->id) != file) {
+        real_hdf5_release(asked->id);
+        h5.Ldelete(asked->location, asked->name, H5P_DEFAULT);
+        asked->id = H5I_INVALID_HID;
+        plan->refusal = "external-link";
+    }
+    real_hdf5_release(plan->list);
+}
+
+/* Sets `id`, unless the dataset is to be created just as the program asked. */
+static void create_amended(struct library *library, struct creation *asked)
+{
+    struct call call;
+
+    registration_offer_for_list(library, asked->creation_list);
+    if (!call_concerns_us(library) || (files_journalled == 0 && !h5.old_parallel_filters))
+        return;
+    call_begin(&call, "H5Dcreate");
+    const bool incremental = incremental_is_needed(asked->creation_list);
+    struct open_file *file = files_journalled > 0 || incremental ? call_file(&call, asked->location) : NULL;
+    if (file && file->file.settings.compress.codec != COMPRESS_NONE)
+        create_compressed(file, asked);
+    if (file && incremental && asked->id < 0)
+        create_incremental(file, asked->creation_list, asked);
+    call_end(&call);
+}
+
+static void note_filtered(struct call *call, const struct creation *asked)
+{
+    struct handle *handle = handles_opened(call, asked->id, asked->name);
+    if (!handle)
+        return;
+
+    struct file *file = &handle->file->file;
+    files_note_filtered(handle->file);
+    if (handle->dataset.address)
+        storage_note_creation(file, handle->dataset.address, h5.old_parallel_filters && !asked->incremental);
+    else if (!handle->dataset.refusal)
+        storage_doubt(file, 0);
+}
+
+static hid_t created(const struct library *library, const struct creation *asked)
+{
+    struct call call;
+
+    if (asked->id < 0 || !call_concerns_us(library))
+        return asked->id;
+    call_begin(&call, "H5Dcreate");
+    if (asked->planned_in ||
+        (asked->creation_list != H5P_DEFAULT && h5.Pget_nfilters(asked->creation_list) > 0))
+        note_filtered(&call, asked);
+    else if (route_is_watched() || real_hdf5_may_be_chunked(&h5, asked->id))
+        handles_opened(&call, asked->id, asked->name);
+    if (asked->planned_in && log_enabled(LOG_ROUTE))
+        compress_log(&asked->plan, asked->planned_in,
+                     asked->name ? route_label(&h5, asked->id).text : NO_NAME);
+    call_end(&call);
+    return asked->id;
+}
+
+#define CREATOR(wrapped, parameters, arguments, link_list, access_list)                    \
+    hid_t wrap_##wrapped parameters                                                        \
+    {                                                                                      \
+        struct library *library = CALLERS_LIBRARY();                                       \
+        struct creation asked = {id,        name,     type,        space,                  \
+                                 link_list, creation, access_list, .id = H5I_INVALID_HID}; \
+        if (name)                                                                          \
+            create_amended(library, &asked);                                               \
+        if (asked.id < 0)                                                                  \
+            asked.id = library->next.wrapped arguments;                                    \
+        return created(library, &asked);                                                   \
+    }
+#define X(result, wrapped, parameters, arguments) CREATOR(wrapped, parameters, arguments, link, access)
+CREATORS(X)
+#undef X
+#define X(result, wrapped, parameters, arguments) \
+    CREATOR(wrapped, parameters, arguments, H5P_DEFAULT, H5P_DEFAULT)
+OLD_CREATORS(X)
+#undef X
+
+static hid_t pinned(const struct library *library, const char *function, hid_t id)
+{
+    struct call call;
+
+    if (id < 0 || files_journalled == 0 || !call_concerns_us(library))
+        return id;
+    call_begin(&call, function);
+    struct open_file *file = call_file(&call, id);
+    if (file && files_can_defer(file))
+        pins_hold(&call, file, id);
+    if (call.failure.failed) {
+        handles_drop(&call, id);
+        real_hdf5_release(id);
+    }
+    return call_finish(&call) < 0 ? H5I_INVALID_HID : id;
+}
+
+hid_t wrap_Dcreate_anon(hid_t id, hid_t type, hid_t space, hid_t creation, hid_t access)
+{
+    struct library *library = CALLERS_LIBRARY();
+    struct creation asked = {id, NULL, type, space, H5P_DEFAULT, creation, access, .id = H5I_INVALID_HID};
+
+    create_amended(library, &asked);
+    if (asked.id < 0)
+        asked.id = library->next.Dcreate_anon(id, type, space, creation, access);
+    return pinned(library, "H5Dcreate_anon", created(library, &asked));
+}
+
+hid_t wrap_Gcreate_anon(hid_t id, hid_t creation, hid_t access)
+{
+    struct library *library = CALLERS_LIBRARY();
+    return pinned(library, "H5Gcreate_anon", library->next.Gcreate_anon(id, creation, access));
+}
+
+hid_t wrap_Dget_create_plist(hid_t id)
+{
+    struct library *library = CALLERS_LIBRARY();
+    hid_t list = library->next.Dget_create_plist(id);
+    struct call call;
+
+    if (list < 0 || !library_is_served(library) || !compress_may_be_set() || call_is_nested())
+        return list;
+    call_begin(&call, "H5Dget_create_plist");
+    compress_hide_from_netcdf(__builtin_return_address(0), id, list);
+    call_end(&call);
+    return list;
+}

@@ -1,0 +1,180 @@
+/* The wrappers that read datasets: HDF5 alone would miss pending writes, and can mistake a filter mask. */
+#include "aggregation/read/overlay.h"
+#include "aggregation/request/transfer_list.h"
+#include "aggregation/store/mpio/chunk_index.h"
+#include "interpose/policy/route.h"
+
+/* One read, in three steps: read_begin(), HDF5's own read if `by_hdf5`, and read_end(). */
+struct read {
+    struct handle *handle;
+    struct arguments arguments;
+    hid_t list; /* for HDF5 to read with */
+    bool by_hdf5;
+    bool made_independent;
+};
+
+/*
+ * HDF5's collective read ignores filter masks: in 1.10.8 all of them, and later those of chunks that are in
+ * its cache. H5Pcopy fails on a transform with an exponent, so a list with a transform is changed and changed
+ * back.
+ */
+static void make_independent(struct read *read)
+{
+    if (route_transfer_mode(read->list) != TRANSFER_COLLECTIVE)
+        return;
+    if (h5.Pget_data_transform(read->list, NULL, 0) <= 0)
+        read->list = h5.Pcopy(read->list);
+    h5.Pset_dxpl_mpio(read->list, H5FD_MPIO_INDEPENDENT);
+    read->made_independent = true;
+}
+
+static void restore_list(const struct read *read)
+{
+    if (read->list == read->arguments.transfer_list)
+        h5.Pset_dxpl_mpio(read->list, H5FD_MPIO_COLLECTIVE);
+    else
+        real_hdf5_release(read->list);
+}
+
+static void read_overlay(struct call *call, struct read *read, struct failure *failure)
+{
+    struct dataset *dataset = &read->handle->dataset;
+
+    if (failure->failed || !overlay_read(dataset, &read->arguments, !read->by_hdf5, failure))
+        call_fail(call, dataset->file, dataset->label, failure);
+}
+
+/*
+ * With collective metadata reads, HDF5's H5Dread broadcasts the chunk index when it first needs it, even in
+ * a call by one rank. A collective write would have loaded it; a deferred one has not.
+ */
+static bool hdf5_can_read(const struct handle *handle)
+{
+    return !storage_has_stale_mask(&handle->dataset) &&
+           !(handle->file->file.collective_metadata_reads && handles_defer(handle));
+}
+
+static void report_mode(const struct read *read)
+{
+    transfer_list_report_read(read->arguments.transfer_list, read->handle->dataset.id,
+                              read->arguments.memory_type);
+}
+
+static void read_begin(struct call *call, struct read *read, hid_t id)
+{
+    struct failure failure = {0};
+
+    call->reading = true;
+    read->handle = handles_get_routed(call, id, &failure);
+    read->list = read->arguments.transfer_list;
+    read->by_hdf5 = true;
+    if (!read->handle)
+        return;
+    if (failure.failed || !hdf5_can_read(read->handle)) {
+        read->by_hdf5 = false;
+        read_overlay(call, read, &failure);
+        report_mode(read);
+    } else {
+        make_independent(read);
+    }
+}
+
+static bool read_is_unfinished(const struct read *read)
+{
+    return read->made_independent || (read->handle && handles_defer(read->handle));
+}
+
+static void read_end(struct call *call, struct read *read, herr_t status)
+{
+    if (read->made_independent) {
+        restore_list(read);
+        report_mode(read);
+    }
+    if (status >= 0 && read->handle && handles_defer(read->handle))
+        read_overlay(call, read, &(struct failure){0});
+}
+
+static herr_t before_read(struct read *read, hid_t id)
+{
+    struct call call;
+
+    call_begin(&call, "H5Dread");
+    read_begin(&call, read, id);
+    return call_finish(&call);
+}
+
+/* What HDF5 has put on the error stack is set aside while we call it again. */
+static herr_t after_read(struct read *read, herr_t status)
+{
+    struct call call;
+
+    if (!read_is_unfinished(read))
+        return status;
+    hid_t errors = status < 0 ? h5.Eget_current_stack() : H5I_INVALID_HID;
+    call_begin(&call, "H5Dread");
+    call.reading = true;
+    call_lock(&call);
+    read_end(&call, read, status);
+    call_end(&call);
+    if (errors >= 0)
+        h5.Eset_current_stack(errors);
+    return call_result(&call, status);
+}
+
+#define X(result, wrapped, parameters, pass)                                              \
+    result wrap_##wrapped parameters                                                      \
+    {                                                                                     \
+        struct library *library = CALLERS_LIBRARY();                                      \
+        if (!call_concerns_us(library) || !handles_may_be_routed(id))                     \
+            return library->next.wrapped pass;                                            \
+        struct read read = {.arguments = {type, memory_space, file_space, list, buffer}}; \
+        herr_t status = before_read(&read, id);                                           \
+        list = read.list;                                                                 \
+        return read.by_hdf5 ? after_read(&read, library->next.wrapped pass) : status;     \
+    }
+READERS(X)
+#undef X
+
+static void read_one_of_many(struct call *call, hid_t id, const struct arguments *arguments, void *buffer)
+{
+    struct read read = {.arguments = *arguments};
+
+    read_begin(call, &read, id);
+    if (!read.by_hdf5)
+        return;
+    herr_t status = h5.Dread(id, arguments->memory_type, arguments->memory_space, arguments->file_space,
+                             read.list, buffer);
+    real_hdf5_check(status, "reading a dataset", &call->failure);
+    read_end(call, &read, status);
+}
+
+/* False if the call is to be forwarded whole. */
+static bool try_read_multi(const struct library *library, TRANSFERS, void **buffer, herr_t *status)
+{
+    bool any = false;
+    struct call call;
+
+    if (!call_concerns_us(library) || !id || !type || !memory_space || !file_space || !buffer)
+        return false;
+    call_begin(&call, "H5Dread_multi");
+    for (size_t i = 0; i < count && !any; i++)
+        any = handles_get_routed(&call, id[i], &(struct failure){0}) != NULL;
+    for (size_t i = 0; i < count && any; i++)
+        read_one_of_many(&call, id[i],
+                         &(struct arguments){type[i], memory_space[i], file_space[i], list, buffer[i]},
+                         buffer[i]);
+    *status = call_finish(&call);
+    return any;
+}
+
+#define X(result, wrapped, parameters, arguments)                             \
+    result wrap_##wrapped parameters                                          \
+    {                                                                         \
+        struct library *library = CALLERS_LIBRARY();                          \
+        herr_t status;                                                        \
+        return try_read_multi(library, count, PASS_TRANSFER, buffer, &status) \
+                   ? status                                                   \
+                   : library->next.wrapped arguments;                         \
+    }
+MULTI_READERS(X)
+#undef X

@@ -1,0 +1,42 @@
+#include "support/hdf5/error_stack.h"
+
+#include <errno.h>
+
+void error_stack_hush(struct hush *hush, const struct real_hdf5 *library)
+{
+    unsigned new_style = true;
+
+    *hush = (struct hush){.library = library, .saved_errno = errno};
+    library->Eauto_is_v2(H5E_DEFAULT, &new_style);
+    if (new_style)
+        library->Eget_auto2(H5E_DEFAULT, &hush->handler, &hush->data);
+    else
+        library->Eget_auto1(&hush->old_style_handler, &hush->data);
+
+    if (hush->handler)
+        library->Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    if (hush->old_style_handler)
+        library->Eset_auto1(NULL, NULL);
+}
+
+void error_stack_restore(const struct hush *hush)
+{
+    if (hush->handler)
+        hush->library->Eset_auto2(H5E_DEFAULT, hush->handler, hush->data);
+    if (hush->old_style_handler)
+        hush->library->Eset_auto1(hush->old_style_handler, hush->data);
+    hush->library->Eclear2(H5E_DEFAULT);
+    errno = hush->saved_errno;
+}
+
+void error_stack_raise(const struct hush *hush, const char *function, hid_t minor, const char *message)
+{
+    const struct real_hdf5 *library = hush->library;
+
+    library->Epush2(H5E_DEFAULT, "h5sluice", function, 0, *library->error_class, *library->error_dataset,
+                    minor, "%s", message);
+    if (hush->handler)
+        hush->handler(H5E_DEFAULT, hush->data);
+    if (hush->old_style_handler)
+        hush->old_style_handler(hush->data);
+}

@@ -1,0 +1,27 @@
+/* HDF5's error stack, as the program sees it: our own calls leave no trace, and our failures look like
+ * HDF5's. */
+#ifndef SUPPORT_HDF5_ERROR_STACK_H
+#define SUPPORT_HDF5_ERROR_STACK_H
+
+#include "support/hdf5/real_hdf5.h"
+
+/* The program's handler for automatic error printing, and its errno. */
+struct hush {
+    const struct real_hdf5 *library;
+    H5E_auto2_t handler;
+    herr_t (*old_style_handler)(void *data);
+    void *data;
+    int saved_errno;
+};
+
+/* Turns automatic printing off. */
+void error_stack_hush(struct hush *hush, const struct real_hdf5 *library);
+
+/* Turns it on again, empties the stack and restores errno. */
+void error_stack_restore(const struct hush *hush);
+
+/* After error_stack_restore(): leaves `message` on the stack as an error of `function`, and calls the
+ * handler. */
+void error_stack_raise(const struct hush *hush, const char *function, hid_t minor, const char *message);
+
+#endif

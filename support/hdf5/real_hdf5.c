@@ -1,0 +1,177 @@
+#include "support/hdf5/real_hdf5.h"
+
+#include <dlfcn.h>
+#include <string.h>
+
+#define VERSION_NUMBER(major, minor, release) ((major)*1000000 + (minor)*1000 + (release))
+
+struct real_hdf5 h5;
+
+static void find(void *scope, const char *name, void *pointer, struct failure *failure)
+{
+    void *symbol = dlsym(scope, name);
+    memcpy(pointer, &symbol, sizeof symbol);
+    if (!symbol && failure)
+        failure_record(failure, "the program's HDF5 has no %s", name);
+}
+
+static bool check_version(struct real_hdf5 *library, struct failure *failure)
+{
+    unsigned major = 0;
+    unsigned minor = 0;
+    unsigned release = 0;
+
+    library->get_libversion(&major, &minor, &release);
+    unsigned version = VERSION_NUMBER(major, minor, release);
+    library->old_parallel_filters =
+        version < VERSION_NUMBER(1, 10, 9) || (major == 1 && minor == 12 && release < 2);
+    library->is_tested = version == VERSION_NUMBER(1, 10, 8) || version == VERSION_NUMBER(1, 14, 6) ||
+                         version == VERSION_NUMBER(2, 2, 0);
+    library->has_special_spaces = version >= VERSION_NUMBER(1, 13, 0);
+    return (version >= VERSION_NUMBER(1, 10, 7) && major <= 2) ||
+           FAILURE(failure, "the program uses HDF5 %u.%u.%u, and we serve 1.10.7 to 2.x", major, minor,
+                   release);
+}
+
+bool real_hdf5_load(struct real_hdf5 *library, void *function_scope, void *variable_scope,
+                    struct failure *failure)
+{
+#define X(type, name, parameters) find(function_scope, "H5" #name, &library->name, NULL);
+    REAL_HDF5_OPTIONAL_FUNCTIONS(X)
+#undef X
+    find(function_scope, "H5get_libversion", &library->get_libversion, failure);
+    if (failure->failed || !check_version(library, failure))
+        return false;
+
+#define X(name) find(function_scope, "H5" #name, &library->name, failure);
+    REAL_HDF5_FUNCTIONS(X)
+#undef X
+#define X(type, name, parameters) find(function_scope, "H5" #name, &library->name, failure);
+    REAL_HDF5_SIZE_FUNCTIONS(X)
+#undef X
+#define X(name, symbol) find(variable_scope, symbol, &library->name, failure);
+    REAL_HDF5_VARIABLES(X)
+#undef X
+    return !failure->failed;
+}
+
+static herr_t take_deepest(unsigned depth, const H5E_error2_t *error, void *deepest)
+{
+    if (depth == 0)
+        *(H5E_error2_t *)deepest = *error;
+    return 0;
+}
+
+/* Its strings last until the next call to HDF5. */
+static H5E_error2_t deepest_error(void)
+{
+    H5E_error2_t deepest = {0};
+    h5.Ewalk2(H5E_DEFAULT, H5E_WALK_UPWARD, take_deepest, &deepest);
+    return deepest;
+}
+
+bool real_hdf5_check(int64_t status, const char *action, struct failure *failure)
+{
+    if (status >= 0)
+        return true;
+    const char *words = deepest_error().desc;
+    return FAILURE(failure, "%s: %s", action, words ? words : "HDF5 gave no cause");
+}
+
+bool real_hdf5_failed_in(const char *word)
+{
+    const char *function = deepest_error().func_name;
+    return function && strstr(function, word);
+}
+
+void real_hdf5_release(hid_t id)
+{
+    if (id > 0)
+        h5.Idec_ref(id);
+}
+
+herr_t real_hdf5_read_chunk(hid_t dataset, const uint64_t *corner, uint32_t *mask, void *out, size_t capacity)
+{
+    return h5.Dread_chunk2 ? h5.Dread_chunk2(dataset, H5P_DEFAULT, corner, mask, out, &capacity)
+                           : h5.Dread_chunk(dataset, H5P_DEFAULT, corner, mask, out);
+}
+
+bool real_hdf5_identify(hid_t object, uint64_t *address, unsigned *links, struct failure *failure)
+{
+    enum { BASIC_FIELDS = 1 };
+    union {
+        struct {
+            unsigned long file_number;
+            uint64_t address;
+            int type;
+            unsigned links;
+        } by_address; /* how H5O_info_t starts up to 1.10 */
+        struct {
+            unsigned long file_number;
+            struct object_token token;
+            int type;
+            unsigned links;
+        } by_token; /* and from 1.12 */
+        char room[256];
+    } info;
+
+    herr_t status = (h5.Oget_info3 ? h5.Oget_info3 : h5.Oget_info2)(object, &info, BASIC_FIELDS);
+    if (!real_hdf5_check(status, "identifying an object", failure))
+        return false;
+    *address = h5.Oget_info3 ? info.by_token.token.address : info.by_address.address;
+    if (links)
+        *links = h5.Oget_info3 ? info.by_token.links : info.by_address.links;
+    return true;
+}
+
+hid_t real_hdf5_open_address(hid_t location, uint64_t address)
+{
+    return h5.Oopen_by_token ? h5.Oopen_by_token(location, (struct object_token){.address = address})
+                             : h5.Oopen_by_addr(location, address);
+}
+
+/* H5Dget_offset() is far quicker than H5Dget_create_plist(), which copies the list and reads the header. */
+bool real_hdf5_may_be_chunked(const struct real_hdf5 *library, hid_t id)
+{
+    return library->Iget_type(id) == H5I_DATASET && library->Dget_offset(id) == HADDR_UNDEF;
+}
+
+bool real_hdf5_is_native(hid_t object)
+{
+    char name[32] = "";
+    return !h5.VLget_connector_name ||
+           (h5.VLget_connector_name(object, name, sizeof name) > 0 && strcmp(name, "native") == 0);
+}
+
+/* The list holds a bare pointer, and no public function turns that into an identifier. */
+hid_t real_hdf5_listed_selection(hid_t transfer_list, hid_t dataset_space, struct failure *failure)
+{
+    void *listed = NULL;
+
+    if (h5.Pget(transfer_list, "dset_io_selection", &listed) < 0 || !listed) {
+        failure_record(failure, "the file dataspace is H5S_PLIST, but the transfer list holds no selection");
+        return H5I_INVALID_HID;
+    }
+    void *copy = h5.S_copy && h5.I_register ? h5.S_copy(listed, false, true) : NULL;
+    hid_t space = copy ? h5.I_register(H5I_DATASPACE, copy, true) : H5I_INVALID_HID;
+    if (real_hdf5_check(space < 0 ? space : h5.Sextent_copy(space, dataset_space),
+                        "copying the transfer list's selection", failure))
+        return space;
+    real_hdf5_release(space);
+    return H5I_INVALID_HID;
+}
+
+/* A driver's state starts with the public H5FD_t, and this driver's handle is the field after that. */
+H5FD_t *real_hdf5_driver_state(void *handle, hid_t driver)
+{
+    H5FD_t *state = (H5FD_t *)handle - 1;
+    return state->driver_id == driver ? state : NULL;
+}
+
+/* H5Fget_eoa() refuses the MPI-IO driver, and H5Fget_filesize() fails once it has written. */
+uint64_t real_hdf5_allocated_end(void *handle, hid_t driver)
+{
+    H5FD_t *state = real_hdf5_driver_state(handle, driver);
+    haddr_t end = state ? h5.FDget_eoa(state, H5FD_MEM_DRAW) : HADDR_UNDEF;
+    return end == HADDR_UNDEF ? 0 : end;
+}

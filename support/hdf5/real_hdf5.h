@@ -1,0 +1,153 @@
+/*
+ * The program's own HDF5, found at run time, and every way in which its versions differ.
+ * We link no HDF5, so macros such as H5P_FILE_ACCESS and H5F_ACC_RDWR, which hide symbols, are off limits.
+ */
+#ifndef SUPPORT_HDF5_REAL_HDF5_H
+#define SUPPORT_HDF5_REAL_HDF5_H
+
+#include "support/failure.h"
+#include "support/mpi/real_mpi.h"
+
+#include <hdf5.h>
+#include <stdbool.h>
+#include <stdint.h>
+
+/* Values that are the same in every version that has them. */
+enum { ACCESS_READ_WRITE = 1, ACCESS_TRUNCATE = 2, SPACE_BLOCK = 1, SPACE_FROM_LIST = 2 };
+enum { DRIVER_ALLOCATES_EARLY = 0x200 };
+
+/* clang-format off */
+/* In every version, and declared as in the headers of this build. */
+#define REAL_HDF5_FUNCTIONS(X) \
+    X(Dclose) X(Dcreate2) X(Dget_create_plist) X(Dget_space) X(Dget_type) X(Dopen2) X(Dread) X(Dwrite) \
+    X(Dcreate_anon) X(Dget_offset) X(Eget_current_stack) X(Eset_current_stack) \
+    X(Eauto_is_v2) X(Eclear2) X(Eget_auto2) X(Epush2) X(Eset_auto2) X(Ewalk2) \
+    X(Fclose) X(Fcreate) X(Fget_file_image) X(Fget_intent) X(Fget_name) X(Fget_obj_count) X(Fget_obj_ids) \
+    X(Fget_vfd_handle) X(Fopen) X(Fflush) X(get_libversion) \
+    X(Idec_ref) X(Iget_file_id) X(Iget_name) X(Iget_ref) X(Iget_type) X(Iis_valid) \
+    X(Ldelete) X(Oclose) X(Odecr_refcount) X(Oincr_refcount) \
+    X(Pclose) X(Pcopy) X(Pcreate) X(Pexist) X(Pfill_value_defined) X(Pget) X(Pget_alloc_time) X(Pget_chunk_opts) \
+    X(Pget_data_transform) X(Pget_driver) X(Pget_external_count) X(Pget_fclose_degree) X(Pget_fill_time) X(Pget_fill_value) \
+    X(Pget_filter2) X(Pget_layout) X(Pget_libver_bounds) X(Pget_nfilters) X(Pisa_class) X(Pset) X(Pset_alloc_time) \
+    X(Premove_filter) X(Pset_chunk_cache) X(Pset_fapl_core) X(Pset_file_image) X(Pset_filter) X(Pset_libver_bounds) \
+    X(Sclose) X(Sextent_copy) X(Sget_select_hyper_nblocks) X(Sget_select_npoints) X(Sget_select_type) \
+    X(Sis_regular_hyperslab) X(Sselect_none) \
+    X(Tclose) X(Tconvert) X(Tcopy) X(Tequal) X(Tget_class) X(Tget_member_index) X(Tget_member_name) \
+    X(Tget_member_offset) X(Tget_member_type) X(Tget_nmembers) X(Tget_size) X(Tget_super) X(Tis_variable_str) \
+    X(Zfilter_avail) X(Zregister) X(free_memory)
+
+/* In every version. Their hsize_t is unsigned long long in some and uint64_t in others; we say uint64_t. */
+#define REAL_HDF5_SIZE_FUNCTIONS(X) \
+    X(herr_t, Dget_chunk_storage_size, (hid_t, const uint64_t *, uint64_t *)) \
+    X(herr_t, Dset_extent, (hid_t, const uint64_t *)) \
+    X(herr_t, Dwrite_chunk, (hid_t, hid_t, uint32_t, const uint64_t *, size_t, const void *)) \
+    X(haddr_t, FDget_eoa, (void *, H5FD_mem_t)) \
+    X(herr_t, Pget_alignment, (hid_t, uint64_t *, uint64_t *)) \
+    X(int, Pget_chunk, (hid_t, int, uint64_t *)) \
+    X(herr_t, Pset_chunk, (hid_t, int, const uint64_t *)) \
+    X(hid_t, Screate_simple, (int, const uint64_t *, const uint64_t *)) \
+    X(herr_t, Sget_regular_hyperslab, (hid_t, uint64_t *, uint64_t *, uint64_t *, uint64_t *)) \
+    X(herr_t, Sget_select_bounds, (hid_t, uint64_t *, uint64_t *)) \
+    X(herr_t, Sget_select_elem_pointlist, (hid_t, uint64_t, uint64_t, uint64_t *)) \
+    X(herr_t, Sget_select_hyper_blocklist, (hid_t, uint64_t, uint64_t, uint64_t *)) \
+    X(int, Sget_simple_extent_dims, (hid_t, uint64_t *, uint64_t *)) \
+    X(herr_t, Sselect_hyperslab, \
+      (hid_t, H5S_seloper_t, const uint64_t *, const uint64_t *, const uint64_t *, const uint64_t *))
+
+/* NULL in some builds: the first five in serial ones, the others by version. */
+#define REAL_HDF5_OPTIONAL_FUNCTIONS(X) \
+    X(herr_t, Pget_all_coll_metadata_ops, (hid_t, bool *)) \
+    X(herr_t, Pget_dxpl_mpio, (hid_t, H5FD_mpio_xfer_t *)) \
+    X(herr_t, Pget_fapl_mpio, (hid_t, MPI_Comm *, MPI_Info *)) \
+    X(herr_t, Pset_fapl_mpio, (hid_t, MPI_Comm, MPI_Info)) \
+    X(herr_t, Pset_dxpl_mpio, (hid_t, H5FD_mpio_xfer_t)) \
+    X(herr_t, Dread_chunk, (hid_t, hid_t, const uint64_t *, uint32_t *, void *)) \
+    X(herr_t, Dread_chunk2, (hid_t, hid_t, const uint64_t *, uint32_t *, void *, size_t *)) \
+    X(herr_t, Eget_auto1, (herr_t (**)(void *), void **)) \
+    X(herr_t, Eset_auto1, (herr_t (*)(void *), void *)) \
+    X(herr_t, Oget_info2, (hid_t, void *, unsigned)) \
+    X(herr_t, Oget_info3, (hid_t, void *, unsigned)) \
+    X(hid_t, Oopen_by_addr, (hid_t, uint64_t)) \
+    X(hid_t, Oopen_by_token, (hid_t, struct object_token)) \
+    X(herr_t, Pencode, (hid_t, void *, size_t *)) \
+    X(herr_t, Pencode2, (hid_t, void *, size_t *, hid_t)) \
+    X(herr_t, Pset_relax_file_integrity_checks, (hid_t, uint64_t)) \
+    X(ssize_t, VLget_connector_name, (hid_t, char *, size_t)) \
+    X(H5Z_class2_t *, Z_find, (H5Z_filter_t)) \
+    X(hid_t, I_register, (H5I_type_t, const void *, bool)) \
+    X(void *, S_copy, (const void *, bool, bool))
+
+/* Identifiers that HDF5 sets each time it starts. */
+#define REAL_HDF5_VARIABLES(X) \
+    X(dataset_access, "H5P_CLS_DATASET_ACCESS_ID_g") X(dataset_create, "H5P_CLS_DATASET_CREATE_ID_g") \
+    X(dataset_transfer, "H5P_CLS_DATASET_XFER_ID_g") X(file_access, "H5P_CLS_FILE_ACCESS_ID_g") \
+    X(error_class, "H5E_ERR_CLS_g") X(error_dataset, "H5E_DATASET_g") X(error_read, "H5E_READERROR_g") \
+    X(error_write, "H5E_WRITEERROR_g") X(byte_type, "H5T_STD_U8LE_g")
+/* clang-format on */
+
+/* H5O_token_t, as the native connector fills it. */
+struct object_token {
+    uint64_t address;
+    uint64_t unused;
+};
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the arguments are names and parameter lists. */
+struct real_hdf5 {
+#define X(name) __typeof__(H5##name) *name;
+    REAL_HDF5_FUNCTIONS(X)
+#undef X
+#define X(type, name, parameters) type(*name) parameters;
+    REAL_HDF5_SIZE_FUNCTIONS(X)
+    REAL_HDF5_OPTIONAL_FUNCTIONS(X)
+#undef X
+#define X(name, symbol) const hid_t *name;
+    REAL_HDF5_VARIABLES(X)
+#undef X
+    /* Before 1.10.9 and 1.12.2, a write stops at 2 GiB. */
+    bool old_parallel_filters;
+    bool is_tested;          /* one of the versions that the tests run on */
+    bool has_special_spaces; /* H5S_BLOCK and H5S_PLIST */
+};
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+/* The parallel HDF5 whose writes we route. A process can hold others, whose calls are only forwarded. */
+extern struct real_hdf5 h5;
+
+/* Fills the table from two handles for dlsym(). It fails if that HDF5 is too old or too new. */
+bool real_hdf5_load(struct real_hdf5 *library, void *function_scope, void *variable_scope,
+                    struct failure *failure);
+
+/* True if `status` is not negative. Otherwise records the deepest cause on the error stack, after `action`.
+ */
+bool real_hdf5_check(int64_t status, const char *action, struct failure *failure);
+
+/* True if the deepest entry of the error stack comes from a function with `word` in its name. */
+bool real_hdf5_failed_in(const char *word);
+
+/* Closes an identifier of any type, if it is one. */
+void real_hdf5_release(hid_t id);
+
+/* H5Dread_chunk() into room for `capacity` bytes, which is enough. */
+herr_t real_hdf5_read_chunk(hid_t dataset, const uint64_t *corner, uint32_t *mask, void *out,
+                            size_t capacity);
+
+/* An object's address, which identifies it in its file, and its number of links. Reads metadata. */
+bool real_hdf5_identify(hid_t object, uint64_t *address, unsigned *links, struct failure *failure);
+hid_t real_hdf5_open_address(hid_t location, uint64_t address);
+
+/* False unless it is a dataset that is not known to be contiguous. Quick, and reads no metadata. */
+bool real_hdf5_may_be_chunked(const struct real_hdf5 *library, hid_t id);
+
+/* False if the object belongs to a VOL connector other than HDF5's own. */
+bool real_hdf5_is_native(hid_t object);
+
+/* A new dataspace with the extent of `dataset_space` and the selection that H5S_PLIST stands for. */
+hid_t real_hdf5_listed_selection(hid_t transfer_list, hid_t dataset_space, struct failure *failure);
+
+/* The MPI-IO driver's public state, from what H5Fget_vfd_handle() and H5Pget_driver() gave; or NULL. */
+H5FD_t *real_hdf5_driver_state(void *handle, hid_t driver);
+
+/* Where the space that HDF5 has allocated ends in that file, or 0 if that cannot be told. */
+uint64_t real_hdf5_allocated_end(void *handle, hid_t driver);
+
+#endif

@@ -1,0 +1,150 @@
+#include "support/mpi/cores.h"
+
+#include "support/loader.h"
+#include "support/numbers.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+/* Beyond this a rank's own exchange and writing, which one thread does, are the bottleneck. */
+enum { MOST_THREADS = 16 };
+
+static bool find_function(const char *name, void *function)
+{
+    void *symbol = loader_find_anywhere(name);
+
+    memcpy(function, &symbol, sizeof symbol);
+    return symbol;
+}
+
+/* Asking starts some OpenMP runtimes, so it is done only if the job has told them to bind. */
+static void add_openmp_places(cpu_set_t *allowed)
+{
+    int (*count_places)(void);
+    int (*count_cores)(int place);
+    void (*list_cores)(int place, int *cores);
+    int cores[CPU_SETSIZE];
+
+    if (!(getenv("OMP_PROC_BIND") || getenv("OMP_PLACES") || getenv("GOMP_CPU_AFFINITY") ||
+          getenv("KMP_AFFINITY")) ||
+        !find_function("omp_get_num_places", &count_places) ||
+        !find_function("omp_get_place_num_procs", &count_cores) ||
+        !find_function("omp_get_place_proc_ids", &list_cores))
+        return;
+    for (int place = count_places(); place-- > 0;) {
+        const int count = count_cores(place);
+        if (count > CPU_SETSIZE)
+            continue;
+        list_cores(place, cores);
+        for (int i = 0; i < count; i++)
+            CPU_SET((size_t)cores[i], allowed);
+    }
+}
+
+void cores_allowed(cpu_set_t *allowed)
+{
+    if (sched_getaffinity(0, sizeof *allowed, allowed) != 0)
+        CPU_ZERO(allowed);
+    add_openmp_places(allowed);
+}
+
+static uint64_t number_in(const char *variable)
+{
+    const char *value = getenv(variable);
+    return value ? strtoull(value, NULL, 10) : 0;
+}
+
+/* Slurm lists the tasks of each node as in "4(x3),2". 0 if it does not. */
+static uint64_t slurm_ranks_on_node(void)
+{
+    char *list = getenv("SLURM_STEP_TASKS_PER_NODE");
+    uint64_t node = number_in("SLURM_NODEID");
+
+    while (list && *list) {
+        const uint64_t tasks = strtoull(list, &list, 10);
+        const uint64_t nodes = strncmp(list, "(x", 2) == 0 ? strtoull(list + 2, &list, 10) : 1;
+        if (node < nodes)
+            return tasks;
+        node -= nodes;
+        list = strchr(list, ',');
+        list += list != NULL;
+    }
+    return 0;
+}
+
+/* What the launcher says of this node. Both are 0 where it says nothing. */
+struct allotment {
+    uint64_t ranks; /* of the job, including those outside the team, whose cores we cannot ask about */
+    uint64_t cores_per_rank; /* that no other rank has */
+};
+
+/* Under mpirun in a Slurm job, Slurm's variables describe mpirun's own daemons and not the ranks. */
+static struct allotment read_allotment(void)
+{
+    static const char *const variables[] = {"OMPI_COMM_WORLD_LOCAL_SIZE", "MPI_LOCALNRANKS",
+                                            "PMI_LOCAL_SIZE"};
+
+    for (size_t i = 0; i < COUNT_OF(variables); i++)
+        if (number_in(variables[i]) > 0)
+            return (struct allotment){number_in(variables[i]), 0};
+    const uint64_t ranks = slurm_ranks_on_node();
+    return (struct allotment){ranks, ranks > 0 ? number_in("SLURM_CPUS_PER_TASK") : 0};
+}
+
+/* A container may allow every core, yet grant the time of only a few. */
+static uint64_t cores_granted(void)
+{
+    char line[64] = "";
+    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
+    if (!file)
+        return UINT64_MAX;
+    char *rest = fgets(line, sizeof line, file);
+    fclose(file);
+
+    uint64_t quota = rest ? strtoull(line, &rest, 10) : 0;
+    uint64_t period = quota ? strtoull(rest, NULL, 10) : 0;
+    return period ? quota / period : UINT64_MAX;
+}
+
+/* Each core is divided among the team's ranks that may run on it, and `outsiders` that may run anywhere. */
+static uint64_t share_of(const cpu_set_t *allowed, const uint64_t *sharers, uint64_t outsiders)
+{
+    double share = 1e-6; /* against rounding down a sum of thirds */
+
+    for (size_t core = 0; core < CPU_SETSIZE; core++)
+        if (CPU_ISSET(core, allowed))
+            share += 1.0 / (double)(sharers[core] + outsiders);
+    return (uint64_t)share;
+}
+
+unsigned cores_available(const struct team *team)
+{
+    struct failure failure = {0};
+    uint64_t sharers[CPU_SETSIZE];
+    cpu_set_t allowed;
+    struct team node;
+    int world_size = team->size;
+
+    cores_allowed(&allowed);
+    for (size_t core = 0; core < CPU_SETSIZE; core++)
+        sharers[core] = CPU_ISSET(core, &allowed) != 0;
+    if (!team_form_node(&node, team, &failure))
+        return 1;
+    const bool summed = team_sum(&node, sharers, CPU_SETSIZE, &failure);
+    team_disband(&node);
+    if (!summed)
+        return 1;
+
+    mpi.Comm_size(mpi.comm_world, &world_size);
+    const struct allotment allotment = read_allotment();
+    const uint64_t members = (uint64_t)node.size;
+    uint64_t outsiders = world_size > team->size ? (uint64_t)(world_size - team->size) : 0;
+    if (allotment.ranks > 0)
+        outsiders = smaller(outsiders, larger(allotment.ranks, members) - members);
+
+    const uint64_t share = larger(share_of(&allowed, sharers, outsiders),
+                                  smaller(share_of(&allowed, sharers, 0), allotment.cores_per_rank));
+    return (unsigned)larger(1,
+                            smaller(smaller(share, cores_granted() / (members + outsiders)), MOST_THREADS));
+}

@@ -1,0 +1,34 @@
+noinst_PROGRAMS += tools/h5sluice
+tools_h5sluice_SOURCES = \
+    tools/launcher/binary.c tools/launcher/binary.h \
+    tools/launcher/check.c tools/launcher/check.h \
+    tools/launcher/complain.c tools/launcher/complain.h \
+    tools/launcher/h5sluice.c \
+    tools/launcher/options.c tools/launcher/options.h \
+    tools/launcher/preload.c tools/launcher/preload.h \
+    tools/launcher/program.c tools/launcher/program.h \
+    tools/launcher/survey.c tools/launcher/survey.h
+tools_h5sluice_CPPFLAGS = $(AM_CPPFLAGS) -DBINDIR='"$(bindir)"' -DLIBDIR='"$(libdir)"'
+tools_h5sluice_LDADD = support/libsupport.la
+
+# So that configuring again with other folders takes effect.
+tools/launcher/h5sluice-preload.$(OBJEXT): Makefile
+
+dist_man_MANS += tools/launcher/h5sluice.1 tools/launcher/h5sluice-settings.7
+
+modulefilesdir = $(datadir)/modulefiles
+moduledir = $(modulefilesdir)/$(PACKAGE)
+EXTRA_DIST += tools/launcher/modulefile.in
+
+# Made as it is installed, because "make install prefix=..." changes the folders that it names.
+.PHONY: install-modulefile uninstall-modulefile
+install-modulefile:
+	$(MKDIR_P) "$(DESTDIR)$(moduledir)"
+	literal() { printf '%s\n' "$$1" | sed 's/[&|\]/\\&/g'; }; \
+	sed -e "s|@bindir[@]|$$(literal '$(bindir)')|" -e "s|@mandir[@]|$$(literal '$(mandir)')|" \
+	    -e 's|@mpi[@]|$(MPI_FLAVOUR)|' -e 's|@version[@]|$(VERSION)|' \
+	    $(srcdir)/tools/launcher/modulefile.in >"$(DESTDIR)$(moduledir)/$(VERSION)"
+	chmod 644 "$(DESTDIR)$(moduledir)/$(VERSION)"
+
+uninstall-modulefile:
+	rm -f "$(DESTDIR)$(moduledir)/$(VERSION)"
