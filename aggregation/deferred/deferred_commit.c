@@ -61,7 +61,7 @@ static bool apply_windows(struct commit *commit, struct dataset *dataset, struct
             journal_replay_fill(&replay, failure);
         dataset->tally->seconds[STEP_JOURNAL] += clock_lap(&mark);
         applied = align_windows(&commit->file->team, &replay.window, failure) &&
-                  engine_apply(dataset, &replay.window.pieces, &commit->source, failure);
+                  write_pieces(dataset, &replay.window.pieces, &commit->source, failure);
         mark = clock_nanoseconds();
     } while (applied && !journal_window_is_last(&replay.window));
     journal_replay_close(&replay);

@@ -27,7 +27,7 @@ struct slot {
 
 /* Whole chunks that are filtered together. Each slot has `slot_bytes` of `memory`. */
 struct batch {
-    struct coder coder;
+    struct chunk_filter filter;
     struct source *source;
     unsigned threads;
     struct buffer *memory;
@@ -46,10 +46,10 @@ static bool is_whole(const struct grid *grid, const struct piece *piece)
 
 static bool plan_batches(struct batch *batch, size_t chunks, struct failure *failure)
 {
-    const struct dataset *dataset = batch->coder.dataset;
+    const struct dataset *dataset = batch->filter.dataset;
 
-    batch->threads = coder_threads(&batch->coder, chunks);
-    batch->slot_bytes = round_up(coder_bound(&batch->coder), 64);
+    batch->threads = chunk_filter_threads(&batch->filter, chunks);
+    batch->slot_bytes = round_up(chunk_filter_bound(&batch->filter), 64);
     batch->capacity = 1;
     if (batch->threads > 1) {
         if (!batch->source->thread_safe) {
@@ -69,7 +69,7 @@ static bool plan_batches(struct batch *batch, size_t chunks, struct failure *fai
 
 static bool gather(const struct batch *batch, const struct piece *piece, void *raw, struct failure *failure)
 {
-    const struct dataset *dataset = batch->coder.dataset;
+    const struct dataset *dataset = batch->filter.dataset;
 
     if (piece->bytes < dataset->grid.chunk_bytes)
         dataset_blank(dataset, raw);
@@ -87,12 +87,12 @@ static const void *raw_chunk(struct batch *batch, size_t index, unsigned worker,
 
     if (batch->raw_offset)
         return raw_of_slot(batch, index);
-    if (piece_is_solid(piece) && piece->bytes == batch->coder.dataset->grid.chunk_bytes) {
+    if (piece_is_solid(piece) && piece->bytes == batch->filter.dataset->grid.chunk_bytes) {
         const void *in_place = piece_peek(piece, batch->source);
         if (in_place)
             return in_place;
     }
-    void *scratch = coder_scratch(&batch->coder, worker, failure);
+    void *scratch = chunk_filter_scratch(&batch->filter, worker, failure);
     return scratch && gather(batch, piece, scratch, failure) ? scratch : NULL;
 }
 
@@ -103,8 +103,8 @@ static bool filter_slot(void *context, size_t index, unsigned worker, struct fai
     const void *raw = raw_chunk(batch, index, worker, failure);
 
     slot->worker = worker;
-    return raw && coder_encode(&batch->coder, worker, slot->piece->chunk, raw, batch->memory,
-                               index * batch->slot_bytes, &slot->stored_bytes, &slot->mask, failure);
+    return raw && chunk_filter_encode(&batch->filter, worker, slot->piece->chunk, raw, batch->memory,
+                                      index * batch->slot_bytes, &slot->stored_bytes, &slot->mask, failure);
 }
 
 static bool filter_batch(struct batch *batch, struct failure *failure)
@@ -121,7 +121,7 @@ static bool filter_batch(struct batch *batch, struct failure *failure)
 static bool run_batch(struct batch *batch, struct journal_append *append, uint64_t *mark,
                       struct failure *failure)
 {
-    const struct dataset *dataset = batch->coder.dataset;
+    const struct dataset *dataset = batch->filter.dataset;
 
     dataset->tally->seconds[STEP_JOURNAL] += clock_lap(mark);
     if (!filter_batch(batch, failure))
@@ -135,8 +135,8 @@ static bool run_batch(struct batch *batch, struct journal_append *append, uint64
             "dataset=%s chunk=%" PRIu64 " old=none raw_bytes=%zu stored_bytes=%zu mask=%" PRIu32
             " codecs=%s thread=%u",
             dataset->label, slot->piece->chunk, dataset->grid.chunk_bytes, slot->stored_bytes, slot->mask,
-            dataset->foreign ? "hdf5" : "own", slot->worker);
-        if (!storage_check_size(dataset, slot->stored_bytes, failure) ||
+            dataset->needs_hdf5_filters ? "hdf5" : "own", slot->worker);
+        if (!chunk_index_check_size(dataset, slot->stored_bytes, failure) ||
             !journal_add_stored(append, slot->piece->chunk, slot->mask,
                                 batch->memory->bytes + i * batch->slot_bytes, slot->stored_bytes, failure))
             return false;
@@ -150,7 +150,7 @@ static void add_pieces(struct journal_append *append, struct request *request, u
 {
     const struct pieces *pieces = &request->pieces;
     struct batch batch = {
-        .coder = {.dataset = append->dataset}, .source = &request->source, .memory = append->batch};
+        .filter = {.dataset = append->dataset}, .source = &request->source, .memory = append->batch};
     bool going = true;
 
     for (size_t i = 0; going && i < pieces->count; i++) {
@@ -167,7 +167,7 @@ static void add_pieces(struct journal_append *append, struct request *request, u
     if (going && batch.count > 0)
         run_batch(&batch, append, mark, failure);
     free(batch.slots);
-    coder_close(&batch.coder);
+    chunk_filter_close(&batch.filter);
 }
 
 bool deferred_write(struct dataset *dataset, const char *path, const struct arguments *arguments,
@@ -235,7 +235,7 @@ bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint6
     if (!corner || !stored || bytes == 0)
         return FAILURE(failure, "a chunk needs an offset, a buffer and a size above 0");
     if (!dataset_refresh(dataset, failure) || !grid_check_corner(grid, corner, failure) ||
-        !storage_check_size(dataset, bytes, failure) || !journal_begin(&append, dataset, path, failure))
+        !chunk_index_check_size(dataset, bytes, failure) || !journal_begin(&append, dataset, path, failure))
         return false;
 
     const uint64_t chunk = grid_index(grid, corner);

@@ -153,8 +153,8 @@ static bool read_pipeline(struct dataset *dataset, hid_t list, struct failure *f
         const struct filter *filter = &dataset->filters[i];
         if (!read_filter(dataset, list, i, failure))
             return false;
-        dataset->foreign =
-            dataset->foreign || dataset->refusal ||
+        dataset->needs_hdf5_filters =
+            dataset->needs_hdf5_filters || dataset->refusal ||
             !pipeline_append(&dataset->pipeline, filter->id, filter->values, filter->value_count);
     }
     return true;

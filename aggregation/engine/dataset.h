@@ -29,7 +29,7 @@ struct dataset {
     uint64_t max_bytes;  /* UINT64_MAX if it is unlimited */
     size_t filter_count;
     struct filter filters[PIPELINE_MAX_STAGES];
-    bool foreign; /* a filter has no codec of ours on this rank, so HDF5 runs the pipeline */
+    bool needs_hdf5_filters; /* a filter has no codec of ours on this rank, so HDF5 runs the pipeline */
     struct pipeline pipeline;
     bool raw_edges;        /* chunks that reach past the extent are stored unfiltered */
     bool fills_new_chunks; /* with the fill value, and not with zeros */

@@ -38,7 +38,7 @@ void file_stop(struct file *file)
                       file->reservation.used ? real_hdf5_allocated_end(file->handle, file->driver) : 0);
     if (file->reserved)
         team_wait(&file->team, &(struct failure){0});
-    storage_close(file);
+    chunk_index_close(file);
     map_free(&file->stored_chunks, NULL);
 }
 

@@ -26,7 +26,7 @@ struct file {
     bool reserved;                  /* the same on every rank: rank 0 may have set space aside */
     bool economising;               /* memory has run out before */
     unsigned threads;               /* 0 until the first write that could use them */
-    struct map notes;               /* by address; see storage.h */
+    struct map notes;               /* by address; see chunk_index.h */
     size_t ledger_room;             /* see ledger.h */
     struct map stored_chunks; /* this rank's share of the chunks stored so far, if there is to be a report */
     struct journal *journal;  /* see deferred.h; NULL if no dataset can defer */

@@ -16,7 +16,7 @@ static herr_t allow_narrow_numbers(hid_t list)
                : 0;
 }
 
-hid_t scratch_open(void *image, size_t image_bytes, struct failure *failure)
+hid_t memory_file_open(void *image, size_t image_bytes, struct failure *failure)
 {
     /* The driver first tries the name on disk, so it is one that cannot exist. Open files may not share it.
      */

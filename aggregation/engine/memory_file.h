@@ -6,6 +6,6 @@
 #include "support/hdf5/real_hdf5.h"
 
 /* An empty file in HDF5's earliest format; or with an `image`, a copy of that. Negative on failure. */
-hid_t scratch_open(void *image, size_t image_bytes, struct failure *failure);
+hid_t memory_file_open(void *image, size_t image_bytes, struct failure *failure);
 
 #endif

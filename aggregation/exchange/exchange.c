@@ -19,13 +19,13 @@ static struct {
 bool exchange_open(struct exchange *exchange, struct write *write, struct failure *failure)
 {
     exchange->write = write;
-    return channel_open(&exchange->channel, write->dataset, &write->plan, write->source, &memory.fragments,
-                        failure);
+    return receiver_open(&exchange->receiver, write->dataset, &write->plan, write->source, &memory.fragments,
+                         failure);
 }
 
 void exchange_close(struct exchange *exchange)
 {
-    channel_close(&exchange->channel);
+    receiver_close(&exchange->receiver);
     free(exchange->transfers);
 }
 
@@ -72,22 +72,22 @@ static bool add_described_pieces(struct exchange *exchange, const struct transfe
 static bool collect_pieces(struct exchange *exchange, const struct route *routes, size_t route_count,
                            struct failure *failure)
 {
-    const struct channel *channel = &exchange->channel;
+    const struct receiver *receiver = &exchange->receiver;
     struct pieces *pieces = &exchange->round->pieces;
     const int rank = exchange->write->dataset->file->team.rank;
 
     exchange->transfer_count = 0;
-    for (size_t i = 0; i < channel->writer_count; i++) {
-        const uint64_t bytes = channel->writers[i].offer.descriptor_bytes;
+    for (size_t i = 0; i < receiver->writer_count; i++) {
+        const uint64_t bytes = receiver->writers[i].offer.descriptor_bytes;
         if (bytes == 0)
             continue;
         unsigned char *to = arena_allocate(&pieces->arena, bytes, failure);
         if (!to ||
-            !add_transfer(exchange, (struct transfer){channel->writers[i].rank, true, 0, bytes, to, NULL},
+            !add_transfer(exchange, (struct transfer){receiver->writers[i].rank, true, 0, bytes, to, NULL},
                           failure))
             return false;
     }
-    channel_pull(&exchange->channel, exchange->transfers, exchange->transfer_count, failure);
+    receiver_pull(&exchange->receiver, exchange->transfers, exchange->transfer_count, failure);
 
     for (size_t i = 0; i < exchange->transfer_count && !failure->failed; i++)
         add_described_pieces(exchange, &exchange->transfers[i], failure);
@@ -191,7 +191,7 @@ static bool fetch_base(struct exchange *exchange, const struct chunk_record *rec
     unsigned char *to = memory.bases.bytes + record->placement->stored_offset;
 
     if (!record->complete)
-        return storage_read(exchange->write->dataset, &record->placement->old, to, failure);
+        return chunk_index_read(exchange->write->dataset, &record->placement->old, to, failure);
     if (is_local(exchange, piece))
         return source->read(source, piece, 0, to, piece->bytes, failure);
     exchange->write->dataset->tally->bytes_moved += piece->bytes;
@@ -208,9 +208,9 @@ static bool start_chunk(void *context, size_t index, unsigned worker, struct fai
     const struct extent base = base_of(record);
 
     if (record->raw && base.bytes > 0)
-        return coder_decode(&exchange->write->coder, worker, record->claim->chunk,
-                            memory.bases.bytes + record->placement->stored_offset, base.bytes, base.mask,
-                            record->raw, failure);
+        return chunk_filter_decode(&exchange->write->filter, worker, record->claim->chunk,
+                                   memory.bases.bytes + record->placement->stored_offset, base.bytes,
+                                   base.mask, record->raw, failure);
     if (record->raw && (!record->complete || grid_is_edge(&dataset->grid, record->claim->chunk)))
         dataset_blank(dataset, record->raw);
     return true;
@@ -228,10 +228,10 @@ static bool start_chunks(struct exchange *exchange, struct failure *failure)
             if (!fetch_base(exchange, &round->records[i], failure))
                 return false;
         }
-    channel_pull(&exchange->channel, exchange->transfers, exchange->transfer_count, failure);
+    receiver_pull(&exchange->receiver, exchange->transfers, exchange->transfer_count, failure);
 
-    return pool_run(coder_threads(&exchange->write->coder, bases), start_chunk, exchange, round->count,
-                    failure);
+    return pool_run(chunk_filter_threads(&exchange->write->filter, bases), start_chunk, exchange,
+                    round->count, failure);
 }
 
 /* The order of application, which also keeps each writer's stream in order. */
@@ -280,7 +280,7 @@ static void apply_pieces(struct exchange *exchange, struct failure *failure)
     for (size_t first = 0, end = 0; first < exchange->transfer_count && !failure->failed; first = ++end) {
         while (end < exchange->transfer_count && !is_local(exchange, exchange->transfers[end].piece))
             end++;
-        channel_pull(&exchange->channel, exchange->transfers + first, end - first, failure);
+        receiver_pull(&exchange->receiver, exchange->transfers + first, end - first, failure);
         if (end < exchange->transfer_count)
             piece_apply(exchange->transfers[end].piece, write->dataset->grid.element_bytes, write->source,
                         exchange->transfers[end].to, failure);
@@ -306,9 +306,9 @@ void exchange_round(struct exchange *exchange, struct round *round, struct failu
     round->pieces.count = 0;
     arena_free(&round->pieces.arena);
 
-    channel_begin(&exchange->channel, round->number, routes, route_count, claims, failure);
+    receiver_begin(&exchange->receiver, round->number, routes, route_count, claims, failure);
     if (!failure->failed && collect_pieces(exchange, routes, route_count, failure) &&
         examine_all(exchange, failure) && assign_memory(exchange, failure) && start_chunks(exchange, failure))
         apply_pieces(exchange, failure);
-    channel_end(&exchange->channel, failure);
+    receiver_end(&exchange->receiver, failure);
 }

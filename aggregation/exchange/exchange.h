@@ -8,7 +8,7 @@
 
 struct exchange {
     struct write *write;
-    struct channel channel;
+    struct receiver receiver;
     size_t next_route;
 
     /* Of the present round. */

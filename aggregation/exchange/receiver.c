@@ -29,8 +29,8 @@ struct cursor {
     uint64_t skipped;
 };
 
-bool channel_open(struct channel *channel, const struct dataset *dataset, const struct plan *plan,
-                  struct source *source, struct buffer *memory, struct failure *failure)
+bool receiver_open(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
+                   struct source *source, struct buffer *memory, struct failure *failure)
 {
     const struct file *file = dataset->file;
     const size_t others = (size_t)file->team.size - 1;
@@ -39,42 +39,42 @@ bool channel_open(struct channel *channel, const struct dataset *dataset, const 
     const size_t fragment_bytes = smaller(smaller(file->settings.fragment_bytes, affordable), GIB);
     size_t writers = 0;
 
-    *channel = (struct channel){0};
+    *receiver = (struct receiver){0};
     if (!buffer_reserve(memory, others ? 2 * FRAGMENT_SLOTS * fragment_bytes : 0, 0, failure))
         return false;
-    channel->supply = (struct supply){.team = &file->team,
-                                      .source = source,
-                                      .element_bytes = dataset->grid.element_bytes,
-                                      .fragment_bytes = fragment_bytes,
-                                      .slots = memory->bytes};
-    channel->slots = memory->bytes + (others ? FRAGMENT_SLOTS * fragment_bytes : 0);
+    receiver->sender = (struct sender){.team = &file->team,
+                                       .source = source,
+                                       .element_bytes = dataset->grid.element_bytes,
+                                       .fragment_bytes = fragment_bytes,
+                                       .slots = memory->bytes};
+    receiver->slots = memory->bytes + (others ? FRAGMENT_SLOTS * fragment_bytes : 0);
 
     for (size_t i = 0; i < plan->owned_count; i++)
         writers += plan->owned[i].writers;
-    channel->writers = failure_calloc(failure, smaller(writers, others), sizeof *channel->writers);
-    return channel->writers && supply_open(&channel->supply, smaller(plan->route_count, others), failure);
+    receiver->writers = failure_calloc(failure, smaller(writers, others), sizeof *receiver->writers);
+    return receiver->writers && sender_open(&receiver->sender, smaller(plan->route_count, others), failure);
 }
 
-void channel_close(struct channel *channel)
+void receiver_close(struct receiver *receiver)
 {
-    supply_close(&channel->supply);
-    free(channel->writers);
+    sender_close(&receiver->sender);
+    free(receiver->writers);
 }
 
-void channel_begin(struct channel *channel, size_t round, struct route *routes, size_t route_count,
-                   uint64_t claims, struct failure *failure)
+void receiver_begin(struct receiver *receiver, size_t round, struct route *routes, size_t route_count,
+                    uint64_t claims, struct failure *failure)
 {
     /* A writer may be one round ahead of an owner, but not two: a commit comes between. */
     const int tag = round % 2 ? TAG_OFFER_ODD : TAG_OFFER_EVEN;
 
-    supply_begin(&channel->supply, routes, route_count, tag, failure);
-    for (channel->writer_count = 0; claims > 0;) {
-        struct writer *writer = &channel->writers[channel->writer_count++];
+    sender_begin(&receiver->sender, routes, route_count, tag, failure);
+    for (receiver->writer_count = 0; claims > 0;) {
+        struct writer *writer = &receiver->writers[receiver->writer_count++];
         MPI_Request request;
         writer->offer = (struct offer){.chunks = claims}; /* ends the loop if MPI fails */
-        supply_receive(&channel->supply, &writer->offer, sizeof writer->offer, MPI_ANY_SOURCE, tag, &request,
+        sender_receive(&receiver->sender, &writer->offer, sizeof writer->offer, MPI_ANY_SOURCE, tag, &request,
                        failure);
-        writer->rank = supply_wait(&channel->supply, &request, failure);
+        writer->rank = sender_wait(&receiver->sender, &request, failure);
         claims -= writer->offer.chunks;
     }
 }
@@ -116,22 +116,22 @@ static unsigned char *place_of(const struct fragment *fragment, size_t element_b
     return transfer->to + (piece ? piece->chunk_origin * element_bytes : 0) + fragment->skipped;
 }
 
-static void ask_for(struct channel *channel, struct fragment *fragment, unsigned char *slot,
+static void ask_for(struct receiver *receiver, struct fragment *fragment, unsigned char *slot,
                     struct cursor *cursor, struct failure *failure)
 {
-    const struct supply *supply = &channel->supply;
+    const struct sender *sender = &receiver->sender;
     const int rank = cursor->transfer->rank;
 
     fragment->transfer = cursor->transfer;
     fragment->skipped = cursor->skipped;
     fragment->ask.position = cursor->transfer->position + cursor->skipped;
-    fragment->ask.bytes = take_fragment(cursor, supply->fragment_bytes);
+    fragment->ask.bytes = take_fragment(cursor, sender->fragment_bytes);
 
-    unsigned char *place = place_of(fragment, supply->element_bytes);
+    unsigned char *place = place_of(fragment, sender->element_bytes);
     fragment->slot = place ? NULL : slot;
-    supply_receive(supply, place ? place : slot, fragment->ask.bytes, rank, TAG_FRAGMENT, &fragment->received,
+    sender_receive(sender, place ? place : slot, fragment->ask.bytes, rank, TAG_FRAGMENT, &fragment->received,
                    failure);
-    supply_send(supply, &fragment->ask, sizeof fragment->ask, rank, TAG_REQUEST, &fragment->asked, failure);
+    sender_send(sender, &fragment->ask, sizeof fragment->ask, rank, TAG_REQUEST, &fragment->asked, failure);
 }
 
 static void unpack(const struct fragment *fragment, size_t element_bytes)
@@ -149,8 +149,8 @@ static void unpack(const struct fragment *fragment, size_t element_bytes)
     }
 }
 
-void channel_pull(struct channel *channel, const struct transfer *transfers, size_t count,
-                  struct failure *failure)
+void receiver_pull(struct receiver *receiver, const struct transfer *transfers, size_t count,
+                   struct failure *failure)
 {
     struct fragment fragments[FRAGMENT_SLOTS];
     struct cursor cursor = {transfers, count ? transfers + count : transfers, 0};
@@ -158,26 +158,26 @@ void channel_pull(struct channel *channel, const struct transfer *transfers, siz
     for (size_t asked = 0, received = 0; cursor.transfer != cursor.end || received < asked; received++) {
         for (; cursor.transfer != cursor.end && asked < received + FRAGMENT_SLOTS; asked++) {
             const size_t slot = asked % FRAGMENT_SLOTS;
-            ask_for(channel, &fragments[slot], channel->slots + slot * channel->supply.fragment_bytes,
+            ask_for(receiver, &fragments[slot], receiver->slots + slot * receiver->sender.fragment_bytes,
                     &cursor, failure);
         }
         struct fragment *oldest = &fragments[received % FRAGMENT_SLOTS];
-        supply_wait(&channel->supply, &oldest->asked, failure);
-        supply_wait(&channel->supply, &oldest->received, failure);
+        sender_wait(&receiver->sender, &oldest->asked, failure);
+        sender_wait(&receiver->sender, &oldest->received, failure);
         if (oldest->slot)
-            unpack(oldest, channel->supply.element_bytes);
+            unpack(oldest, receiver->sender.element_bytes);
     }
 }
 
-void channel_end(struct channel *channel, struct failure *failure)
+void receiver_end(struct receiver *receiver, struct failure *failure)
 {
     static const struct ask done = {0};
 
-    for (size_t i = 0; i < channel->writer_count; i++) {
+    for (size_t i = 0; i < receiver->writer_count; i++) {
         MPI_Request request;
-        supply_send(&channel->supply, &done, sizeof done, channel->writers[i].rank, TAG_REQUEST, &request,
+        sender_send(&receiver->sender, &done, sizeof done, receiver->writers[i].rank, TAG_REQUEST, &request,
                     failure);
-        supply_wait(&channel->supply, &request, failure);
+        sender_wait(&receiver->sender, &request, failure);
     }
-    supply_end(&channel->supply, failure);
+    sender_end(&receiver->sender, failure);
 }

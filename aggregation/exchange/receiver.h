@@ -14,8 +14,8 @@ struct transfer {
     const struct piece *piece; /* the range is its data, and `to` its raw chunk; or NULL for plain bytes */
 };
 
-struct channel {
-    struct supply supply;
+struct receiver {
+    struct sender sender;
     unsigned char *slots;
     struct writer {
         int rank;
@@ -24,23 +24,23 @@ struct channel {
     size_t writer_count;
 };
 
-/* `memory` is for the fragments, and outlives the channel. Call channel_close() whatever the result. */
-bool channel_open(struct channel *channel, const struct dataset *dataset, const struct plan *plan,
-                  struct source *source, struct buffer *memory, struct failure *failure);
-void channel_close(struct channel *channel);
+/* `memory` is for the fragments, and outlives the receiver. Call receiver_close() whatever the result. */
+bool receiver_open(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
+                   struct source *source, struct buffer *memory, struct failure *failure);
+void receiver_close(struct receiver *receiver);
 
 /*
- * Every rank calls channel_begin() and channel_end() in every round, failed or not, but talks only to
+ * Every rank calls receiver_begin() and receiver_end() in every round, failed or not, but talks only to
  * the ranks with which it shares chunks. `claims` is the sum, over this rank's chunks, of their other
  * writers.
  */
-void channel_begin(struct channel *channel, size_t round, struct route *routes, size_t route_count,
-                   uint64_t claims, struct failure *failure);
+void receiver_begin(struct receiver *receiver, size_t round, struct route *routes, size_t route_count,
+                    uint64_t claims, struct failure *failure);
 
 /* The transfers take effect in order. */
-void channel_pull(struct channel *channel, const struct transfer *transfers, size_t count,
-                  struct failure *failure);
+void receiver_pull(struct receiver *receiver, const struct transfer *transfers, size_t count,
+                   struct failure *failure);
 
-void channel_end(struct channel *channel, struct failure *failure);
+void receiver_end(struct receiver *receiver, struct failure *failure);
 
 #endif

@@ -35,7 +35,7 @@ struct write {
     struct dataset *dataset;
     struct source *source;
     struct plan plan;
-    struct coder coder;
+    struct chunk_filter filter;
     unsigned threads;
 };
 

@@ -22,7 +22,7 @@ struct ask {
     uint64_t bytes;
 };
 
-struct supply {
+struct sender {
     const struct team *team;
     struct source *source;
     size_t element_bytes;
@@ -40,26 +40,26 @@ struct supply {
 };
 
 /* The first five fields are set and the rest zeroed. Room for streams to `owners` ranks at a time. */
-bool supply_open(struct supply *supply, size_t owners, struct failure *failure);
-void supply_close(struct supply *supply);
+bool sender_open(struct sender *sender, size_t owners, struct failure *failure);
+void sender_close(struct sender *sender);
 
 /*
  * Offers the pieces of a round's routes that other ranks own. Here and below a failure is recorded,
  * and the conversation goes on to its end.
  */
-void supply_begin(struct supply *supply, struct route *routes, size_t count, int offer_tag,
+void sender_begin(struct sender *sender, struct route *routes, size_t count, int offer_tag,
                   struct failure *failure);
 
 /* MPI_Isend and MPI_Irecv of bytes. After a failure `request` is null, and so is not waited for. */
-void supply_send(const struct supply *supply, const void *data, size_t bytes, int rank, int tag,
+void sender_send(const struct sender *sender, const void *data, size_t bytes, int rank, int tag,
                  MPI_Request *request, struct failure *failure);
-void supply_receive(const struct supply *supply, void *data, size_t bytes, int rank, int tag,
+void sender_receive(const struct sender *sender, void *data, size_t bytes, int rank, int tag,
                     MPI_Request *request, struct failure *failure);
 
 /* Answers owners until `awaited` completes, and gives the rank at its other end. */
-int supply_wait(struct supply *supply, MPI_Request *awaited, struct failure *failure);
+int sender_wait(struct sender *sender, MPI_Request *awaited, struct failure *failure);
 
 /* Answers owners until all are done. */
-void supply_end(struct supply *supply, struct failure *failure);
+void sender_end(struct sender *sender, struct failure *failure);
 
 #endif

@@ -19,14 +19,14 @@ static struct worker {
 
 static struct buffer loaded;
 
-void coder_close(struct coder *coder)
+void chunk_filter_close(struct chunk_filter *filter)
 {
-    foreign_close(&coder->foreign);
+    hdf5_filters_close(&filter->hdf5_filters);
 }
 
-unsigned coder_threads(const struct coder *coder, size_t chunks)
+unsigned chunk_filter_threads(const struct chunk_filter *filter, size_t chunks)
 {
-    const struct dataset *dataset = coder->dataset;
+    const struct dataset *dataset = filter->dataset;
     const size_t chunk_bytes = dataset->grid.chunk_bytes;
     const unsigned allowed =
         dataset->file->settings.threads ? dataset->file->settings.threads : dataset->file->threads;
@@ -34,15 +34,16 @@ unsigned coder_threads(const struct coder *coder, size_t chunks)
     uint64_t affordable =
         dataset->file->settings.buffer_bytes / WORKERS_SHARE / (CHUNKS_PER_WORKER * chunk_bytes);
 
-    return dataset->foreign ? 1 : (unsigned)larger(1, smaller(allowed, smaller(useful, affordable)));
+    return dataset->needs_hdf5_filters ? 1
+                                       : (unsigned)larger(1, smaller(allowed, smaller(useful, affordable)));
 }
 
-size_t coder_bound(const struct coder *coder)
+size_t chunk_filter_bound(const struct chunk_filter *filter)
 {
-    const size_t chunk_bytes = coder->dataset->grid.chunk_bytes;
-    return coder->dataset->foreign
+    const size_t chunk_bytes = filter->dataset->grid.chunk_bytes;
+    return filter->dataset->needs_hdf5_filters
                ? chunk_bytes
-               : larger(chunk_bytes, pipeline_bound(&coder->dataset->pipeline, chunk_bytes));
+               : larger(chunk_bytes, pipeline_bound(&filter->dataset->pipeline, chunk_bytes));
 }
 
 static struct pipeline_state *state_of(unsigned worker, struct failure *failure)
@@ -54,31 +55,33 @@ static struct pipeline_state *state_of(unsigned worker, struct failure *failure)
     return workers[worker].state;
 }
 
-bool coder_encode(struct coder *coder, unsigned worker, uint64_t chunk, const void *raw, struct buffer *out,
-                  size_t offset, size_t *stored_bytes, uint32_t *mask, struct failure *failure)
+bool chunk_filter_encode(struct chunk_filter *filter, unsigned worker, uint64_t chunk, const void *raw,
+                         struct buffer *out, size_t offset, size_t *stored_bytes, uint32_t *mask,
+                         struct failure *failure)
 {
-    const struct dataset *dataset = coder->dataset;
+    const struct dataset *dataset = filter->dataset;
 
     *mask = 0;
-    if (!buffer_reserve(out, offset + coder_bound(coder), offset, failure))
+    if (!buffer_reserve(out, offset + chunk_filter_bound(filter), offset, failure))
         return false;
     if (dataset_chunk_is_raw(dataset, chunk)) {
         *stored_bytes = dataset->grid.chunk_bytes;
         memcpy(out->bytes + offset, raw, *stored_bytes);
         return true;
     }
-    if (dataset->foreign)
-        return foreign_encode(&coder->foreign, dataset, raw, out, offset, stored_bytes, mask, failure);
+    if (dataset->needs_hdf5_filters)
+        return hdf5_filters_encode(&filter->hdf5_filters, dataset, raw, out, offset, stored_bytes, mask,
+                                   failure);
 
     struct pipeline_state *state = state_of(worker, failure);
     return state && pipeline_encode(&dataset->pipeline, state, raw, dataset->grid.chunk_bytes,
                                     out->bytes + offset, stored_bytes, failure);
 }
 
-static bool decode(struct coder *coder, unsigned worker, uint64_t chunk, const void *stored,
+static bool decode(struct chunk_filter *filter, unsigned worker, uint64_t chunk, const void *stored,
                    size_t stored_bytes, uint32_t mask, void *raw, struct failure *failure)
 {
-    const struct dataset *dataset = coder->dataset;
+    const struct dataset *dataset = filter->dataset;
 
     if (dataset_chunk_is_raw(dataset, chunk)) {
         if (stored_bytes != dataset->grid.chunk_bytes)
@@ -86,41 +89,41 @@ static bool decode(struct coder *coder, unsigned worker, uint64_t chunk, const v
         memcpy(raw, stored, stored_bytes);
         return true;
     }
-    if (dataset->foreign)
-        return foreign_decode(&coder->foreign, dataset, stored, stored_bytes, mask, raw, failure);
+    if (dataset->needs_hdf5_filters)
+        return hdf5_filters_decode(&filter->hdf5_filters, dataset, stored, stored_bytes, mask, raw, failure);
 
     struct pipeline_state *state = state_of(worker, failure);
     return state && pipeline_decode(&dataset->pipeline, state, mask, stored, stored_bytes, raw,
                                     dataset->grid.chunk_bytes, failure);
 }
 
-bool coder_decode(struct coder *coder, unsigned worker, uint64_t chunk, const void *stored,
-                  size_t stored_bytes, uint32_t mask, void *raw, struct failure *failure)
+bool chunk_filter_decode(struct chunk_filter *filter, unsigned worker, uint64_t chunk, const void *stored,
+                         size_t stored_bytes, uint32_t mask, void *raw, struct failure *failure)
 {
     struct failure cause = {0};
-    return decode(coder, worker, chunk, stored, stored_bytes, mask, raw, &cause) ||
+    return decode(filter, worker, chunk, stored, stored_bytes, mask, raw, &cause) ||
            FAILURE(failure, "cannot unfilter old chunk %" PRIu64 ": %s", chunk, cause.cause);
 }
 
-bool coder_load(struct coder *coder, uint64_t chunk, const struct extent *extent, void *raw,
-                struct failure *failure)
+bool chunk_filter_load(struct chunk_filter *filter, uint64_t chunk, const struct extent *extent, void *raw,
+                       struct failure *failure)
 {
     if (extent->bytes == 0) {
-        dataset_blank(coder->dataset, raw);
+        dataset_blank(filter->dataset, raw);
         return true;
     }
     return buffer_reserve(&loaded, extent->bytes, 0, failure) &&
-           storage_read(coder->dataset, extent, loaded.bytes, failure) &&
-           coder_decode(coder, 0, chunk, loaded.bytes, extent->bytes, extent->mask, raw, failure);
+           chunk_index_read(filter->dataset, extent, loaded.bytes, failure) &&
+           chunk_filter_decode(filter, 0, chunk, loaded.bytes, extent->bytes, extent->mask, raw, failure);
 }
 
-void *coder_scratch(const struct coder *coder, unsigned worker, struct failure *failure)
+void *chunk_filter_scratch(const struct chunk_filter *filter, unsigned worker, struct failure *failure)
 {
     struct buffer *scratch = &workers[worker].scratch;
-    return buffer_reserve(scratch, coder->dataset->grid.chunk_bytes, 0, failure) ? scratch->bytes : NULL;
+    return buffer_reserve(scratch, filter->dataset->grid.chunk_bytes, 0, failure) ? scratch->bytes : NULL;
 }
 
-void coder_release_memory(void)
+void chunk_filter_release_memory(void)
 {
     for (size_t i = 0; i < COUNT_OF(workers); i++) {
         if (workers[i].state)

@@ -68,33 +68,36 @@ static hid_t reopen_with_real_filters(hid_t draft, const struct dataset *dataset
     if (image &&
         real_hdf5_check(h5.Fget_file_image(draft, image, (size_t)bytes), "copying a scratch file", failure) &&
         replace_placeholders(image, (size_t)bytes, dataset, failure))
-        file = scratch_open(image, (size_t)bytes, failure);
+        file = memory_file_open(image, (size_t)bytes, failure);
     free(image);
     return file;
 }
 
-static bool open_file(struct foreign *foreign, const struct dataset *dataset, struct failure *failure)
+static bool open_file(struct hdf5_filters *hdf5_filters, const struct dataset *dataset,
+                      struct failure *failure)
 {
-    foreign_close(foreign);
-    foreign->type = h5.Tcopy(dataset->id);
-    if (!real_hdf5_check(foreign->type, "copying the dataset's type", failure))
+    hdf5_filters_close(hdf5_filters);
+    hdf5_filters->type = h5.Tcopy(dataset->id);
+    if (!real_hdf5_check(hdf5_filters->type, "copying the dataset's type", failure))
         return false;
 
-    hid_t draft = scratch_open(NULL, 0, failure);
-    if (draft >= 0 && create_with_placeholders(draft, foreign->type, dataset, failure))
-        foreign->file = reopen_with_real_filters(draft, dataset, failure);
+    hid_t draft = memory_file_open(NULL, 0, failure);
+    if (draft >= 0 && create_with_placeholders(draft, hdf5_filters->type, dataset, failure))
+        hdf5_filters->file = reopen_with_real_filters(draft, dataset, failure);
     real_hdf5_release(draft);
-    return foreign->file > 0;
+    return hdf5_filters->file > 0;
 }
 
 /* Each use opens the dataset anew, because HDF5 remembers the filter mask of the last chunk. */
-static hid_t open_dataset(struct foreign *foreign, const struct dataset *dataset, struct failure *failure)
+static hid_t open_dataset(struct hdf5_filters *hdf5_filters, const struct dataset *dataset,
+                          struct failure *failure)
 {
-    if (foreign->file <= 0 && !open_file(foreign, dataset, failure))
+    if (hdf5_filters->file <= 0 && !open_file(hdf5_filters, dataset, failure))
         return H5I_INVALID_HID;
 
     hid_t list = h5.Pcreate(*h5.dataset_access);
-    hid_t id = h5.Pset_chunk_cache(list, 0, 0, 0) < 0 ? -1 : h5.Dopen2(foreign->file, DATASET_NAME, list);
+    hid_t id =
+        h5.Pset_chunk_cache(list, 0, 0, 0) < 0 ? -1 : h5.Dopen2(hdf5_filters->file, DATASET_NAME, list);
     real_hdf5_check(id, "opening a scratch dataset", failure);
     real_hdf5_release(list);
     return id;
@@ -106,16 +109,16 @@ static herr_t drop_chunk(hid_t id, const struct dataset *dataset)
     return h5.Dset_extent(id, origin) < 0 ? -1 : h5.Dset_extent(id, dataset->grid.chunk);
 }
 
-bool foreign_encode(struct foreign *foreign, const struct dataset *dataset, const void *raw,
-                    struct buffer *out, size_t offset, size_t *stored_bytes, uint32_t *mask,
-                    struct failure *failure)
+bool hdf5_filters_encode(struct hdf5_filters *hdf5_filters, const struct dataset *dataset, const void *raw,
+                         struct buffer *out, size_t offset, size_t *stored_bytes, uint32_t *mask,
+                         struct failure *failure)
 {
-    hid_t id = open_dataset(foreign, dataset, failure);
+    hid_t id = open_dataset(hdf5_filters, dataset, failure);
     uint64_t bytes = 0;
     bool encoded =
         id >= 0 && real_hdf5_check(drop_chunk(id, dataset), "emptying a scratch dataset", failure) &&
-        real_hdf5_check(h5.Dwrite(id, foreign->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, raw), "a filter failed",
-                        failure) &&
+        real_hdf5_check(h5.Dwrite(id, hdf5_filters->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, raw),
+                        "a filter failed", failure) &&
         real_hdf5_check(h5.Dget_chunk_storage_size(id, origin, &bytes), "a filter failed", failure) &&
         buffer_reserve(out, offset + bytes, offset, failure) &&
         real_hdf5_check(real_hdf5_read_chunk(id, origin, mask, out->bytes + offset, bytes),
@@ -126,10 +129,10 @@ bool foreign_encode(struct foreign *foreign, const struct dataset *dataset, cons
     return encoded;
 }
 
-bool foreign_decode(struct foreign *foreign, const struct dataset *dataset, const void *stored,
-                    size_t stored_bytes, uint32_t mask, void *raw, struct failure *failure)
+bool hdf5_filters_decode(struct hdf5_filters *hdf5_filters, const struct dataset *dataset, const void *stored,
+                         size_t stored_bytes, uint32_t mask, void *raw, struct failure *failure)
 {
-    hid_t id = open_dataset(foreign, dataset, failure);
+    hid_t id = open_dataset(hdf5_filters, dataset, failure);
     bool placed = id >= 0 &&
                   real_hdf5_check(drop_chunk(id, dataset), "emptying a scratch dataset", failure) &&
                   real_hdf5_check(h5.Dwrite_chunk(id, H5P_DEFAULT, mask, origin, stored_bytes, stored),
@@ -138,16 +141,17 @@ bool foreign_decode(struct foreign *foreign, const struct dataset *dataset, cons
     if (!placed)
         return false;
 
-    id = open_dataset(foreign, dataset, failure);
-    bool decoded = id >= 0 && real_hdf5_check(h5.Dread(id, foreign->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, raw),
-                                              "a filter failed", failure);
+    id = open_dataset(hdf5_filters, dataset, failure);
+    bool decoded =
+        id >= 0 && real_hdf5_check(h5.Dread(id, hdf5_filters->type, H5S_ALL, H5S_ALL, H5P_DEFAULT, raw),
+                                   "a filter failed", failure);
     real_hdf5_release(id);
     return decoded;
 }
 
-void foreign_close(struct foreign *foreign)
+void hdf5_filters_close(struct hdf5_filters *hdf5_filters)
 {
-    real_hdf5_release(foreign->type);
-    real_hdf5_release(foreign->file);
-    *foreign = (struct foreign){0};
+    real_hdf5_release(hdf5_filters->type);
+    real_hdf5_release(hdf5_filters->file);
+    *hdf5_filters = (struct hdf5_filters){0};
 }

@@ -5,17 +5,17 @@
 #include "aggregation/engine/dataset.h"
 
 /* Starts zeroed, and opens on first use. */
-struct foreign {
+struct hdf5_filters {
     hid_t file;
     hid_t type;
 };
 
-/* As coder_encode() and coder_decode(). */
-bool foreign_encode(struct foreign *foreign, const struct dataset *dataset, const void *raw,
-                    struct buffer *out, size_t offset, size_t *stored_bytes, uint32_t *mask,
-                    struct failure *failure);
-bool foreign_decode(struct foreign *foreign, const struct dataset *dataset, const void *stored,
-                    size_t stored_bytes, uint32_t mask, void *raw, struct failure *failure);
-void foreign_close(struct foreign *foreign);
+/* As chunk_filter_encode() and chunk_filter_decode(). */
+bool hdf5_filters_encode(struct hdf5_filters *hdf5_filters, const struct dataset *dataset, const void *raw,
+                         struct buffer *out, size_t offset, size_t *stored_bytes, uint32_t *mask,
+                         struct failure *failure);
+bool hdf5_filters_decode(struct hdf5_filters *hdf5_filters, const struct dataset *dataset, const void *stored,
+                         size_t stored_bytes, uint32_t mask, void *raw, struct failure *failure);
+void hdf5_filters_close(struct hdf5_filters *hdf5_filters);
 
 #endif

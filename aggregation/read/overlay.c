@@ -14,7 +14,7 @@ enum { NEWEST_SHARE = 4, NEWEST_GROWTH = 4 };
 
 /* Goes through the chunks that have pending writes, in order, and works out what each would hold. */
 struct overlay {
-    struct coder coder;
+    struct chunk_filter filter;
     struct journal *journal;
     struct journal_window window;
     size_t next; /* in the window */
@@ -33,7 +33,7 @@ struct overlay {
 static bool start(struct overlay *overlay, const struct dataset *dataset, const struct pieces *wanted,
                   struct failure *failure)
 {
-    *overlay = (struct overlay){.coder = {.dataset = dataset}, .window = {dataset, wanted}};
+    *overlay = (struct overlay){.filter = {.dataset = dataset}, .window = {dataset, wanted}};
     if (!dataset->file->journal || (wanted && wanted->count == 0))
         return true;
     if (!journal_scan_update(dataset->file, failure))
@@ -48,7 +48,7 @@ static bool stop(struct overlay *overlay, const struct failure *failure)
     journal_window_free(&overlay->window);
     buffer_free(&overlay->stored);
     buffer_free(&overlay->bitmap);
-    coder_close(&overlay->coder);
+    chunk_filter_close(&overlay->filter);
     return !failure->failed;
 }
 
@@ -89,7 +89,7 @@ static bool read_prefiltered(const struct overlay *overlay, struct buffer *store
 static bool find_room(struct overlay *overlay, struct failure *failure)
 {
     if (!overlay->raw)
-        overlay->raw = coder_scratch(&overlay->coder, 0, failure);
+        overlay->raw = chunk_filter_scratch(&overlay->filter, 0, failure);
     return overlay->raw != NULL;
 }
 
@@ -104,19 +104,20 @@ static bool make_raw(struct overlay *overlay, struct failure *failure)
         return false;
     struct extent old;
     if (in_file)
-        return storage_locate(overlay->coder.dataset, overlay->chunk, &old, failure) &&
-               coder_load(&overlay->coder, overlay->chunk, &old, overlay->raw, failure);
+        return chunk_index_locate(overlay->filter.dataset, overlay->chunk, &old, failure) &&
+               chunk_filter_load(&overlay->filter, overlay->chunk, &old, overlay->raw, failure);
     return read_prefiltered(overlay, &overlay->stored, failure) &&
-           coder_decode(&overlay->coder, 0, overlay->chunk, overlay->stored.bytes, overlay->prefiltered.bytes,
-                        overlay->prefiltered.filter_mask, overlay->raw, failure);
+           chunk_filter_decode(&overlay->filter, 0, overlay->chunk, overlay->stored.bytes,
+                               overlay->prefiltered.bytes, overlay->prefiltered.filter_mask, overlay->raw,
+                               failure);
 }
 
 static bool make_stored(struct overlay *overlay, struct buffer *stored, size_t *bytes, uint32_t *mask,
                         struct failure *failure)
 {
     if (overlay->state == AS_RAW)
-        return coder_encode(&overlay->coder, 0, overlay->chunk, overlay->raw, stored, 0, bytes, mask,
-                            failure);
+        return chunk_filter_encode(&overlay->filter, 0, overlay->chunk, overlay->raw, stored, 0, bytes, mask,
+                                   failure);
     *bytes = overlay->prefiltered.bytes;
     *mask = overlay->prefiltered.filter_mask;
     return read_prefiltered(overlay, stored, failure);
@@ -124,7 +125,7 @@ static bool make_stored(struct overlay *overlay, struct buffer *stored, size_t *
 
 static bool apply(struct overlay *overlay, const struct piece *piece, struct failure *failure)
 {
-    const struct dataset *dataset = overlay->coder.dataset;
+    const struct dataset *dataset = overlay->filter.dataset;
 
     overlay->last = *piece;
     if (piece_is_prefiltered(piece)) {
@@ -178,7 +179,7 @@ static bool resume(struct overlay *overlay, const struct journal_memo *memo, str
 /* Turns the memo to the one chunk of a read. NULL if the read has more, or the chunk is too large. */
 static const struct journal_memo *turn_memo(const struct overlay *overlay, const struct pieces *wanted)
 {
-    const struct dataset *dataset = overlay->coder.dataset;
+    const struct dataset *dataset = overlay->filter.dataset;
 
     if (!overlay->journal || wanted->count != 1 ||
         dataset->grid.chunk_bytes > dataset->file->settings.buffer_bytes / MEMO_SHARE)
@@ -195,7 +196,7 @@ static const struct journal_memo *turn_memo(const struct overlay *overlay, const
 /* build() for a read of one chunk. Without it, small writes and reads in turn would take quadratic time. */
 static bool build_with_memo(struct overlay *overlay, uint64_t chunk, struct failure *failure)
 {
-    const struct dataset *dataset = overlay->coder.dataset;
+    const struct dataset *dataset = overlay->filter.dataset;
     struct journal_memo *memo = journal_scan_memo(overlay->journal);
     const bool known = memo->valid;
 
@@ -340,7 +341,7 @@ static bool correct_size(struct overlay *overlay, uint64_t *total, struct failur
         struct extent old;
         uint32_t mask;
         if (!build(overlay, piece->chunk, failure) ||
-            !storage_locate(overlay->coder.dataset, overlay->chunk, &old, failure))
+            !chunk_index_locate(overlay->filter.dataset, overlay->chunk, &old, failure))
             return false;
 
         size_t bytes = overlay->prefiltered.bytes;
@@ -377,7 +378,7 @@ static bool count_new(struct overlay *overlay, uint64_t *count, struct failure *
         struct extent old;
         if (piece->chunk == previous)
             continue;
-        if (!storage_locate(overlay->coder.dataset, piece->chunk, &old, failure))
+        if (!chunk_index_locate(overlay->filter.dataset, piece->chunk, &old, failure))
             return false;
         *count += old.bytes == 0;
         previous = piece->chunk;

@@ -26,7 +26,7 @@ static struct convertor in_sequence(const struct request *request, const struct 
 static void transfer(const struct request *request, const struct piece *piece, uint64_t position,
                      unsigned char *packed, size_t bytes)
 {
-    const struct conversion *conversion = &request->conversion;
+    const struct type_conversion *conversion = &request->conversion;
     struct convertor sequence = in_sequence(request, piece, 0, position);
     struct convertor memory =
         convertor_make(request->memory_layout, request->memory_origin, conversion->memory_bytes);
@@ -59,7 +59,7 @@ static bool read_piece(struct source *source, const struct piece *piece, uint64_
                        size_t bytes, struct failure *failure)
 {
     struct request *request = (struct request *)source;
-    struct conversion *conversion = &request->conversion;
+    struct type_conversion *conversion = &request->conversion;
 
     TRACE(LOG_PACK, "chunk=%" PRIu64 " position=%" PRIu64 " bytes=%zu", piece->chunk, position, bytes);
     if (!conversion->needed) {
@@ -73,7 +73,7 @@ static bool read_piece(struct source *source, const struct piece *piece, uint64_
         const size_t taken = smaller(bytes, count * conversion->file_bytes - skipped);
         gather(request, piece, position / conversion->file_bytes * conversion->memory_bytes,
                conversion->batch.bytes, count * conversion->memory_bytes);
-        if (!conversion_run(conversion, count, failure))
+        if (!type_conversion_run(conversion, count, failure))
             return false;
         out = mempcpy(out, conversion->batch.bytes + skipped, taken);
         position += taken;
@@ -98,7 +98,7 @@ static const void *peek_piece(const struct source *source, const struct piece *p
 bool request_deliver(struct request *request, const struct piece *piece, const void *raw,
                      struct failure *failure)
 {
-    struct conversion *conversion = &request->conversion;
+    struct type_conversion *conversion = &request->conversion;
     struct convertor in_chunk = convertor_make(piece->in_chunk, piece->chunk_origin, conversion->file_bytes);
     const size_t batch_elements =
         conversion->needed ? conversion->batch_elements : divide_up(32 * KIB, conversion->file_bytes);
@@ -109,7 +109,7 @@ bool request_deliver(struct request *request, const struct piece *piece, const v
     for (uint64_t done = 0; done < piece->in_chunk->elements; done += batch_elements) {
         const size_t count = smaller(batch_elements, piece->in_chunk->elements - done);
         convertor_pack(&in_chunk, raw, conversion->batch.bytes, count * conversion->file_bytes);
-        if (conversion->needed && !conversion_run(conversion, count, failure))
+        if (conversion->needed && !type_conversion_run(conversion, count, failure))
             return false;
         transfer(request, piece, done * conversion->memory_bytes, conversion->batch.bytes,
                  count * conversion->memory_bytes);
@@ -188,8 +188,8 @@ bool request_open(struct request *request, struct dataset *dataset, const struct
         return false;
     if (elements > 0 && !arguments->buffer)
         return FAILURE(failure, "the buffer is NULL, but %" PRIu64 " elements are selected", elements);
-    if (!conversion_open(&request->conversion, dataset->id, arguments->memory_type, arguments->transfer_list,
-                         direction, elements, failure))
+    if (!type_conversion_open(&request->conversion, dataset->id, arguments->memory_type,
+                              arguments->transfer_list, direction, elements, failure))
         return false;
 
     request->bytes = elements * dataset->grid.element_bytes;
@@ -203,7 +203,7 @@ bool request_open(struct request *request, struct dataset *dataset, const struct
 
 void request_close(struct request *request)
 {
-    conversion_close(&request->conversion);
+    type_conversion_close(&request->conversion);
     selection_free(&request->in_memory);
     pieces_free(&request->pieces);
 }

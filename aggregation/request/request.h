@@ -27,7 +27,7 @@ struct request {
     struct strided_layout memory_storage;
     const struct layout *memory_layout;
     uint64_t memory_origin;
-    struct conversion conversion;
+    struct type_conversion conversion;
 };
 
 /* Local; refreshes the dataset's grid. The request must not move. Call request_close() whatever the result.

@@ -43,7 +43,7 @@ static void flag_kept(uint8_t *kept, hid_t from, hid_t to, bool keep_padding)
 
 /* Padding in the file may be overwritten, which spares reading old chunks; in the program's memory it may
  * not. */
-static bool find_kept(struct conversion *conversion, struct failure *failure)
+static bool find_kept(struct type_conversion *conversion, struct failure *failure)
 {
     const bool reading = conversion->direction == TO_MEMORY;
     const size_t bytes = reading ? conversion->memory_bytes : conversion->file_bytes;
@@ -62,9 +62,9 @@ static bool find_kept(struct conversion *conversion, struct failure *failure)
 }
 
 /* HDF5 applies a transform only on the way to or from a dataset, and to values in the memory type. */
-static bool open_transform(struct conversion *conversion, struct failure *failure)
+static bool open_transform(struct type_conversion *conversion, struct failure *failure)
 {
-    conversion->scratch_file = scratch_open(NULL, 0, failure);
+    conversion->scratch_file = memory_file_open(NULL, 0, failure);
     if (conversion->scratch_file < 0)
         return false;
 
@@ -79,8 +79,9 @@ static bool open_transform(struct conversion *conversion, struct failure *failur
     return opened;
 }
 
-bool conversion_open(struct conversion *conversion, hid_t dataset, hid_t memory_type, hid_t transfer_list,
-                     enum direction direction, uint64_t elements, struct failure *failure)
+bool type_conversion_open(struct type_conversion *conversion, hid_t dataset, hid_t memory_type,
+                          hid_t transfer_list, enum direction direction, uint64_t elements,
+                          struct failure *failure)
 {
     conversion->direction = direction;
     conversion->memory_type = memory_type;
@@ -107,7 +108,7 @@ bool conversion_open(struct conversion *conversion, hid_t dataset, hid_t memory_
     return (same || find_kept(conversion, failure)) && (!transforms || open_transform(conversion, failure));
 }
 
-void conversion_close(struct conversion *conversion)
+void type_conversion_close(struct type_conversion *conversion)
 {
     real_hdf5_release(conversion->scratch_dataset);
     real_hdf5_release(conversion->scratch_file);
@@ -119,7 +120,7 @@ void conversion_close(struct conversion *conversion)
 
 /* The scratch file takes no collective list, and H5Pcopy fails on a transform with an exponent, as in 1e-3.
  */
-static bool write_transformed(const struct conversion *conversion, hid_t space, hid_t part,
+static bool write_transformed(const struct type_conversion *conversion, hid_t space, hid_t part,
                               struct failure *failure)
 {
     const hid_t list = conversion->transfer_list;
@@ -134,7 +135,7 @@ static bool write_transformed(const struct conversion *conversion, hid_t space, 
     return written;
 }
 
-static bool transform(struct conversion *conversion, uint64_t count, struct failure *failure)
+static bool transform(struct type_conversion *conversion, uint64_t count, struct failure *failure)
 {
     if (conversion->scratch_dataset <= 0)
         return true;
@@ -155,7 +156,7 @@ static bool transform(struct conversion *conversion, uint64_t count, struct fail
     return transformed;
 }
 
-static bool convert(struct conversion *conversion, hid_t from, hid_t to, size_t count,
+static bool convert(struct type_conversion *conversion, hid_t from, hid_t to, size_t count,
                     struct failure *failure)
 {
     return real_hdf5_check(h5.Tconvert(from, to, count, conversion->batch.bytes, conversion->background.bytes,
@@ -163,7 +164,7 @@ static bool convert(struct conversion *conversion, hid_t from, hid_t to, size_t 
                            "converting between the memory type and the dataset's", failure);
 }
 
-bool conversion_run(struct conversion *conversion, size_t count, struct failure *failure)
+bool type_conversion_run(struct type_conversion *conversion, size_t count, struct failure *failure)
 {
     if (conversion->direction == TO_FILE)
         return transform(conversion, count, failure) &&

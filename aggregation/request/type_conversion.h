@@ -7,7 +7,7 @@
 
 enum direction { TO_FILE, TO_MEMORY };
 
-struct conversion {
+struct type_conversion {
     bool needed;
     size_t memory_bytes; /* of an element */
     size_t file_bytes;
@@ -24,12 +24,13 @@ struct conversion {
     hid_t scratch_dataset;
 };
 
-/* `conversion` starts zeroed. Call conversion_close() whatever the result. */
-bool conversion_open(struct conversion *conversion, hid_t dataset, hid_t memory_type, hid_t transfer_list,
-                     enum direction direction, uint64_t elements, struct failure *failure);
-void conversion_close(struct conversion *conversion);
+/* `conversion` starts zeroed. Call type_conversion_close() whatever the result. */
+bool type_conversion_open(struct type_conversion *conversion, hid_t dataset, hid_t memory_type,
+                          hid_t transfer_list, enum direction direction, uint64_t elements,
+                          struct failure *failure);
+void type_conversion_close(struct type_conversion *conversion);
 
 /* Converts the first `count` elements of the batch. */
-bool conversion_run(struct conversion *conversion, size_t count, struct failure *failure);
+bool type_conversion_run(struct type_conversion *conversion, size_t count, struct failure *failure);
 
 #endif

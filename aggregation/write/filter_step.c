@@ -23,7 +23,7 @@ static const void *complete_chunk(struct write *write, const struct chunk_record
         const void *in_place = whole ? piece_peek(record->pieces, write->source) : NULL;
         if (in_place)
             return in_place;
-        raw = coder_scratch(&write->coder, worker, failure);
+        raw = chunk_filter_scratch(&write->filter, worker, failure);
         if (!raw)
             return NULL;
         if (!record->complete || grid_is_edge(&dataset->grid, record->claim->chunk))
@@ -36,17 +36,18 @@ static const void *complete_chunk(struct write *write, const struct chunk_record
     return raw;
 }
 
-static bool filter_chunk(struct encode *encode, struct chunk_record *record, unsigned worker,
+static bool filter_chunk(struct filter_step *step, struct chunk_record *record, unsigned worker,
                          struct failure *failure)
 {
-    const struct dataset *dataset = encode->write->dataset;
-    const void *raw = complete_chunk(encode->write, record, worker, failure);
+    const struct dataset *dataset = step->write->dataset;
+    const void *raw = complete_chunk(step->write, record, worker, failure);
     size_t bytes = 0;
 
     if (!raw ||
-        !coder_encode(&encode->write->coder, worker, record->claim->chunk, raw, encode->round->stored,
-                      record->placement->stored_offset, &bytes, &record->placement->fresh.mask, failure) ||
-        !storage_check_size(dataset, bytes, failure))
+        !chunk_filter_encode(&step->write->filter, worker, record->claim->chunk, raw, step->round->stored,
+                             record->placement->stored_offset, &bytes, &record->placement->fresh.mask,
+                             failure) ||
+        !chunk_index_check_size(dataset, bytes, failure))
         return false;
     record->placement->fresh.bytes = (uint32_t)bytes;
     LOG(LOG_FILTER,
@@ -54,18 +55,18 @@ static bool filter_chunk(struct encode *encode, struct chunk_record *record, uns
         " codecs=%s thread=%u",
         dataset->label, record->claim->chunk,
         !record->complete && record->placement->old.bytes ? "merged" : "none", dataset->grid.chunk_bytes,
-        bytes, record->placement->fresh.mask, dataset->foreign ? "hdf5" : "own", worker);
+        bytes, record->placement->fresh.mask, dataset->needs_hdf5_filters ? "hdf5" : "own", worker);
     return true;
 }
 
-static bool take_prefiltered(struct encode *encode, struct chunk_record *record, struct failure *failure)
+static bool take_prefiltered(struct filter_step *step, struct chunk_record *record, struct failure *failure)
 {
     const struct piece *piece = record->pieces;
-    struct source *source = encode->write->source;
-    struct buffer *stored = encode->round->stored;
+    struct source *source = step->write->source;
+    struct buffer *stored = step->round->stored;
 
     record->placement->fresh = (struct extent){0, (uint32_t)piece->bytes, piece->filter_mask};
-    return storage_check_size(encode->write->dataset, piece->bytes, failure) &&
+    return chunk_index_check_size(step->write->dataset, piece->bytes, failure) &&
            buffer_reserve(stored, record->placement->stored_offset + piece->bytes,
                           record->placement->stored_offset, failure) &&
            source->read(source, piece, 0, stored->bytes + record->placement->stored_offset, piece->bytes,
@@ -74,32 +75,33 @@ static bool take_prefiltered(struct encode *encode, struct chunk_record *record,
 
 static bool encode_in_slot(void *context, size_t index, unsigned worker, struct failure *failure)
 {
-    struct encode *encode = context;
-    struct chunk_record *record = &encode->round->records[index];
-    return record->claim->prefiltered || filter_chunk(encode, record, worker, failure);
+    struct filter_step *step = context;
+    struct chunk_record *record = &step->round->records[index];
+    return record->claim->prefiltered || filter_chunk(step, record, worker, failure);
 }
 
 /* Gives each chunk the most room that it can need, and gives the sum. */
-static size_t assign_slots(struct encode *encode)
+static size_t assign_slots(struct filter_step *step)
 {
-    const size_t bound = coder_bound(&encode->write->coder);
+    const size_t bound = chunk_filter_bound(&step->write->filter);
     size_t bytes = 0;
 
-    for (size_t i = 0; i < encode->round->count; i++) {
-        struct chunk_record *record = &encode->round->records[i];
+    for (size_t i = 0; i < step->round->count; i++) {
+        struct chunk_record *record = &step->round->records[i];
         record->placement->stored_offset = bytes;
         bytes += record->claim->prefiltered ? record->claim->bytes : bound;
     }
     return bytes;
 }
 
-void encode_start(struct encode *encode, struct write *write, struct round *round, struct failure *failure)
+void filter_step_start(struct filter_step *step, struct write *write, struct round *round,
+                       struct failure *failure)
 {
-    *encode = (struct encode){.write = write, .round = round};
+    *step = (struct filter_step){.write = write, .round = round};
     if (write->threads > 1 && !failure->failed &&
-        buffer_reserve(round->stored, assign_slots(encode), 0, failure)) {
-        pool_start(&encode->batch, write->threads, encode_in_slot, encode, round->count);
-        encode->started = true;
+        buffer_reserve(round->stored, assign_slots(step), 0, failure)) {
+        pool_start(&step->batch, write->threads, encode_in_slot, step, round->count);
+        step->started = true;
     }
 }
 
@@ -116,41 +118,41 @@ static void close_gaps(struct round *round)
     }
 }
 
-static void join_threads(struct encode *encode, struct failure *failure)
+static void join_threads(struct filter_step *step, struct failure *failure)
 {
-    struct round *round = encode->round;
+    struct round *round = step->round;
 
     for (size_t i = 0; i < round->count && !failure->failed; i++)
         if (round->records[i].claim->prefiltered)
-            take_prefiltered(encode, &round->records[i], failure);
-    pool_help(&encode->batch);
+            take_prefiltered(step, &round->records[i], failure);
+    pool_help(&step->batch);
 }
 
-static void filter_alone(struct encode *encode, struct failure *failure)
+static void filter_alone(struct filter_step *step, struct failure *failure)
 {
     size_t bytes = 0;
 
-    buffer_reserve(encode->round->stored, assign_slots(encode), 0, failure);
-    for (size_t i = 0; i < encode->round->count && !failure->failed; i++) {
-        struct chunk_record *record = &encode->round->records[i];
+    buffer_reserve(step->round->stored, assign_slots(step), 0, failure);
+    for (size_t i = 0; i < step->round->count && !failure->failed; i++) {
+        struct chunk_record *record = &step->round->records[i];
         record->placement->stored_offset = bytes;
-        if (record->claim->prefiltered ? take_prefiltered(encode, record, failure)
-                                       : filter_chunk(encode, record, 0, failure))
+        if (record->claim->prefiltered ? take_prefiltered(step, record, failure)
+                                       : filter_chunk(step, record, 0, failure))
             bytes += record->placement->fresh.bytes;
     }
 }
 
-void encode_join(struct encode *encode, struct failure *failure)
+void filter_step_join(struct filter_step *step, struct failure *failure)
 {
-    if (encode->started)
-        join_threads(encode, failure);
+    if (step->started)
+        join_threads(step, failure);
     else if (!failure->failed)
-        filter_alone(encode, failure);
+        filter_alone(step, failure);
 }
 
-void encode_finish(struct encode *encode, struct failure *failure)
+void filter_step_finish(struct filter_step *step, struct failure *failure)
 {
-    if (encode->started && pool_finish(&encode->batch, failure) && !failure->failed &&
-        encode->write->dataset->grid.chunk_bytes < COMPACTED_CHUNK_BYTES)
-        close_gaps(encode->round);
+    if (step->started && pool_finish(&step->batch, failure) && !failure->failed &&
+        step->write->dataset->grid.chunk_bytes < COMPACTED_CHUNK_BYTES)
+        close_gaps(step->round);
 }

@@ -5,7 +5,7 @@
 #include "aggregation/exchange/round.h"
 #include "support/pool.h"
 
-struct encode {
+struct filter_step {
     struct write *write;
     struct round *round;
     bool started; /* other threads are at work, on `batch` */
@@ -14,18 +14,19 @@ struct encode {
 
 /*
  * Sets the write's other threads to work on the round, unless this rank has failed. With one thread,
- * the round's `stored` is not touched before encode_join(), and so may be that of the round before.
+ * the round's `stored` is not touched before filter_step_join(), and so may be that of the round before.
  */
-void encode_start(struct encode *encode, struct write *write, struct round *round, struct failure *failure);
+void filter_step_start(struct filter_step *step, struct write *write, struct round *round,
+                       struct failure *failure);
 
 /*
  * Filters on this thread too, until no chunk is left to begin. With one thread that is all of them, and the
  * round's `raw` is then free for the next.
  */
-void encode_join(struct encode *encode, struct failure *failure);
+void filter_step_join(struct filter_step *step, struct failure *failure);
 
 /* Waits for the other threads. Sets each record's stored_offset, and the size and mask of its fresh extent.
  */
-void encode_finish(struct encode *encode, struct failure *failure);
+void filter_step_finish(struct filter_step *step, struct failure *failure);
 
 #endif

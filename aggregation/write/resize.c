@@ -23,8 +23,8 @@
 #include <string.h>
 
 struct resize {
-    struct coder before;
-    struct coder after;
+    struct chunk_filter before;
+    struct chunk_filter after;
     uint64_t common[MAX_DIMENSIONS]; /* the extent that survives */
     uint64_t cut[MAX_DIMENSIONS];    /* that, less the chunks that change */
     uint64_t prefill_bytes;          /* that HDF5 stores beyond the cut */
@@ -93,7 +93,7 @@ static void find_chunk(struct resize *resize, const uint64_t *position, struct f
     for (unsigned d = 0; d < before->grid.dimensions; d++)
         corner[d] = position[d] * before->grid.chunk[d];
     struct placement placement = {.chunk = grid_index(&before->grid, corner)};
-    if (storage_locate(before, placement.chunk, &placement.old, failure) && placement.old.bytes > 0 &&
+    if (chunk_index_locate(before, placement.chunk, &placement.old, failure) && placement.old.bytes > 0 &&
         MEMORY_GROW(&schedule->placements, &resize->capacity, schedule->chunk_count + 1, failure))
         schedule->placements[schedule->chunk_count++] = placement;
 }
@@ -131,10 +131,10 @@ static bool remake_chunk(struct resize *resize, struct placement *placement, uin
 
     placement->stored_offset = resize->stored_bytes;
     if (!buffer_reserve(&resize->raw, 2 * before->grid.chunk_bytes, 0, failure) ||
-        !coder_load(&resize->before, chunk_before, &placement->old, resize->raw.bytes, failure) ||
-        !coder_encode(&resize->after, 0, placement->chunk, trim(resize, chunk_before), &resize->stored,
-                      placement->stored_offset, &bytes, &placement->fresh.mask, failure) ||
-        !storage_check_size(before, bytes, failure))
+        !chunk_filter_load(&resize->before, chunk_before, &placement->old, resize->raw.bytes, failure) ||
+        !chunk_filter_encode(&resize->after, 0, placement->chunk, trim(resize, chunk_before), &resize->stored,
+                             placement->stored_offset, &bytes, &placement->fresh.mask, failure) ||
+        !chunk_index_check_size(before, bytes, failure))
         return false;
     placement->fresh.bytes = (uint32_t)bytes;
     resize->stored_bytes += bytes;
@@ -203,7 +203,7 @@ static void evict_dropped_chunks(const struct dataset *dataset, const uint64_t *
             uint64_t corner[MAX_DIMENSIONS];
             for (unsigned i = 0; i < grid->dimensions; i++)
                 corner[i] = position[i] * grid->chunk[i];
-            storage_locate(dataset, grid_index(grid, corner), &(struct extent){0}, &(struct failure){0});
+            chunk_index_locate(dataset, grid_index(grid, corner), &(struct extent){0}, &(struct failure){0});
         } while (grid_advance(grid->dimensions, position, low, high));
     }
 }
@@ -214,8 +214,8 @@ static bool set_extent(const struct dataset *dataset, const uint64_t *extent, st
     real_hdf5_check(growth_set_extent(dataset, extent), "setting the extent", failure);
     for (unsigned d = 0; d < dataset->grid.dimensions; d++)
         if (extent[d] < dataset->grid.extent[d])
-            storage_note_shrink(dataset);
-    storage_settle(dataset, false, failure);
+            chunk_index_note_shrink(dataset);
+    chunk_index_settle(dataset, false, failure);
     return team_agree(&dataset->file->team, failure);
 }
 
@@ -245,7 +245,7 @@ static bool store(struct resize *resize, struct failure *failure)
     if (!commit_round(&resize->commit, 0, failure))
         return false;
     output_round(&resize->output, 0, resize->stored.bytes, failure);
-    storage_settle(dataset, true, failure);
+    chunk_index_settle(dataset, true, failure);
     return team_agree(&dataset->file->team, failure);
 }
 
@@ -278,11 +278,11 @@ static void release(struct resize *resize)
     free(resize->schedule.placements);
     free(resize->schedule.firsts);
     buffer_free(&resize->raw);
-    coder_close(&resize->after);
-    coder_close(&resize->before);
+    chunk_filter_close(&resize->after);
+    chunk_filter_close(&resize->before);
 }
 
-bool engine_set_extent(struct dataset *dataset, const uint64_t *extent, struct failure *failure)
+bool resize_dataset(struct dataset *dataset, const uint64_t *extent, struct failure *failure)
 {
     struct dataset after = *dataset;
     struct resize resize = {

@@ -25,7 +25,7 @@
 struct engine {
     struct write write;
     struct round rounds[2];
-    struct encode encodes[2];
+    struct filter_step encodes[2];
     struct exchange exchange;
     struct commit commit;
     struct output output;
@@ -54,7 +54,7 @@ static bool prepare(struct engine *engine, struct failure *failure)
 
     if (!failure->failed) {
         const size_t round_chunks = schedule_part(schedule, file->team.rank, 0).count;
-        write->threads = coder_threads(&write->coder, round_chunks);
+        write->threads = chunk_filter_threads(&write->filter, round_chunks);
 
         /* Ranks that write at once queue for the file's lock or the node's link, so half filter meanwhile. */
         engine->writes_late =
@@ -105,9 +105,9 @@ static void count_round(struct tally *tally, const struct round *round)
 }
 
 /* Collective; false on every rank or on none. */
-static bool commit(struct engine *engine, struct encode *encode, struct failure *failure)
+static bool commit(struct engine *engine, struct filter_step *encode, struct failure *failure)
 {
-    encode_finish(encode, failure);
+    filter_step_finish(encode, failure);
     charge(engine, STEP_FILTER);
 
     const bool committed = commit_round(&engine->commit, encode->round->number, failure);
@@ -126,23 +126,23 @@ static void write_out(struct engine *engine, const struct round *round, struct f
 /* Collective. */
 static bool run_rounds(struct engine *engine, struct failure *failure)
 {
-    struct encode *previous = NULL;
+    struct filter_step *previous = NULL;
 
     for (size_t number = 0; number < engine->write.plan.schedule.rounds; number++) {
         struct round *round = begin_round(engine, number);
-        struct encode *encode = &engine->encodes[number % 2];
+        struct filter_step *encode = &engine->encodes[number % 2];
 
         exchange_round(&engine->exchange, round, failure);
         charge(engine, STEP_EXCHANGE);
 
-        encode_start(encode, &engine->write, round, failure);
+        filter_step_start(encode, &engine->write, round, failure);
         if (previous && !commit(engine, previous, failure)) {
-            encode_finish(encode, failure);
+            filter_step_finish(encode, failure);
             return false;
         }
         if (previous && !engine->writes_late)
             write_out(engine, previous->round, failure);
-        encode_join(encode, failure);
+        filter_step_join(encode, failure);
         charge(engine, STEP_FILTER);
         if (previous && engine->writes_late)
             write_out(engine, previous->round, failure);
@@ -159,7 +159,7 @@ static bool finish(struct engine *engine, struct failure *failure)
 {
     const struct dataset *dataset = engine->write.dataset;
 
-    storage_settle(dataset, engine->write.plan.schedule.chunk_count > 0, failure);
+    chunk_index_settle(dataset, engine->write.plan.schedule.chunk_count > 0, failure);
     const bool written = team_agree(&dataset->file->team, failure);
     charge(engine, STEP_WRITE);
     return written;
@@ -181,7 +181,7 @@ enum outcome { DONE, FAILED, SHORT_OF_MEMORY };
 static enum outcome attempt(struct dataset *dataset, const struct pieces *pieces, struct source *source,
                             struct io_wish wish, enum strategy *strategy, struct failure *failure)
 {
-    struct engine engine = {.write = {.dataset = dataset, .source = source, .coder = {.dataset = dataset}},
+    struct engine engine = {.write = {.dataset = dataset, .source = source, .filter = {.dataset = dataset}},
                             .commit = {.dataset = dataset, .schedule = &engine.write.plan.schedule},
                             .output = {.dataset = dataset, .schedule = &engine.write.plan.schedule},
                             .clock = clock_nanoseconds()};
@@ -203,7 +203,7 @@ static enum outcome attempt(struct dataset *dataset, const struct pieces *pieces
         free(engine.rounds[i].records);
         pieces_free(&engine.rounds[i].pieces);
     }
-    coder_close(&engine.write.coder);
+    chunk_filter_close(&engine.write.filter);
     plan_free(&engine.write.plan);
     return outcome;
 }
@@ -223,13 +223,13 @@ static bool run(struct dataset *dataset, const struct pieces *pieces, struct sou
     return outcome == DONE;
 }
 
-bool engine_apply(struct dataset *dataset, struct pieces *pieces, struct source *source,
+bool write_pieces(struct dataset *dataset, struct pieces *pieces, struct source *source,
                   struct failure *failure)
 {
     return run(dataset, pieces, source, &(struct io_wish){0}, failure);
 }
 
-bool engine_write(struct dataset *dataset, const struct arguments *arguments, struct failure *failure)
+bool write_collectively(struct dataset *dataset, const struct arguments *arguments, struct failure *failure)
 {
     uint64_t clock = clock_nanoseconds();
     struct request request;
@@ -252,7 +252,7 @@ void engine_release_memory(void)
 {
     pool_dismiss();
     stand_in_release();
-    coder_release_memory();
+    chunk_filter_release_memory();
     exchange_release_memory();
     for (size_t i = 0; i < COUNT_OF(stored); i++) {
         buffer_free(&raw[i]);

@@ -11,17 +11,17 @@
  */
 
 /* H5Dwrite. Sets the transfer list's properties that tell how the write was done. */
-bool engine_write(struct dataset *dataset, const struct arguments *arguments, struct failure *failure);
+bool write_collectively(struct dataset *dataset, const struct arguments *arguments, struct failure *failure);
 
 /*
  * Applies this rank's `pieces`, which are in the order of piece_compare() and cut for the present grid.
  * The pieces may be reordered. If a call fails, each chunk is as it was or has all its pieces applied.
  */
-bool engine_apply(struct dataset *dataset, struct pieces *pieces, struct source *source,
+bool write_pieces(struct dataset *dataset, struct pieces *pieces, struct source *source,
                   struct failure *failure);
 
 /* H5Dset_extent. */
-bool engine_set_extent(struct dataset *dataset, const uint64_t *extent, struct failure *failure);
+bool resize_dataset(struct dataset *dataset, const uint64_t *extent, struct failure *failure);
 
 /* Local. Frees the memory and threads that are kept from write to write. */
 void engine_release_memory(void);

@@ -21,7 +21,7 @@ static const H5Z_class2_t classes[] = {
 
 enum { ALL_OFFERED = (1 << COUNT_OF(classes)) - 1 };
 
-bool registration_is_complete(const struct library *library)
+bool lent_filters_is_complete(const struct library *library)
 {
     return library->offered_filters == ALL_OFFERED || environment_is_disabled();
 }
@@ -29,7 +29,7 @@ bool registration_is_complete(const struct library *library)
 /* The table, with errors hushed; or NULL if there is nothing to do. */
 static const struct real_hdf5 *begin(struct library *library, struct hush *hush)
 {
-    const struct real_hdf5 *table = registration_is_complete(library) ? NULL : library_table(library);
+    const struct real_hdf5 *table = lent_filters_is_complete(library) ? NULL : library_table(library);
 
     if (table)
         error_stack_hush(hush, table);
@@ -59,7 +59,7 @@ static void offer_for_list(struct library *library, hid_t list)
         offer(library, H5Z_FILTER_ALL);
 }
 
-void registration_offer(struct library *library, int filter)
+void lent_filters_offer(struct library *library, int filter)
 {
     struct hush hush;
 
@@ -69,7 +69,7 @@ void registration_offer(struct library *library, int filter)
     }
 }
 
-void registration_offer_for_list(struct library *library, hid_t creation_list)
+void lent_filters_offer_for_list(struct library *library, hid_t creation_list)
 {
     struct hush hush;
 
@@ -79,9 +79,9 @@ void registration_offer_for_list(struct library *library, hid_t creation_list)
     }
 }
 
-void registration_offer_for_object(struct library *library, hid_t id)
+void lent_filters_offer_for_object(struct library *library, hid_t id)
 {
-    const struct real_hdf5 *table = registration_is_complete(library) ? NULL : library_table(library);
+    const struct real_hdf5 *table = lent_filters_is_complete(library) ? NULL : library_table(library);
     struct hush hush;
 
     if (!table || !real_hdf5_may_be_chunked(table, id))
@@ -93,7 +93,7 @@ void registration_offer_for_object(struct library *library, hid_t id)
     error_stack_restore(&hush);
 }
 
-bool registration_offer_all(struct library *library)
+bool lent_filters_offer_all(struct library *library)
 {
     struct hush hush;
 

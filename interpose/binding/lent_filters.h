@@ -10,14 +10,14 @@
 
 /* Each does its work once for a filter, each time that the library starts, and leaves no trace in its errors.
  */
-void registration_offer(struct library *library, int filter);
-void registration_offer_for_list(struct library *library, hid_t creation_list);
+void lent_filters_offer(struct library *library, int filter);
+void lent_filters_offer_for_list(struct library *library, hid_t creation_list);
 
 /* Just after the object has been opened, and so reads no metadata that the opening has not. */
-void registration_offer_for_object(struct library *library, hid_t id);
+void lent_filters_offer_for_object(struct library *library, hid_t id);
 
 /* True if there was any filter left to offer. */
-bool registration_offer_all(struct library *library);
-bool registration_is_complete(const struct library *library);
+bool lent_filters_offer_all(struct library *library);
+bool lent_filters_is_complete(const struct library *library);
 
 #endif

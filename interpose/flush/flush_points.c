@@ -9,7 +9,7 @@ static bool explained;
 
 static struct tally *tally_of(struct file *file, const char *path)
 {
-    return &files_entry((struct open_file *)file, path)->tally;
+    return &open_files_entry((struct open_file *)file, path)->tally;
 }
 
 static void dataset_failed(struct file *file, const char *path, const struct failure *failure)
@@ -33,16 +33,16 @@ static bool commit(struct call *call, struct open_file *file, hid_t location)
     return false;
 }
 
-bool commits_now(struct call *call, struct open_file *file, hid_t location)
+bool flush_points_commit(struct call *call, struct open_file *file, hid_t location)
 {
     if (!commit(call, file, location))
         return false;
-    pins_release_closed(call, file, location);
+    unlinked_objects_release_closed(call, file, location);
     return !call->failure.failed;
 }
 
-bool commits_require(struct call *call, struct open_file *file, hid_t location, uint64_t address,
-                     const char *label)
+bool flush_points_require(struct call *call, struct open_file *file, hid_t location, uint64_t address,
+                          const char *label)
 {
     struct failure failure = {0};
     bool pending = false;
@@ -58,18 +58,18 @@ bool commits_require(struct call *call, struct open_file *file, hid_t location, 
     return false;
 }
 
-void commits_last(struct call *call, struct open_file *file, hid_t location)
+void flush_points_commit_last(struct call *call, struct open_file *file, hid_t location)
 {
     /* Writes that stay pending may be tried again, so their datasets have to stay too. */
     if (commit(call, file, location))
-        pins_release_all(file, location);
+        unlinked_objects_release_all(file, location);
 }
 
-bool commits_may_be_due(hid_t id)
+bool flush_points_may_be_due(hid_t id)
 {
-    if (files_journalled == 0)
+    if (open_files_journalled == 0)
         return false;
-    for (const struct open_file *file = files_after(NULL); file; file = files_after(file))
+    for (const struct open_file *file = open_files_after(NULL); file; file = open_files_after(file))
         if (file->file.journal && (file->id == id || h5.Iis_valid(file->id) <= 0))
             return true;
     return false;
@@ -86,7 +86,7 @@ static bool release_closes(const struct open_file *file, hid_t id, hid_t file_id
     return objects == 1 && h5.Iget_ref(file_id) == 1;
 }
 
-void commits_before_release(struct call *call, hid_t id)
+void flush_points_before_release(struct call *call, hid_t id)
 {
     struct open_file *file = call_file(call, id);
 
@@ -94,6 +94,6 @@ void commits_before_release(struct call *call, hid_t id)
         return;
     hid_t file_id = h5.Iget_file_id(id);
     if (release_closes(file, id, file_id))
-        commits_last(call, file, file_id);
+        flush_points_commit_last(call, file, file_id);
     real_hdf5_release(file_id);
 }

@@ -5,19 +5,19 @@
 #include "interpose/registry/call.h"
 
 /* Collective. `location` is any identifier in the file. Does nothing if the file takes no deferred writes. */
-bool commits_now(struct call *call, struct open_file *file, hid_t location);
+bool flush_points_commit(struct call *call, struct open_file *file, hid_t location);
 
 /* For a call that may be local, and that needs the dataset at `address`, or with 0 every one, committed. */
-bool commits_require(struct call *call, struct open_file *file, hid_t location, uint64_t address,
-                     const char *label);
+bool flush_points_require(struct call *call, struct open_file *file, hid_t location, uint64_t address,
+                          const char *label);
 
 /* Collective. The commit after which the file takes no more deferred writes. */
-void commits_last(struct call *call, struct open_file *file, hid_t location);
+void flush_points_commit_last(struct call *call, struct open_file *file, hid_t location);
 
 /* Before `id` loses its last reference: the last commit, if that will close a file. Only then collective. */
-void commits_before_release(struct call *call, hid_t id);
+void flush_points_before_release(struct call *call, hid_t id);
 
 /* False if releasing `id` surely closes no file that has a journal. Quick, and raises no HDF5 error. */
-bool commits_may_be_due(hid_t id);
+bool flush_points_may_be_due(hid_t id);
 
 #endif

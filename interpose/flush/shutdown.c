@@ -16,9 +16,9 @@ static hid_t any_identifier_in(const struct open_file *file, struct failure *fai
 
     if (h5.Iis_valid(file->id) > 0)
         return file->id;
-    hid_t *ids = files_list_open(H5F_OBJ_ALL, H5F_OBJ_ALL, &count, failure);
+    hid_t *ids = open_files_list_open(H5F_OBJ_ALL, H5F_OBJ_ALL, &count, failure);
     for (size_t i = 0; i < count && found < 0; i++)
-        if (files_holding(ids[i]) == file)
+        if (open_files_holding(ids[i]) == file)
             found = ids[i];
     free(ids);
     return found;
@@ -31,7 +31,7 @@ static void commit_file(struct call *call, struct open_file *file)
 
     real_hdf5_check(file_id, "finding the file at shutdown", &failure);
     if (team_agree(&file->file.team, &failure))
-        commits_last(call, file, file_id);
+        flush_points_commit_last(call, file, file_id);
     else
         call_fail(call, &file->file, NULL, &failure);
     real_hdf5_release(file_id);
@@ -41,12 +41,12 @@ bool shutdown_commit(void)
 {
     struct call call;
 
-    if (files_journalled == 0 || call_is_nested())
+    if (open_files_journalled == 0 || call_is_nested())
         return true;
     call_begin(&call, "H5close");
     call_lock(&call);
-    for (struct open_file *file = files_after(NULL); file; file = files_after(file))
-        if (files_can_defer(file))
+    for (struct open_file *file = open_files_after(NULL); file; file = open_files_after(file))
+        if (open_files_can_defer(file))
             commit_file(&call, file);
     call_end(&call);
     return !call.failure.failed;

@@ -8,18 +8,18 @@
 
 #include "interpose/registry/call.h"
 
-/* Pins each open dataset and group that has no link. */
-void pins_hold_unlinked(struct call *call, struct open_file *file, hid_t location);
+/* Keeps each open dataset and group that has no link. */
+void unlinked_objects_keep_all(struct call *call, struct open_file *file, hid_t location);
 
-/* Pins a dataset or group that was just created without a name. */
-void pins_hold(struct call *call, struct open_file *file, hid_t object);
+/* Keeps a dataset or group that was just created without a name. */
+void unlinked_objects_keep(struct call *call, struct open_file *file, hid_t object);
 
 /* After the program has given the object a link of its own. */
-void pins_release(struct open_file *file, hid_t object);
+void unlinked_objects_release(struct open_file *file, hid_t object);
 
 /* When no writes are pending. Lets HDF5 free the objects that every rank has closed. */
-void pins_release_closed(struct call *call, struct open_file *file, hid_t location);
+void unlinked_objects_release_closed(struct call *call, struct open_file *file, hid_t location);
 
-void pins_release_all(struct open_file *file, hid_t location);
+void unlinked_objects_release_all(struct open_file *file, hid_t location);
 
 #endif

@@ -138,7 +138,7 @@ bool compress_matches(const struct dataset *dataset)
 
 bool compress_may_be_set(void)
 {
-    return files_journalled > 0 || environment_asks_to_compress();
+    return open_files_journalled > 0 || environment_asks_to_compress();
 }
 
 static bool is_in_netcdf(const void *caller)
@@ -151,7 +151,7 @@ static bool is_in_netcdf(const void *caller)
 
 void compress_hide_from_netcdf(const void *caller, hid_t dataset, hid_t list)
 {
-    const struct open_file *file = h5.Pget_nfilters(list) > 0 ? files_holding(dataset) : NULL;
+    const struct open_file *file = h5.Pget_nfilters(list) > 0 ? open_files_holding(dataset) : NULL;
     if (!file)
         return;
 
@@ -166,7 +166,7 @@ bool compress_chunk_is_raw(const struct dataset *dataset, uint32_t mask, const v
 {
     if (mask != 0 || bytes != dataset->grid.chunk_bytes)
         return false;
-    if (dataset->foreign)
+    if (dataset->needs_hdf5_filters)
         return true;
 
     /* A filtered chunk can have just the size of a raw one. */
@@ -265,7 +265,7 @@ static const char *complete_list(const struct compression *plan, const struct co
         h5.Pset_chunk(plan->list, (int)plan->dimensions, plan->chunk) < 0)
         return "refused-by-hdf5";
     for (const struct stage *stage = stages; stage < stages + count; stage++) {
-        registration_offer(library_served(), (int)stage->id);
+        lent_filters_offer(library_served(), (int)stage->id);
         if (h5.Zfilter_avail((int)stage->id) <= 0)
             return "filter-unavailable";
         if (h5.Pset_filter(plan->list, (int)stage->id, stage->flags, stage->value_count, &stage->level) < 0)
@@ -278,7 +278,7 @@ void compress_plan(struct compression *plan, const struct open_file *file, hid_t
                    hid_t creation_list)
 {
     plan->list = creation_list == H5P_DEFAULT ? h5.Pcreate(*h5.dataset_create) : h5.Pcopy(creation_list);
-    const bool can_defer = files_can_defer(file) && deferred_has_folder(&file->file);
+    const bool can_defer = open_files_can_defer(file) && deferred_has_folder(&file->file);
     plan->refusal = can_defer ? judge_list(plan->list) : "cannot-defer";
     if (!plan->refusal)
         plan->refusal = plan_chunks(plan, &file->file.settings, type, space);

@@ -13,11 +13,11 @@ enum transfer_mode route_transfer_mode(hid_t transfer_list)
     return mode == H5FD_MPIO_COLLECTIVE ? TRANSFER_COLLECTIVE : TRANSFER_INDEPENDENT;
 }
 
-enum routing route_choose(const struct handle *handle, enum transfer_mode mode)
+enum routing route_choose(const struct open_dataset *handle, enum transfer_mode mode)
 {
     if (handle->dataset.refusal)
         return ROUTE_REFUSED;
-    if (handles_defer(handle))
+    if (open_datasets_defer(handle))
         return ROUTE_DEFERRED;
     if (mode != TRANSFER_INDEPENDENT)
         return ROUTE_COLLECTIVE;
@@ -26,7 +26,7 @@ enum routing route_choose(const struct handle *handle, enum transfer_mode mode)
 
 bool route_is_watched(void)
 {
-    return log_enabled(LOG_ROUTE) || files_reporting > 0;
+    return log_enabled(LOG_ROUTE) || open_files_reporting > 0;
 }
 
 static void log_forwarded(const char *label, const char *reason)
@@ -34,7 +34,7 @@ static void log_forwarded(const char *label, const char *reason)
     LOG(LOG_ROUTE, "dataset=%s action=forwarded reason=%s", label, reason);
 }
 
-void route_record(struct handle *handle, enum routing route)
+void route_record(struct open_dataset *handle, enum routing route)
 {
     static const char *const modes[] = {[ROUTE_COLLECTIVE] = "collective",
                                         [ROUTE_SINGLE_RANK] = "single-rank",
@@ -68,7 +68,7 @@ static const char *untracked_reason(const struct library *library, hid_t id)
         return "invalid-dataset";
     if (library->refused)
         return "unsupported-library";
-    const struct open_file *file = library_is_served(library) ? files_holding(id) : NULL;
+    const struct open_file *file = library_is_served(library) ? open_files_holding(id) : NULL;
     return file && file->refusal ? file->refusal : "not-mpio";
 }
 

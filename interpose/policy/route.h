@@ -12,9 +12,9 @@ enum transfer_mode { TRANSFER_INDEPENDENT, TRANSFER_COLLECTIVE, TRANSFER_INVALID
 enum transfer_mode route_transfer_mode(hid_t transfer_list);
 
 /* A rank with an invalid transfer list cannot tell what the others do, so it joins them, and fails there. */
-enum routing route_choose(const struct handle *handle, enum transfer_mode mode);
+enum routing route_choose(const struct open_dataset *handle, enum transfer_mode mode);
 
-void route_record(struct handle *handle, enum routing route);
+void route_record(struct open_dataset *handle, enum routing route);
 
 /* True if even a write that is forwarded has to be recorded. */
 bool route_is_watched(void);

@@ -2,29 +2,29 @@
 
 #include "support/numbers.h"
 
-void roll_enter(struct roll *roll, hid_t id, const struct handle *handle)
+void same_call_enter(struct same_call *same_call, hid_t id, const struct open_dataset *handle)
 {
     if (!handle) {
-        if (!handles_know(id) && (h5.Iget_type(id) != H5I_DATASET || h5.Iis_valid(id) <= 0))
-            roll->mistake = "the identifier is not that of an open dataset";
+        if (!open_datasets_know(id) && (h5.Iget_type(id) != H5I_DATASET || h5.Iis_valid(id) <= 0))
+            same_call->mistake = "the identifier is not that of an open dataset";
         return;
     }
     const bool routed = !handle->dataset.refusal;
-    if (routed ? handles_defer(handle) : roll->mode != TRANSFER_COLLECTIVE)
+    if (routed ? open_datasets_defer(handle) : same_call->mode != TRANSFER_COLLECTIVE)
         return;
-    if (!roll->file)
-        roll->file = handle->file;
-    roll->routes |= routed;
-    roll->seeks_name |= routed && handle->awaits_search;
-    roll->datasets = hash_mix(roll->datasets, routed ? handle->dataset.address : 0);
+    if (!same_call->file)
+        same_call->file = handle->file;
+    same_call->routes |= routed;
+    same_call->seeks_name |= routed && handle->awaits_search;
+    same_call->datasets = hash_mix(same_call->datasets, routed ? handle->dataset.address : 0);
 }
 
-/* For a rank that names no dataset. NULL unless the others must come to this file's roll call. */
+/* For a rank that names no dataset. NULL unless the others must come to this file's check. */
 static struct open_file *only_meeting_place(void)
 {
-    struct open_file *first = files_after(NULL);
+    struct open_file *first = open_files_after(NULL);
 
-    for (const struct open_file *file = first; file; file = files_after(file))
+    for (const struct open_file *file = first; file; file = open_files_after(file))
         if (file->file.journal || file->file.circle != first->file.circle)
             return NULL;
     return first;
@@ -36,7 +36,8 @@ static const struct team *find_team(const struct open_file *file, uint64_t *plac
     const struct open_file *oldest = file;
 
     *place = 0;
-    for (const struct open_file *other = files_after(NULL); other != file; other = files_after(other))
+    for (const struct open_file *other = open_files_after(NULL); other != file;
+         other = open_files_after(other))
         if (other->file.circle == file->file.circle && ++*place == 1)
             oldest = other;
     return &oldest->file.team;
@@ -45,27 +46,29 @@ static const struct team *find_team(const struct open_file *file, uint64_t *plac
 /* Among files that hold no filtered dataset, every rank is bound for HDF5. */
 static bool is_needed(const struct open_file *file)
 {
-    for (const struct open_file *other = files_after(NULL); other; other = files_after(other))
+    for (const struct open_file *other = open_files_after(NULL); other; other = open_files_after(other))
         if (other->file.circle == file->file.circle && other->may_hold_filtered)
             return true;
     return false;
 }
 
-static bool agree(struct roll *roll, const struct open_file *file, struct failure *failure)
+static bool agree(struct same_call *same_call, const struct open_file *file, struct failure *failure)
 {
     enum { ANSWER, NOT_ANSWER, MISTAKEN, ROUTES, SEEKS_NAME, VOTES };
     uint64_t place;
     const struct team *team = find_team(file, &place);
-    const uint64_t answer = roll->mistake ? 0 : hash_mix(roll->routes ? roll->datasets : 0, place);
-    uint64_t votes[VOTES] = {answer, ~answer, roll->mistake != NULL, roll->routes, roll->seeks_name};
+    const uint64_t answer =
+        same_call->mistake ? 0 : hash_mix(same_call->routes ? same_call->datasets : 0, place);
+    uint64_t votes[VOTES] = {answer, ~answer, same_call->mistake != NULL, same_call->routes,
+                             same_call->seeks_name};
 
     if (!team_agree_on_max(team, votes, VOTES, failure))
         return false;
-    roll->seeks_name = votes[SEEKS_NAME];
+    same_call->seeks_name = votes[SEEKS_NAME];
     if (votes[ANSWER] == ~votes[NOT_ANSWER] && !(votes[MISTAKEN] && votes[ROUTES]))
         return true;
-    if (roll->mistake)
-        failure_record(failure, "%s", roll->mistake);
+    if (same_call->mistake)
+        failure_record(failure, "%s", same_call->mistake);
     else if (!votes[MISTAKEN])
         failure_record(failure, "the ranks passed different datasets to one collective write%s",
                        votes[ROUTES] ? "; with H5SLUICE_DEFER=1 each rank may write a filtered one of its own"
@@ -73,16 +76,17 @@ static bool agree(struct roll *roll, const struct open_file *file, struct failur
     return team_agree(team, failure);
 }
 
-bool roll_call(struct roll *roll, struct call *call, const char *label)
+bool same_call_check(struct same_call *same_call, struct call *call, const char *label)
 {
     struct failure failure = {0};
-    const struct open_file *file = roll->file;
+    const struct open_file *file = same_call->file;
 
-    if (!file && roll->mistake && roll->mode == TRANSFER_COLLECTIVE) {
+    if (!file && same_call->mistake && same_call->mode == TRANSFER_COLLECTIVE) {
         call_lock(call);
         file = only_meeting_place();
     }
-    if (!file || roll->mode == TRANSFER_INDEPENDENT || !is_needed(file) || agree(roll, file, &failure))
+    if (!file || same_call->mode == TRANSFER_INDEPENDENT || !is_needed(file) ||
+        agree(same_call, file, &failure))
         return true;
     call_fail(call, &file->file, label, &failure);
     return false;

@@ -26,7 +26,7 @@ bool call_is_nested(void)
 
 bool call_concerns_us(const struct library *library)
 {
-    return files_tracked > 0 && library_is_served(library) && !call_is_nested();
+    return open_files_tracked > 0 && library_is_served(library) && !call_is_nested();
 }
 
 void call_begin(struct call *call, const char *function)
@@ -45,7 +45,7 @@ void call_lock(struct call *call)
 
 struct open_file *call_file(struct call *call, hid_t id)
 {
-    struct open_file *file = files_holding(id);
+    struct open_file *file = open_files_holding(id);
 
     if (!file || file->refusal)
         return NULL;

@@ -14,24 +14,24 @@ static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct map handles;
 
 /* Stands in the map for every dataset that is not in a tracked file. */
-static struct handle elsewhere = {.dataset.refusal = "not-mpio"};
+static struct open_dataset elsewhere = {.dataset.refusal = "not-mpio"};
 
 /* Stands for a dataset that is known not to be routed, until somebody asks which file it is in. */
-static struct handle contiguous = {.dataset.refusal = "not-chunked"};
+static struct open_dataset contiguous = {.dataset.refusal = "not-chunked"};
 
 /* Under the engine's lock: the last handle that could not be kept, and one to use when memory is short. */
-static struct handle *unkept;
-static struct handle spare;
+static struct open_dataset *unkept;
+static struct open_dataset spare;
 
-static struct handle *look_up(hid_t id)
+static struct open_dataset *look_up(hid_t id)
 {
     pthread_mutex_lock(&lock);
-    struct handle *handle = map_get(&handles, (uint64_t)id);
+    struct open_dataset *handle = map_get(&handles, (uint64_t)id);
     pthread_mutex_unlock(&lock);
     return handle;
 }
 
-static bool keep(hid_t id, struct handle *handle, struct failure *failure)
+static bool keep(hid_t id, struct open_dataset *handle, struct failure *failure)
 {
     pthread_mutex_lock(&lock);
     bool kept = map_get(&handles, (uint64_t)id) || map_add(&handles, (uint64_t)id, handle, failure);
@@ -39,21 +39,21 @@ static bool keep(hid_t id, struct handle *handle, struct failure *failure)
     return kept;
 }
 
-static struct handle *take_out(hid_t id)
+static struct open_dataset *take_out(hid_t id)
 {
     pthread_mutex_lock(&lock);
-    struct handle *handle = map_remove(&handles, (uint64_t)id);
+    struct open_dataset *handle = map_remove(&handles, (uint64_t)id);
     pthread_mutex_unlock(&lock);
     return handle;
 }
 
 /* False for NULL and for the stand-ins. */
-static bool is_real(const struct handle *handle)
+static bool is_real(const struct open_dataset *handle)
 {
     return handle && handle->file;
 }
 
-static void destroy(struct handle *handle)
+static void destroy(struct open_dataset *handle)
 {
     if (!is_real(handle))
         return;
@@ -63,25 +63,25 @@ static void destroy(struct handle *handle)
         free(handle);
 }
 
-bool handles_know(hid_t id)
+bool open_datasets_know(hid_t id)
 {
     return look_up(id);
 }
 
-bool handles_may_be_routed(hid_t id)
+bool open_datasets_may_be_routed(hid_t id)
 {
-    const struct handle *handle = look_up(id);
+    const struct open_dataset *handle = look_up(id);
     return !handle || !handle->dataset.refusal;
 }
 
-bool handles_may_be_tracked(hid_t id)
+bool open_datasets_may_be_tracked(hid_t id)
 {
     return look_up(id) != &elsewhere;
 }
 
-bool handles_rule_out(hid_t id)
+bool open_datasets_rule_out(hid_t id)
 {
-    const struct handle *handle = look_up(id);
+    const struct open_dataset *handle = look_up(id);
 
     if (handle)
         return handle->dataset.refusal;
@@ -89,16 +89,16 @@ bool handles_rule_out(hid_t id)
            keep(id, &contiguous, &(struct failure){0});
 }
 
-static void set_names(struct handle *handle, const char *path, const char *label)
+static void set_names(struct open_dataset *handle, const char *path, const char *label)
 {
     handle->path = path;
     handle->dataset.label = label;
-    handle->entry = files_entry(handle->file, path);
+    handle->entry = open_files_entry(handle->file, path);
     handle->entry->chunk_bytes = handle->dataset.grid.chunk_bytes;
     handle->dataset.tally = &handle->entry->tally;
 }
 
-static void set_stand_in_name(struct handle *handle)
+static void set_stand_in_name(struct open_dataset *handle)
 {
     const uint64_t key = handle->dataset.address ? handle->dataset.address : (uint64_t)handle->dataset.id;
 
@@ -108,7 +108,7 @@ static void set_stand_in_name(struct handle *handle)
 
 /* One call gives nearly any path. That matters because each may be a search, which all ranks must make alike.
  */
-static void learn_name(struct handle *handle, hid_t id)
+static void learn_name(struct open_dataset *handle, hid_t id)
 {
     char start[TEXT_WORD_BYTES];
     const ssize_t length = h5.Iget_name(id, start, sizeof start);
@@ -129,7 +129,7 @@ static void learn_name(struct handle *handle, hid_t id)
         report_rename(handle->file->report, handle->stand_in_path, handle->path);
 }
 
-void handles_search_name(struct handle *handle)
+void open_datasets_search_name(struct open_dataset *handle)
 {
     hid_t nameless = real_hdf5_open_address(handle->dataset.id, handle->dataset.address);
 
@@ -137,15 +137,16 @@ void handles_search_name(struct handle *handle)
     real_hdf5_release(nameless);
 }
 
-static struct handle *adopt(struct open_file *file, hid_t id, bool may_ask_name, struct failure *failure)
+static struct open_dataset *adopt(struct open_file *file, hid_t id, bool may_ask_name,
+                                  struct failure *failure)
 {
     destroy(unkept);
     unkept = NULL;
 
-    struct handle *handle = failure_calloc(failure, 1, sizeof *handle);
+    struct open_dataset *handle = failure_calloc(failure, 1, sizeof *handle);
     if (!handle)
         handle = &spare;
-    *handle = (struct handle){
+    *handle = (struct open_dataset){
         .dataset = {.file = &file->file, .id = id, .label = NO_NAME, .tally = &file->unlisted.tally},
         .file = file,
     };
@@ -169,9 +170,9 @@ static struct handle *adopt(struct open_file *file, hid_t id, bool may_ask_name,
     return handle;
 }
 
-struct handle *handles_get(struct call *call, hid_t id, struct failure *failure)
+struct open_dataset *open_datasets_get(struct call *call, hid_t id, struct failure *failure)
 {
-    struct handle *handle = look_up(id);
+    struct open_dataset *handle = look_up(id);
 
     if (handle == &elsewhere)
         return NULL;
@@ -191,15 +192,15 @@ struct handle *handles_get(struct call *call, hid_t id, struct failure *failure)
     return NULL;
 }
 
-struct handle *handles_get_routed(struct call *call, hid_t id, struct failure *failure)
+struct open_dataset *open_datasets_get_routed(struct call *call, hid_t id, struct failure *failure)
 {
-    struct handle *handle = handles_rule_out(id) ? NULL : handles_get(call, id, failure);
+    struct open_dataset *handle = open_datasets_rule_out(id) ? NULL : open_datasets_get(call, id, failure);
     return handle && !handle->dataset.refusal ? handle : NULL;
 }
 
 static bool may_be_at(hid_t id, uint64_t address)
 {
-    const struct handle *handle = look_up(id);
+    const struct open_dataset *handle = look_up(id);
     return handle ? handle->dataset.address == address : real_hdf5_may_be_chunked(&h5, id);
 }
 
@@ -209,7 +210,7 @@ static bool is_only_handle(hid_t id, uint64_t address)
     struct failure failure = {0};
     size_t count;
     hid_t file_id = h5.Iget_file_id(id);
-    hid_t *ids = files_list_open(file_id, H5F_OBJ_DATASET, &count, &failure);
+    hid_t *ids = open_files_list_open(file_id, H5F_OBJ_DATASET, &count, &failure);
     bool only = !failure.failed;
 
     for (size_t i = 0; i < count && only; i++)
@@ -228,7 +229,7 @@ static bool may_ask_name(struct open_file *file, hid_t id, bool by_name)
            file->file.collective_metadata_reads;
 }
 
-struct handle *handles_opened(struct call *call, hid_t id, bool by_name)
+struct open_dataset *open_datasets_opened(struct call *call, hid_t id, bool by_name)
 {
     struct open_file *file = call_file(call, id);
     if (!file)
@@ -237,16 +238,16 @@ struct handle *handles_opened(struct call *call, hid_t id, bool by_name)
     if (h5.Iget_type(id) != H5I_DATASET)
         return NULL;
 
-    struct handle *handle = adopt(file, id, named, &(struct failure){0});
+    struct open_dataset *handle = adopt(file, id, named, &(struct failure){0});
     const uint64_t address = handle->dataset.address;
-    if (storage_corrects_mask(&file->file, address) && is_only_handle(id, address))
-        storage_note_first_handle(&file->file, address);
+    if (chunk_index_corrects_mask(&file->file, address) && is_only_handle(id, address))
+        chunk_index_note_first_handle(&file->file, address);
     return handle;
 }
 
-void handles_linked(struct call *call, hid_t id)
+void open_datasets_linked(struct call *call, hid_t id)
 {
-    struct handle *handle = look_up(id);
+    struct open_dataset *handle = look_up(id);
 
     if (!is_real(handle))
         return;
@@ -254,16 +255,16 @@ void handles_linked(struct call *call, hid_t id)
     learn_name(handle, id);
 }
 
-bool handles_defer(const struct handle *handle)
+bool open_datasets_defer(const struct open_dataset *handle)
 {
-    return files_can_defer(handle->file) &&
+    return open_files_can_defer(handle->file) &&
            (handle->file->file.settings.defer || handle->has_compress_pipeline);
 }
 
-bool handles_need_dropping(hid_t id)
+bool open_datasets_need_dropping(hid_t id)
 {
     pthread_mutex_lock(&lock);
-    const struct handle *handle = map_get(&handles, (uint64_t)id);
+    const struct open_dataset *handle = map_get(&handles, (uint64_t)id);
     if (handle && !is_real(handle))
         map_remove(&handles, (uint64_t)id);
     const bool real = is_real(handle);
@@ -271,29 +272,29 @@ bool handles_need_dropping(hid_t id)
     return real;
 }
 
-void handles_drop(struct call *call, hid_t id)
+void open_datasets_drop(struct call *call, hid_t id)
 {
-    struct handle *handle = take_out(id);
+    struct open_dataset *handle = take_out(id);
 
     if (is_real(handle))
         call_lock(call);
     destroy(handle);
 }
 
-void handles_drop_file(const struct open_file *file)
+void open_datasets_drop_file(const struct open_file *file)
 {
     destroy(unkept);
     unkept = NULL;
 
     pthread_mutex_lock(&lock);
     for (size_t i = 0; i < handles.capacity;) {
-        const struct handle *handle = handles.slots[i].value;
+        const struct open_dataset *handle = handles.slots[i].value;
         if (handle && handle->file == file)
             destroy(map_remove(&handles, handles.slots[i].key));
         else
             i++;
     }
-    if (files_tracked == 0)
+    if (open_files_tracked == 0)
         map_free(&handles, NULL);
     pthread_mutex_unlock(&lock);
 }

@@ -8,7 +8,7 @@
 /* Stands for the path of a dataset that has none, or whose path cannot be asked for. */
 #define NO_NAME "(unnamed)"
 
-struct handle {
+struct open_dataset {
     struct dataset dataset;
     struct open_file *file;
     bool has_compress_pipeline;
@@ -20,45 +20,45 @@ struct handle {
 };
 
 /* False if the identifier is known to be of no routed dataset. Quick, and calls no HDF5. */
-bool handles_may_be_routed(hid_t id);
+bool open_datasets_may_be_routed(hid_t id);
 
 /* False if it is known to be of a dataset outside the tracked files. As quick. */
-bool handles_may_be_tracked(hid_t id);
+bool open_datasets_may_be_tracked(hid_t id);
 
 /* Within a call: true if the identifier is seen at a glance to be of a dataset that is not routed. */
-bool handles_rule_out(hid_t id);
+bool open_datasets_rule_out(hid_t id);
 
 /*
  * The handle of a dataset in a tracked file, with the engine's lock taken; or NULL.
  * If `failure` is set, the handle serves only to join a collective call, until the next one is asked for.
  */
-struct handle *handles_get(struct call *call, hid_t id, struct failure *failure);
+struct open_dataset *open_datasets_get(struct call *call, hid_t id, struct failure *failure);
 
-/* handles_get(), but NULL unless the dataset is routed. */
-struct handle *handles_get_routed(struct call *call, hid_t id, struct failure *failure);
+/* open_datasets_get(), but NULL unless the dataset is routed. */
+struct open_dataset *open_datasets_get_routed(struct call *call, hid_t id, struct failure *failure);
 
 /*
  * After any object is opened or created: the handle, if it is a dataset in a tracked file; else NULL. Learns
  * at once all that takes its header, since later one rank may have to learn it when the others need not. HDF5
  * knows the path of a dataset that was opened `by_name`, and searches the file for any other's.
  */
-struct handle *handles_opened(struct call *call, hid_t id, bool by_name);
+struct open_dataset *open_datasets_opened(struct call *call, hid_t id, bool by_name);
 
 /* Collective. Searches for the path, for the ranks that lack it. */
-void handles_search_name(struct handle *handle);
+void open_datasets_search_name(struct open_dataset *handle);
 
 /* After the dataset has been given a link, and so perhaps its first name. */
-void handles_linked(struct call *call, hid_t id);
+void open_datasets_linked(struct call *call, hid_t id);
 
-bool handles_defer(const struct handle *handle);
+bool open_datasets_defer(const struct open_dataset *handle);
 
-bool handles_know(hid_t id);
+bool open_datasets_know(hid_t id);
 
-/* Before a release. What is quick to learn again is forgotten at once, and needs no handles_drop(). */
-bool handles_need_dropping(hid_t id);
-void handles_drop(struct call *call, hid_t id);
+/* Before a release. What is quick to learn again is forgotten at once, and needs no open_datasets_drop(). */
+bool open_datasets_need_dropping(hid_t id);
+void open_datasets_drop(struct call *call, hid_t id);
 
 /* Drops the file's handles. After the last file it drops all, because HDF5 reuses ids once it restarts. */
-void handles_drop_file(const struct open_file *file);
+void open_datasets_drop_file(const struct open_file *file);
 
 #endif

@@ -7,8 +7,8 @@
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct open_file *first;
 
-_Atomic size_t files_tracked;
-_Atomic size_t files_filtered, files_journalled, files_reporting;
+_Atomic size_t open_files_tracked;
+_Atomic size_t open_files_filtered, open_files_journalled, open_files_reporting;
 
 static void recount(void)
 {
@@ -23,10 +23,10 @@ static void recount(void)
         journalled += file->file.journal != NULL;
         reporting += file->report != NULL;
     }
-    files_tracked = tracked;
-    files_filtered = filtered;
-    files_journalled = journalled;
-    files_reporting = reporting;
+    open_files_tracked = tracked;
+    open_files_filtered = filtered;
+    open_files_journalled = journalled;
+    open_files_reporting = reporting;
 }
 
 /* Makes the link that points to `old` point to `fresh`. */
@@ -41,17 +41,17 @@ static void relink(const struct open_file *old, struct open_file *fresh)
     pthread_mutex_unlock(&lock);
 }
 
-void files_add(struct open_file *file)
+void open_files_add(struct open_file *file)
 {
     relink(NULL, file);
 }
 
-void files_remove(struct open_file *file)
+void open_files_remove(struct open_file *file)
 {
     relink(file, file->next);
 }
 
-void files_note_filtered(struct open_file *file)
+void open_files_note_filtered(struct open_file *file)
 {
     pthread_mutex_lock(&lock);
     file->may_hold_filtered = true;
@@ -59,7 +59,7 @@ void files_note_filtered(struct open_file *file)
     pthread_mutex_unlock(&lock);
 }
 
-struct open_file *files_after(const struct open_file *file)
+struct open_file *open_files_after(const struct open_file *file)
 {
     pthread_mutex_lock(&lock);
     struct open_file *next = file ? file->next : first;
@@ -81,12 +81,12 @@ static struct open_file *find(const MPI_File *handle, bool by_value)
     return file;
 }
 
-struct open_file *files_with_handle(const MPI_File *handle)
+struct open_file *open_files_with_handle(const MPI_File *handle)
 {
     return handle ? find(handle, true) : NULL;
 }
 
-struct open_file *files_holding(hid_t id)
+struct open_file *open_files_holding(hid_t id)
 {
     void *handle = NULL;
     hid_t file_id = h5.Iget_file_id(id);
@@ -98,13 +98,13 @@ struct open_file *files_holding(hid_t id)
     return status < 0 ? NULL : find(handle, false);
 }
 
-struct report_entry *files_entry(struct open_file *file, const char *path)
+struct report_entry *open_files_entry(struct open_file *file, const char *path)
 {
     struct report_entry *entry = report_entry(file->report, path);
     return entry ? entry : &file->unlisted;
 }
 
-hid_t *files_list_open(hid_t file_id, unsigned types, size_t *count, struct failure *failure)
+hid_t *open_files_list_open(hid_t file_id, unsigned types, size_t *count, struct failure *failure)
 {
     ssize_t room = h5.Fget_obj_count(file_id, types);
 

@@ -10,46 +10,46 @@ struct open_file {
     const char *refusal; /* NULL if it is tracked; else the route log's word, and only file.handle is set */
     hid_t id;            /* as first opened; the program may close it long before the file */
     bool has_nameless_groups;     /* on this rank: opened by address or reference */
-    bool may_hold_filtered;       /* the same on every rank; see files_note_filtered() */
+    bool may_hold_filtered;       /* the same on every rank; see open_files_note_filtered() */
     bool closes_its_objects;      /* H5F_CLOSE_STRONG */
     bool mounted;                 /* in another file, or the other way round */
     struct report *report;        /* NULL if none is wanted */
     struct report_entry unlisted; /* takes the counts that no report will show */
-    uint64_t *pins;               /* see pins.h */
-    size_t pin_count;
-    size_t pin_capacity;
+    uint64_t *unlinked;           /* see unlinked_objects.h */
+    size_t unlinked_count;
+    size_t unlinked_capacity;
     struct open_file *next;
 };
 
-void files_add(struct open_file *file);
-void files_remove(struct open_file *file);
+void open_files_add(struct open_file *file);
+void open_files_remove(struct open_file *file);
 
 /* Every rank of the file calls this when it gains a filtered dataset, or may have. */
-void files_note_filtered(struct open_file *file);
+void open_files_note_filtered(struct open_file *file);
 
 /* How many are tracked; and of those, how many have each of a few things that cost other calls time. */
-extern _Atomic size_t files_tracked;
-extern _Atomic size_t files_filtered, files_journalled, files_reporting;
+extern _Atomic size_t open_files_tracked;
+extern _Atomic size_t open_files_filtered, open_files_journalled, open_files_reporting;
 
 /* The tracked files, in order of opening: the one after `file`, or with NULL the first. */
-struct open_file *files_after(const struct open_file *file);
+struct open_file *open_files_after(const struct open_file *file);
 
 /* The file, tracked or not, that MPI knows by `*handle`; or NULL. With none open, `handle` is not read. */
-struct open_file *files_with_handle(const MPI_File *handle);
+struct open_file *open_files_with_handle(const MPI_File *handle);
 
 /* The file, tracked or not, that an identifier of any type is in; or NULL. Calls HDF5, but is local. */
-struct open_file *files_holding(hid_t id);
+struct open_file *open_files_holding(hid_t id);
 
 /* Where the counts for the dataset at `path` go. Never NULL. */
-struct report_entry *files_entry(struct open_file *file, const char *path);
+struct report_entry *open_files_entry(struct open_file *file, const char *path);
 
 /* True if writes to its datasets can be deferred. */
-static inline bool files_can_defer(const struct open_file *file)
+static inline bool open_files_can_defer(const struct open_file *file)
 {
     return file->file.journal && !file->mounted;
 }
 
 /* The identifiers of the given H5F_OBJ_ types that are open in a file, for free(); or NULL. */
-hid_t *files_list_open(hid_t file_id, unsigned types, size_t *count, struct failure *failure);
+hid_t *open_files_list_open(hid_t file_id, unsigned types, size_t *count, struct failure *failure);
 
 #endif

@@ -43,7 +43,7 @@ static void list_refused(MPI_File *handle, const char *refusal)
         return;
     file->file.handle = handle;
     file->refusal = refusal;
-    files_add(file);
+    open_files_add(file);
 }
 
 static void take_rank_0s(const struct team *team, struct settings *settings, struct failure *failure)
@@ -119,7 +119,7 @@ static void start(struct open_file *file, hid_t id, hid_t access_list)
         shutdown_watch();
     if (settings->report.wanted)
         file->report = report_create();
-    files_add(file);
+    open_files_add(file);
 }
 
 /* Files that have the same ranks in the same order share a communicator, since MPI may have few to give. */
@@ -134,7 +134,8 @@ static bool join_team(struct file *draft, hid_t access_list)
     if (h5.Pget_fapl_mpio(access_list, &comm, NULL) < 0)
         return false;
     draft->circle = ++circles;
-    for (const struct open_file *other = files_after(NULL); other && !joined; other = files_after(other)) {
+    for (const struct open_file *other = open_files_after(NULL); other && !joined;
+         other = open_files_after(other)) {
         int likeness = MPI_UNEQUAL;
         mpi.Comm_compare(comm, other->file.team.comm, &likeness);
         if (likeness != MPI_UNEQUAL)
@@ -150,7 +151,7 @@ static bool join_team(struct file *draft, hid_t access_list)
 /* For a team whose file is not, or no longer, among the open ones. */
 static void leave_team(struct team *team)
 {
-    for (const struct open_file *other = files_after(NULL); other; other = files_after(other))
+    for (const struct open_file *other = open_files_after(NULL); other; other = open_files_after(other))
         if (other->file.team.comm == team->comm)
             return;
     team_disband(team);
@@ -209,20 +210,20 @@ void tracking_stop(struct open_file *file)
     int saved_errno = errno;
 
     call_lock_engine();
-    files_remove(file);
+    open_files_remove(file);
     if (!file->refusal) {
-        handles_drop_file(file);
+        open_datasets_drop_file(file);
         deferred_stop(&file->file);
         if (file->file.settings.report.wanted)
             report_finish(file->report, &file->file.team, file->file.name, &file->file.settings);
         file_stop(&file->file);
         leave_team(&file->file.team);
-        if (files_tracked == 0)
+        if (open_files_tracked == 0)
             engine_release_memory();
     }
     call_unlock_engine();
 
-    free(file->pins);
+    free(file->unlinked);
     free(file->file.name);
     free(file);
     errno = saved_errno;

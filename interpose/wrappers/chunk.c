@@ -11,7 +11,7 @@
 /* A call on one routed dataset. */
 struct visit {
     struct call call;
-    struct handle *handle;
+    struct open_dataset *handle;
     struct dataset *dataset;
     struct failure failure;
 };
@@ -19,11 +19,11 @@ struct visit {
 /* False, with nothing to end, unless the dataset is routed. */
 static bool visit_begin(struct visit *visit, const struct library *library, const char *function, hid_t id)
 {
-    if (!call_concerns_us(library) || !handles_may_be_routed(id))
+    if (!call_concerns_us(library) || !open_datasets_may_be_routed(id))
         return false;
     visit->failure = (struct failure){0};
     call_begin(&visit->call, function);
-    visit->handle = handles_get_routed(&visit->call, id, &visit->failure);
+    visit->handle = open_datasets_get_routed(&visit->call, id, &visit->failure);
     if (visit->handle)
         visit->dataset = &visit->handle->dataset;
     else
@@ -33,7 +33,7 @@ static bool visit_begin(struct visit *visit, const struct library *library, cons
 
 static bool visit_defers(const struct visit *visit)
 {
-    return !visit->failure.failed && handles_defer(visit->handle);
+    return !visit->failure.failed && open_datasets_defer(visit->handle);
 }
 
 static herr_t visit_finish(struct visit *visit)
@@ -51,7 +51,7 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
 
     if (!corner || !stored || bytes == 0 || !visit_begin(&visit, library, "H5Dwrite_chunk", id))
         return library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
-    if (handles_defer(visit.handle)) {
+    if (open_datasets_defer(visit.handle)) {
         route_record(visit.handle, ROUTE_DEFERRED);
         bool raw = visit.handle->has_compress_pipeline &&
                    compress_chunk_is_raw(visit.dataset, mask, stored, bytes, &visit.failure);
@@ -65,18 +65,18 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
     struct dataset *dataset = visit.dataset;
     struct failure ignored = {0};
     struct extent old;
-    storage_prepare(dataset, &visit.failure);
-    storage_doubt(dataset->file, dataset->address);
+    chunk_index_prepare(dataset, &visit.failure);
+    chunk_index_doubt(dataset->file, dataset->address);
     const bool located = !visit.failure.failed && dataset_refresh(dataset, &ignored) &&
                          grid_contains(&dataset->grid, corner) &&
-                         storage_locate(dataset, grid_index(&dataset->grid, corner), &old, &ignored);
+                         chunk_index_locate(dataset, grid_index(&dataset->grid, corner), &old, &ignored);
     call_end(&visit.call);
 
     herr_t status = library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
     if (status >= 0 && located) {
         call_begin(&visit.call, "H5Dwrite_chunk");
         call_lock(&visit.call);
-        storage_note_direct_write(dataset, grid_index(&dataset->grid, corner), &old, mask);
+        chunk_index_note_direct_write(dataset, grid_index(&dataset->grid, corner), &old, mask);
         call_end(&visit.call);
     }
     return status;
@@ -97,7 +97,7 @@ static bool find_pending(struct pending_chunk *chunk, const struct library *libr
     bool pending = false;
     struct visit visit;
 
-    if (files_journalled == 0 || !corner || !visit_begin(&visit, library, function, id))
+    if (open_files_journalled == 0 || !corner || !visit_begin(&visit, library, function, id))
         return false;
     *chunk = (struct pending_chunk){0};
     visit.call.reading = true;
@@ -133,9 +133,9 @@ static herr_t correct_mask(const struct library *library, hid_t id, const uint64
     if (status < 0 || !mask || !visit_begin(&visit, library, "H5Dread_chunk", id))
         return status;
     visit.call.reading = true;
-    if (!visit.failure.failed && storage_has_stale_mask(visit.dataset) &&
+    if (!visit.failure.failed && chunk_index_has_stale_mask(visit.dataset) &&
         dataset_refresh(visit.dataset, &visit.failure) &&
-        storage_locate(visit.dataset, grid_index(&visit.dataset->grid, corner), &extent, &visit.failure))
+        chunk_index_locate(visit.dataset, grid_index(&visit.dataset->grid, corner), &extent, &visit.failure))
         *mask = extent.mask;
     return visit_finish(&visit);
 }
@@ -182,12 +182,12 @@ uint64_t wrap_Dget_storage_size(hid_t id)
     struct library *library = CALLERS_LIBRARY();
     struct visit visit;
 
-    if (files_journalled == 0 || !visit_begin(&visit, library, "H5Dget_storage_size", id))
+    if (open_files_journalled == 0 || !visit_begin(&visit, library, "H5Dget_storage_size", id))
         return library->next.Dget_storage_size(id);
     call_end(&visit.call);
 
     uint64_t bytes = library->next.Dget_storage_size(id);
-    if (!handles_defer(visit.handle) || !visit_begin(&visit, library, "H5Dget_storage_size", id))
+    if (!open_datasets_defer(visit.handle) || !visit_begin(&visit, library, "H5Dget_storage_size", id))
         return bytes;
     visit.call.reading = true;
     if (visit_defers(&visit))
@@ -201,7 +201,7 @@ static herr_t add_new_chunks(const struct library *library, hid_t id, uint64_t *
     uint64_t fresh = 0;
     struct visit visit;
 
-    if (files_journalled == 0 || !visit_begin(&visit, library, "H5Dget_num_chunks", id))
+    if (open_files_journalled == 0 || !visit_begin(&visit, library, "H5Dget_num_chunks", id))
         return 0;
     visit.call.reading = true;
     if (visit_defers(&visit) && overlay_count_new(visit.dataset, &fresh, &visit.failure))
@@ -242,7 +242,7 @@ herr_t wrap_Dget_space_status(hid_t id, H5D_space_status_t *allocation)
     herr_t status = library->next.Dget_space_status(id, allocation);
     struct visit visit;
 
-    if (status < 0 || files_journalled == 0 || !visit_begin(&visit, library, "H5Dget_space_status", id))
+    if (status < 0 || open_files_journalled == 0 || !visit_begin(&visit, library, "H5Dget_space_status", id))
         return status;
     visit.call.reading = true;
     if (visit_defers(&visit))
@@ -254,11 +254,12 @@ static herr_t require_committed(const struct library *library, const char *funct
 {
     struct visit visit;
 
-    if (files_journalled == 0 || !visit_begin(&visit, library, function, id))
+    if (open_files_journalled == 0 || !visit_begin(&visit, library, function, id))
         return 0;
     visit.call.reading = true;
     if (visit_defers(&visit))
-        commits_require(&visit.call, visit.handle->file, id, visit.dataset->address, visit.dataset->label);
+        flush_points_require(&visit.call, visit.handle->file, id, visit.dataset->address,
+                             visit.dataset->label);
     return visit_finish(&visit);
 }
 

@@ -10,15 +10,15 @@ static bool prepare_release(struct call *call, const struct library *library, co
 {
     if (!call_concerns_us(library))
         return false;
-    bool may_close_file = commits_may_be_due(id);
-    if (!may_close_file && !handles_need_dropping(id))
+    bool may_close_file = flush_points_may_be_due(id);
+    if (!may_close_file && !open_datasets_need_dropping(id))
         return false;
 
     call_begin(call, function);
     if (h5.Iget_ref(id) == 1) {
-        handles_drop(call, id);
+        open_datasets_drop(call, id);
         if (may_close_file)
-            commits_before_release(call, id);
+            flush_points_before_release(call, id);
     }
     call_end(call);
     return true;
@@ -52,7 +52,7 @@ herr_t wrap_Rdestroy(void *reference)
     struct library *library = CALLERS_LIBRARY();
     struct call call;
 
-    if (files_journalled == 0 || !reference || !call_concerns_us(library) ||
+    if (open_files_journalled == 0 || !reference || !call_concerns_us(library) ||
         !prepare_release(&call, library, "H5Rdestroy", file_held_by(reference)))
         return library->next.Rdestroy(reference);
     return call_result(&call, library->next.Rdestroy(reference));

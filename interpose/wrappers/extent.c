@@ -5,17 +5,17 @@
 #include "support/numbers.h"
 
 /* Collective. Pending writes were cut for the present extent, so they go in before it shrinks. */
-static bool commit_if_shrinking(struct call *call, struct handle *handle, bool shrinks,
+static bool commit_if_shrinking(struct call *call, struct open_dataset *handle, bool shrinks,
                                 struct failure *failure)
 {
     uint64_t anywhere = shrinks;
 
     return !handle->file->file.journal ||
            !team_agree_on_max(&handle->file->file.team, &anywhere, 1, failure) || !anywhere ||
-           commits_now(call, handle->file, handle->dataset.id);
+           flush_points_commit(call, handle->file, handle->dataset.id);
 }
 
-static void resize(struct call *call, struct handle *handle, const uint64_t *asked, bool only_grow,
+static void resize(struct call *call, struct open_dataset *handle, const uint64_t *asked, bool only_grow,
                    struct failure *failure)
 {
     struct dataset *dataset = &handle->dataset;
@@ -30,7 +30,7 @@ static void resize(struct call *call, struct handle *handle, const uint64_t *ask
             shrinks |= extent[d] < dataset->grid.extent[d];
         }
     }
-    if (commit_if_shrinking(call, handle, shrinks, failure) && !engine_set_extent(dataset, extent, failure))
+    if (commit_if_shrinking(call, handle, shrinks, failure) && !resize_dataset(dataset, extent, failure))
         call_fail(call, dataset->file, dataset->label, failure);
 }
 
@@ -41,10 +41,10 @@ static bool try_resize(const struct library *library, hid_t id, const uint64_t *
     struct failure failure = {0};
     struct call call;
 
-    if (!call_concerns_us(library) || !handles_may_be_routed(id))
+    if (!call_concerns_us(library) || !open_datasets_may_be_routed(id))
         return false;
     call_begin(&call, only_grow ? "H5Dextend" : "H5Dset_extent");
-    struct handle *handle = handles_get_routed(&call, id, &failure);
+    struct open_dataset *handle = open_datasets_get_routed(&call, id, &failure);
     if (handle)
         resize(&call, handle, extent, only_grow, &failure);
     *status = call_finish(&call);

@@ -41,7 +41,7 @@ FILE_OPENERS(X)
     result wrap_##wrapped parameters                 \
     {                                                \
         struct library *library = CALLERS_LIBRARY(); \
-        registration_offer(library, filter);         \
+        lent_filters_offer(library, filter);         \
         return library->next.wrapped arguments;      \
     }
 FILTER_USERS(X)
@@ -52,20 +52,20 @@ static void commit_for_flush(struct call *call, hid_t id)
     call_begin(call, "H5Fflush");
     struct open_file *file = call_file(call, id);
     if (file)
-        commits_now(call, file, id);
+        flush_points_commit(call, file, id);
     call_end(call);
 }
 
 /* What could be committed is flushed even if the rest could not. */
-#define X(result, wrapped, parameters, arguments)                   \
-    result wrap_##wrapped parameters                                \
-    {                                                               \
-        struct library *library = CALLERS_LIBRARY();                \
-        struct call call;                                           \
-        if (files_journalled == 0 || !call_concerns_us(library))    \
-            return library->next.wrapped arguments;                 \
-        commit_for_flush(&call, id);                                \
-        return call_result(&call, library->next.wrapped arguments); \
+#define X(result, wrapped, parameters, arguments)                     \
+    result wrap_##wrapped parameters                                  \
+    {                                                                 \
+        struct library *library = CALLERS_LIBRARY();                  \
+        struct call call;                                             \
+        if (open_files_journalled == 0 || !call_concerns_us(library)) \
+            return library->next.wrapped arguments;                   \
+        commit_for_flush(&call, id);                                  \
+        return call_result(&call, library->next.wrapped arguments);   \
     }
 FLUSHERS(X)
 #undef X
@@ -75,7 +75,7 @@ static struct open_file *commit_for_mount(struct call *call, hid_t id)
     struct open_file *file = call_file(call, id);
 
     if (file)
-        commits_now(call, file, id);
+        flush_points_commit(call, file, id);
     return file;
 }
 
@@ -84,7 +84,7 @@ static void stop_deferring(struct call *call, struct open_file *file, hid_t id)
     if (!file)
         return;
     call_lock(call);
-    pins_release_all(file, id);
+    unlinked_objects_release_all(file, id);
     file->mounted = true;
 }
 
@@ -94,7 +94,7 @@ herr_t wrap_Fmount(hid_t id, const char *name, hid_t child, hid_t list)
     struct library *library = CALLERS_LIBRARY();
     struct call call;
 
-    if (files_journalled == 0 || !call_concerns_us(library))
+    if (open_files_journalled == 0 || !call_concerns_us(library))
         return library->next.Fmount(id, name, child, list);
     call_begin(&call, "H5Fmount");
     struct open_file *outer = commit_for_mount(&call, id);

@@ -11,11 +11,11 @@ static herr_t before_deletion(const struct library *library, const char *functio
     struct call call;
 
     *file = NULL;
-    if (files_journalled == 0 || !call_concerns_us(library))
+    if (open_files_journalled == 0 || !call_concerns_us(library))
         return 0;
     call_begin(&call, function);
     struct open_file *found = call_file(&call, id);
-    if (found && files_can_defer(found) && commits_now(&call, found, id))
+    if (found && open_files_can_defer(found) && flush_points_commit(&call, found, id))
         *file = found;
     return call_finish(&call);
 }
@@ -28,7 +28,7 @@ static herr_t after_deletion(struct open_file *file, const char *function, hid_t
         return status;
     call_begin(&call, function);
     call_lock(&call);
-    pins_hold_unlinked(&call, file, id);
+    unlinked_objects_keep_all(&call, file, id);
     return call_finish(&call);
 }
 
@@ -55,8 +55,8 @@ herr_t wrap_Olink(hid_t id, hid_t group, const char *name, hid_t link, hid_t acc
     call_begin(&call, "H5Olink");
     struct open_file *file = call_file(&call, id);
     if (file) {
-        pins_release(file, id);
-        handles_linked(&call, id);
+        unlinked_objects_release(file, id);
+        open_datasets_linked(&call, id);
     }
     call_end(&call);
     return status;
@@ -71,19 +71,19 @@ static herr_t before_copy(const struct library *library, hid_t from, hid_t to)
         return 0;
     call_begin(&call, "H5Ocopy");
     struct open_file *target = call_file(&call, to);
-    struct open_file *source = files_journalled > 0 ? call_file(&call, from) : NULL;
+    struct open_file *source = open_files_journalled > 0 ? call_file(&call, from) : NULL;
     if (target)
-        files_note_filtered(target);
+        open_files_note_filtered(target);
 
     /* The copy may take the address of a deleted dataset, and a name can lead into a mounted file. */
     call_lock(&call);
-    for (struct open_file *file = files_after(NULL); file; file = files_after(file))
-        storage_doubt(&file->file, 0);
-    if (source && files_can_defer(source)) {
+    for (struct open_file *file = open_files_after(NULL); file; file = open_files_after(file))
+        chunk_index_doubt(&file->file, 0);
+    if (source && open_files_can_defer(source)) {
         if (target && source->file.circle == target->file.circle)
-            commits_now(&call, source, from);
+            flush_points_commit(&call, source, from);
         else
-            commits_require(&call, source, from, 0, NULL);
+            flush_points_require(&call, source, from, 0, NULL);
     }
     return call_finish(&call);
 }

@@ -59,7 +59,7 @@ static int open_file(struct next *next, OPEN_PARAMETERS)
 static int close_file(struct next *next, void *handle)
 {
     int (*function)(void *handle);
-    struct open_file *file = files_with_handle(handle);
+    struct open_file *file = open_files_with_handle(handle);
 
     if (file)
         tracking_stop(file);
@@ -70,7 +70,7 @@ static int set_size(struct next *next, uintptr_t handle, MPI_Offset bytes)
 {
     int (*function)(uintptr_t handle, MPI_Offset bytes);
     struct open_file *file =
-        files_with_handle(&(MPI_File){(MPI_File)handle}); /* NOLINT(performance-no-int-to-ptr) */
+        open_files_with_handle(&(MPI_File){(MPI_File)handle}); /* NOLINT(performance-no-int-to-ptr) */
 
     if (file)
         reservation_note_truncation(&file->file.reservation);

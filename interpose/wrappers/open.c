@@ -16,13 +16,13 @@ static hid_t opened(struct library *library, hid_t id, bool by_name)
     if (id < 0)
         return id;
     if (!call_concerns_us(library)) {
-        registration_offer_for_object(library, id);
+        lent_filters_offer_for_object(library, id);
     } else if (!by_name || route_is_watched() || real_hdf5_may_be_chunked(&h5, id)) {
         call_begin(&call, "H5Oopen");
-        const struct handle *handle = handles_opened(&call, id, by_name);
+        const struct open_dataset *handle = open_datasets_opened(&call, id, by_name);
         call_end(&call);
         if (!handle || handle->dataset.filter_count > 0 || !handle->dataset.grid.chunk_bytes)
-            registration_offer_for_object(library, id);
+            lent_filters_offer_for_object(library, id);
     }
     return id;
 }
@@ -33,7 +33,7 @@ static hid_t opened(struct library *library, hid_t id, bool by_name)
  */
 static bool begin_quiet_try(const struct library *library, struct hush *hush)
 {
-    if (!h5.old_parallel_filters || !call_concerns_us(library) || registration_is_complete(library))
+    if (!h5.old_parallel_filters || !call_concerns_us(library) || lent_filters_is_complete(library))
         return false;
     error_stack_hush(hush, &h5);
     return true;
@@ -45,7 +45,7 @@ static void end_quiet_try(struct library *library, const struct hush *hush, hid_
 
     error_stack_restore(hush);
     if (lacks_filter)
-        registration_offer_all(library);
+        lent_filters_offer_all(library);
 }
 
 #define OPENER(wrapped, parameters, arguments, by_name)                                         \
@@ -111,7 +111,7 @@ static void create_compressed(struct open_file *file, struct creation *asked)
         plan->refusal = "refused-by-hdf5";
 
     /* An external link in the name can lead to a file whose writes we do not route. */
-    if (asked->id >= 0 && asked->name && files_holding(asked->id) != file) {
+    if (asked->id >= 0 && asked->name && open_files_holding(asked->id) != file) {
         real_hdf5_release(asked->id);
         h5.Ldelete(asked->location, asked->name, H5P_DEFAULT);
         asked->id = H5I_INVALID_HID;
@@ -125,12 +125,13 @@ static void create_amended(struct library *library, struct creation *asked)
 {
     struct call call;
 
-    registration_offer_for_list(library, asked->creation_list);
-    if (!call_concerns_us(library) || (files_journalled == 0 && !h5.old_parallel_filters))
+    lent_filters_offer_for_list(library, asked->creation_list);
+    if (!call_concerns_us(library) || (open_files_journalled == 0 && !h5.old_parallel_filters))
         return;
     call_begin(&call, "H5Dcreate");
     const bool incremental = incremental_is_needed(asked->creation_list);
-    struct open_file *file = files_journalled > 0 || incremental ? call_file(&call, asked->location) : NULL;
+    struct open_file *file =
+        open_files_journalled > 0 || incremental ? call_file(&call, asked->location) : NULL;
     if (file && file->file.settings.compress.codec != COMPRESS_NONE)
         create_compressed(file, asked);
     if (file && incremental && asked->id < 0)
@@ -140,16 +141,17 @@ static void create_amended(struct library *library, struct creation *asked)
 
 static void note_filtered(struct call *call, const struct creation *asked)
 {
-    struct handle *handle = handles_opened(call, asked->id, asked->name);
+    struct open_dataset *handle = open_datasets_opened(call, asked->id, asked->name);
     if (!handle)
         return;
 
     struct file *file = &handle->file->file;
-    files_note_filtered(handle->file);
+    open_files_note_filtered(handle->file);
     if (handle->dataset.address)
-        storage_note_creation(file, handle->dataset.address, h5.old_parallel_filters && !asked->incremental);
+        chunk_index_note_creation(file, handle->dataset.address,
+                                  h5.old_parallel_filters && !asked->incremental);
     else if (!handle->dataset.refusal)
-        storage_doubt(file, 0);
+        chunk_index_doubt(file, 0);
 }
 
 static hid_t created(const struct library *library, const struct creation *asked)
@@ -163,7 +165,7 @@ static hid_t created(const struct library *library, const struct creation *asked
         (asked->creation_list != H5P_DEFAULT && h5.Pget_nfilters(asked->creation_list) > 0))
         note_filtered(&call, asked);
     else if (route_is_watched() || real_hdf5_may_be_chunked(&h5, asked->id))
-        handles_opened(&call, asked->id, asked->name);
+        open_datasets_opened(&call, asked->id, asked->name);
     if (asked->planned_in && log_enabled(LOG_ROUTE))
         compress_log(&asked->plan, asked->planned_in,
                      asked->name ? route_label(&h5, asked->id).text : NO_NAME);
@@ -191,18 +193,18 @@ CREATORS(X)
 OLD_CREATORS(X)
 #undef X
 
-static hid_t pinned(const struct library *library, const char *function, hid_t id)
+static hid_t kept(const struct library *library, const char *function, hid_t id)
 {
     struct call call;
 
-    if (id < 0 || files_journalled == 0 || !call_concerns_us(library))
+    if (id < 0 || open_files_journalled == 0 || !call_concerns_us(library))
         return id;
     call_begin(&call, function);
     struct open_file *file = call_file(&call, id);
-    if (file && files_can_defer(file))
-        pins_hold(&call, file, id);
+    if (file && open_files_can_defer(file))
+        unlinked_objects_keep(&call, file, id);
     if (call.failure.failed) {
-        handles_drop(&call, id);
+        open_datasets_drop(&call, id);
         real_hdf5_release(id);
     }
     return call_finish(&call) < 0 ? H5I_INVALID_HID : id;
@@ -216,13 +218,13 @@ hid_t wrap_Dcreate_anon(hid_t id, hid_t type, hid_t space, hid_t creation, hid_t
     create_amended(library, &asked);
     if (asked.id < 0)
         asked.id = library->next.Dcreate_anon(id, type, space, creation, access);
-    return pinned(library, "H5Dcreate_anon", created(library, &asked));
+    return kept(library, "H5Dcreate_anon", created(library, &asked));
 }
 
 hid_t wrap_Gcreate_anon(hid_t id, hid_t creation, hid_t access)
 {
     struct library *library = CALLERS_LIBRARY();
-    return pinned(library, "H5Gcreate_anon", library->next.Gcreate_anon(id, creation, access));
+    return kept(library, "H5Gcreate_anon", library->next.Gcreate_anon(id, creation, access));
 }
 
 hid_t wrap_Dget_create_plist(hid_t id)

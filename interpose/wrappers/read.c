@@ -6,7 +6,7 @@
 
 /* One read, in three steps: read_begin(), HDF5's own read if `by_hdf5`, and read_end(). */
 struct read {
-    struct handle *handle;
+    struct open_dataset *handle;
     struct arguments arguments;
     hid_t list; /* for HDF5 to read with */
     bool by_hdf5;
@@ -48,10 +48,10 @@ static void read_overlay(struct call *call, struct read *read, struct failure *f
  * With collective metadata reads, HDF5's H5Dread broadcasts the chunk index when it first needs it, even in
  * a call by one rank. A collective write would have loaded it; a deferred one has not.
  */
-static bool hdf5_can_read(const struct handle *handle)
+static bool hdf5_can_read(const struct open_dataset *handle)
 {
-    return !storage_has_stale_mask(&handle->dataset) &&
-           !(handle->file->file.collective_metadata_reads && handles_defer(handle));
+    return !chunk_index_has_stale_mask(&handle->dataset) &&
+           !(handle->file->file.collective_metadata_reads && open_datasets_defer(handle));
 }
 
 static void report_mode(const struct read *read)
@@ -65,7 +65,7 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
     struct failure failure = {0};
 
     call->reading = true;
-    read->handle = handles_get_routed(call, id, &failure);
+    read->handle = open_datasets_get_routed(call, id, &failure);
     read->list = read->arguments.transfer_list;
     read->by_hdf5 = true;
     if (!read->handle)
@@ -81,7 +81,7 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
 
 static bool read_is_unfinished(const struct read *read)
 {
-    return read->made_independent || (read->handle && handles_defer(read->handle));
+    return read->made_independent || (read->handle && open_datasets_defer(read->handle));
 }
 
 static void read_end(struct call *call, struct read *read, herr_t status)
@@ -90,7 +90,7 @@ static void read_end(struct call *call, struct read *read, herr_t status)
         restore_list(read);
         report_mode(read);
     }
-    if (status >= 0 && read->handle && handles_defer(read->handle))
+    if (status >= 0 && read->handle && open_datasets_defer(read->handle))
         read_overlay(call, read, &(struct failure){0});
 }
 
@@ -125,7 +125,7 @@ static herr_t after_read(struct read *read, herr_t status)
     result wrap_##wrapped parameters                                                      \
     {                                                                                     \
         struct library *library = CALLERS_LIBRARY();                                      \
-        if (!call_concerns_us(library) || !handles_may_be_routed(id))                     \
+        if (!call_concerns_us(library) || !open_datasets_may_be_routed(id))               \
             return library->next.wrapped pass;                                            \
         struct read read = {.arguments = {type, memory_space, file_space, list, buffer}}; \
         herr_t status = before_read(&read, id);                                           \
@@ -158,7 +158,7 @@ static bool try_read_multi(const struct library *library, TRANSFERS, void **buff
         return false;
     call_begin(&call, "H5Dread_multi");
     for (size_t i = 0; i < count && !any; i++)
-        any = handles_get_routed(&call, id[i], &(struct failure){0}) != NULL;
+        any = open_datasets_get_routed(&call, id[i], &(struct failure){0}) != NULL;
     for (size_t i = 0; i < count && any; i++)
         read_one_of_many(&call, id[i],
                          &(struct arguments){type[i], memory_space[i], file_space[i], list, buffer[i]},

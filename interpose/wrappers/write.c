@@ -5,12 +5,12 @@
 #include "interpose/policy/same_call_check.h"
 #include "interpose/registry/tracking.h"
 
-static void write_routed(struct call *call, struct handle *handle, enum routing route,
+static void write_routed(struct call *call, struct open_dataset *handle, enum routing route,
                          const struct arguments *arguments, struct failure *failure)
 {
     tracking_warn_of_profiler(handle->file);
     if (route != ROUTE_DEFERRED)
-        engine_write(&handle->dataset, arguments, failure);
+        write_collectively(&handle->dataset, arguments, failure);
     else if (!failure->failed)
         deferred_write(&handle->dataset, handle->path, arguments, failure);
     if (failure->failed)
@@ -19,7 +19,7 @@ static void write_routed(struct call *call, struct handle *handle, enum routing 
         transfer_list_report(arguments->transfer_list, STRATEGY_LINKED_CHUNK); /* the commit is collective */
 }
 
-static void explain_independent(const struct handle *handle)
+static void explain_independent(const struct open_dataset *handle)
 {
     struct failure failure = {0};
 
@@ -30,34 +30,37 @@ static void explain_independent(const struct handle *handle)
 
 struct outcome {
     bool forward;
-    herr_t status;                    /* if it is not forwarded */
-    const struct handle *independent; /* if it is, and HDF5 is going to refuse it */
+    herr_t status;                          /* if it is not forwarded */
+    const struct open_dataset *independent; /* if it is, and HDF5 is going to refuse it */
 };
 
-/* A write that is forwarded concerns us only if it is recorded, or may have to answer a roll call. */
+/* A write that is forwarded concerns us only if it is recorded, or may need the same-call check. */
 static bool concerns_us_anyway(hid_t id, hid_t list)
 {
-    return route_is_watched() || (list != H5P_DEFAULT && files_filtered > 0 && handles_may_be_tracked(id));
+    return route_is_watched() ||
+           (list != H5P_DEFAULT && open_files_filtered > 0 && open_datasets_may_be_tracked(id));
 }
 
 static struct outcome try_write(struct library *library, hid_t id, const struct arguments *arguments)
 {
     struct outcome outcome = {.forward = true};
     struct failure failure = {0};
-    struct handle *handle = NULL;
+    struct open_dataset *handle = NULL;
     struct call call;
 
     const bool tracking = call_concerns_us(library);
     const bool anyway = tracking && concerns_us_anyway(id, arguments->transfer_list);
-    if (anyway || (tracking && handles_may_be_routed(id))) {
+    if (anyway || (tracking && open_datasets_may_be_routed(id))) {
         call_begin(&call, "H5Dwrite");
-        struct roll roll = {.mode = route_transfer_mode(arguments->transfer_list)};
-        handle = anyway || !handles_rule_out(id) ? handles_get(&call, id, &failure) : NULL;
-        const enum routing route = handle ? route_choose(handle, roll.mode) : ROUTE_REFUSED;
-        roll_enter(&roll, id, handle);
-        const bool agreed = roll_call(&roll, &call, handle && handle->names ? handle->dataset.label : NULL);
-        if (agreed && roll.seeks_name && roll.mode == TRANSFER_COLLECTIVE && route == ROUTE_COLLECTIVE)
-            handles_search_name(handle);
+        struct same_call same_call = {.mode = route_transfer_mode(arguments->transfer_list)};
+        handle = anyway || !open_datasets_rule_out(id) ? open_datasets_get(&call, id, &failure) : NULL;
+        const enum routing route = handle ? route_choose(handle, same_call.mode) : ROUTE_REFUSED;
+        same_call_enter(&same_call, id, handle);
+        const bool agreed =
+            same_call_check(&same_call, &call, handle && handle->names ? handle->dataset.label : NULL);
+        if (agreed && same_call.seeks_name && same_call.mode == TRANSFER_COLLECTIVE &&
+            route == ROUTE_COLLECTIVE)
+            open_datasets_search_name(handle);
         if (handle)
             route_record(handle, route);
         if (!agreed) {
@@ -95,7 +98,7 @@ static void write_one_of_many(struct call *call, hid_t id, enum transfer_mode mo
                               const struct arguments *arguments)
 {
     struct failure failure = {0};
-    struct handle *handle = handles_get(call, id, &failure);
+    struct open_dataset *handle = open_datasets_get(call, id, &failure);
     enum routing route = handle ? route_choose(handle, mode) : ROUTE_REFUSED;
 
     if (handle)
@@ -111,14 +114,14 @@ static void write_one_of_many(struct call *call, hid_t id, enum transfer_mode mo
         explain_independent(handle);
 }
 
-/* Enters the datasets on the roll. True if any is routed. */
-static bool enter_all(struct call *call, struct roll *roll, size_t count, const hid_t *ids)
+/* Enters the datasets for the check. True if any is routed. */
+static bool enter_all(struct call *call, struct same_call *same_call, size_t count, const hid_t *ids)
 {
     bool any = false;
 
     for (size_t i = 0; i < count; i++) {
-        const struct handle *handle = handles_get(call, ids[i], &(struct failure){0});
-        roll_enter(roll, ids[i], handle);
+        const struct open_dataset *handle = open_datasets_get(call, ids[i], &(struct failure){0});
+        same_call_enter(same_call, ids[i], handle);
         any |= handle && !handle->dataset.refusal;
     }
     return any;
@@ -132,12 +135,12 @@ static bool try_write_multi(struct library *library, TRANSFERS, const void **buf
 
     if (count > 0 && call_concerns_us(library)) {
         call_begin(&call, "H5Dwrite_multi");
-        struct roll roll = {.mode = route_transfer_mode(list),
-                            .mistake = complete ? NULL : "an array of arguments is NULL"};
-        const bool routes = id && enter_all(&call, &roll, count, id) && complete;
-        const bool agreed = roll_call(&roll, &call, NULL);
+        struct same_call same_call = {.mode = route_transfer_mode(list),
+                                      .mistake = complete ? NULL : "an array of arguments is NULL"};
+        const bool routes = id && enter_all(&call, &same_call, count, id) && complete;
+        const bool agreed = same_call_check(&same_call, &call, NULL);
         for (size_t i = 0; i < count && routes && agreed; i++)
-            write_one_of_many(&call, id[i], roll.mode,
+            write_one_of_many(&call, id[i], same_call.mode,
                               &(struct arguments){type[i], memory_space[i], file_space[i], list, buffer[i]});
         *status = call_finish(&call);
         if (routes || !agreed)

@@ -37,7 +37,7 @@ static struct notes *make_notes(struct file *file, uint64_t address, struct fail
     return notes;
 }
 
-void storage_note_creation(struct file *file, uint64_t address, bool allocated_early)
+void chunk_index_note_creation(struct file *file, uint64_t address, bool allocated_early)
 {
     struct notes *notes = make_notes(file, address, &(struct failure){0});
 
@@ -47,13 +47,13 @@ void storage_note_creation(struct file *file, uint64_t address, bool allocated_e
     *notes = (struct notes){.ledger.since_creation = true, .allocated_early = allocated_early};
 }
 
-bool storage_is_allocated_early(const struct dataset *dataset)
+bool chunk_index_is_allocated_early(const struct dataset *dataset)
 {
     const struct notes *notes = notes_of(dataset);
     return dataset->allocates_early || (notes && notes->allocated_early);
 }
 
-void storage_doubt(struct file *file, uint64_t address)
+void chunk_index_doubt(struct file *file, uint64_t address)
 {
     struct notes *notes = map_get(&file->notes, address);
 
@@ -70,22 +70,22 @@ static void free_notes(void *notes)
     free(notes);
 }
 
-void storage_close(struct file *file)
+void chunk_index_close(struct file *file)
 {
     map_free(&file->notes, free_notes);
 }
 
 /* A chunk that HDF5 fills unasked passes for one never written, unless it could have a mask. */
-enum ledger_doubt storage_prepare(const struct dataset *dataset, struct failure *failure)
+enum ledger_doubt chunk_index_prepare(const struct dataset *dataset, struct failure *failure)
 {
     const struct notes *notes = make_notes(dataset->file, dataset->address, failure);
-    const bool may_be_masked = dataset->foreign || dataset->raw_edges;
+    const bool may_be_masked = dataset->needs_hdf5_filters || dataset->raw_edges;
 
     return !notes || (may_be_masked && notes->ledger.since_creation) ? DOUBT_EVERYTHING : notes->ledger.doubt;
 }
 
-void storage_find(const struct dataset *dataset, enum ledger_doubt doubt, struct placement *placements,
-                  size_t count, struct failure *failure)
+void chunk_index_find(const struct dataset *dataset, enum ledger_doubt doubt, struct placement *placements,
+                      size_t count, struct failure *failure)
 {
     struct ledger *ledger = &notes_of(dataset)->ledger;
     uint64_t corner[MAX_DIMENSIONS];
@@ -94,12 +94,12 @@ void storage_find(const struct dataset *dataset, enum ledger_doubt doubt, struct
     for (struct placement *placement = placements; placement < placements + count; placement++) {
         grid_corner(&dataset->grid, placement->chunk, corner);
         if (!ledger_find(ledger, &dataset->grid, corner, &placement->old))
-            storage_locate(dataset, placement->chunk, &placement->old, failure);
+            chunk_index_locate(dataset, placement->chunk, &placement->old, failure);
     }
 }
 
-bool storage_locate(const struct dataset *dataset, uint64_t chunk, struct extent *extent,
-                    struct failure *failure)
+bool chunk_index_locate(const struct dataset *dataset, uint64_t chunk, struct extent *extent,
+                        struct failure *failure)
 {
     const struct notes *notes = notes_of(dataset);
     uint64_t corner[MAX_DIMENSIONS];
@@ -113,8 +113,8 @@ bool storage_locate(const struct dataset *dataset, uint64_t chunk, struct extent
     return true;
 }
 
-bool storage_read(const struct dataset *dataset, const struct extent *extent, void *out,
-                  struct failure *failure)
+bool chunk_index_read(const struct dataset *dataset, const struct extent *extent, void *out,
+                      struct failure *failure)
 {
     for (uint64_t done = 0; done < extent->bytes;) {
         const uint64_t bytes = smaller(extent->bytes - done, LARGEST_READ_BYTES);
@@ -134,7 +134,7 @@ bool storage_read(const struct dataset *dataset, const struct extent *extent, vo
     return true;
 }
 
-bool storage_check_size(const struct dataset *dataset, uint64_t bytes, struct failure *failure)
+bool chunk_index_check_size(const struct dataset *dataset, uint64_t bytes, struct failure *failure)
 {
     /* The index has one byte more for a stored size than the raw size needs. */
     const unsigned field_bytes = 2 + (63 - (unsigned)__builtin_clzll(dataset->grid.chunk_bytes)) / 8;
@@ -147,7 +147,7 @@ bool storage_check_size(const struct dataset *dataset, uint64_t bytes, struct fa
 }
 
 /* A B-tree's nodes may be half empty, and its keys have 8 bytes for each dimension. */
-uint64_t storage_index_bytes(const struct dataset *dataset)
+uint64_t chunk_index_index_bytes(const struct dataset *dataset)
 {
     enum { ENTRY_BYTES = 16 };
     return 2 * (ENTRY_BYTES + sizeof(uint64_t) * dataset->grid.dimensions);
@@ -159,7 +159,7 @@ static void note_stale_mask(struct notes *notes, const struct extent *chunk)
     notes->stale_is_cached = chunk;
 }
 
-bool storage_place(const struct dataset *dataset, struct placement *placement, struct failure *failure)
+bool chunk_index_place(const struct dataset *dataset, struct placement *placement, struct failure *failure)
 {
     struct notes *notes = notes_of(dataset);
     const struct extent *old = &placement->old;
@@ -207,7 +207,7 @@ static void load_index(const struct dataset *dataset, struct failure *failure)
     real_hdf5_release(type);
 }
 
-void storage_settle(const struct dataset *dataset, bool wrote, struct failure *failure)
+void chunk_index_settle(const struct dataset *dataset, bool wrote, struct failure *failure)
 {
     const struct file *file = dataset->file;
 
@@ -223,20 +223,20 @@ void storage_settle(const struct dataset *dataset, bool wrote, struct failure *f
         load_index(dataset, failure);
 }
 
-bool storage_has_stale_mask(const struct dataset *dataset)
+bool chunk_index_has_stale_mask(const struct dataset *dataset)
 {
     const struct notes *notes = notes_of(dataset);
     return notes && notes->stale.bytes > 0;
 }
 
-void storage_note_direct_write(const struct dataset *dataset, uint64_t chunk, const struct extent *old,
-                               uint32_t mask)
+void chunk_index_note_direct_write(const struct dataset *dataset, uint64_t chunk, const struct extent *old,
+                                   uint32_t mask)
 {
     struct notes *notes = notes_of(dataset);
     struct extent fresh;
 
     note_stale_mask(notes, NULL);
-    if (storage_locate(dataset, chunk, &fresh, &(struct failure){0})) {
+    if (chunk_index_locate(dataset, chunk, &fresh, &(struct failure){0})) {
         const uint32_t cached = fresh.mask;
         fresh.mask = fresh.bytes == old->bytes ? old->mask : mask;
         if (fresh.mask != 0 || old->mask != 0 || cached != 0)
@@ -244,7 +244,7 @@ void storage_note_direct_write(const struct dataset *dataset, uint64_t chunk, co
     }
 }
 
-void storage_note_shrink(const struct dataset *dataset)
+void chunk_index_note_shrink(const struct dataset *dataset)
 {
     struct notes *notes = notes_of(dataset);
 
@@ -254,13 +254,13 @@ void storage_note_shrink(const struct dataset *dataset)
     notes->ledger.doubt = larger(notes->ledger.doubt, DOUBT_EXTENTS);
 }
 
-bool storage_corrects_mask(const struct file *file, uint64_t address)
+bool chunk_index_corrects_mask(const struct file *file, uint64_t address)
 {
     const struct notes *notes = map_get(&file->notes, address);
     return notes && notes->stale_is_cached;
 }
 
-void storage_note_first_handle(const struct file *file, uint64_t address)
+void chunk_index_note_first_handle(const struct file *file, uint64_t address)
 {
     struct notes *notes = map_get(&file->notes, address);
     if (notes)

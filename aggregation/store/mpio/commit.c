@@ -17,7 +17,7 @@ bool commit_open(struct commit *commit, struct failure *failure)
     const struct dataset *dataset = commit->dataset;
     const struct team *team = &dataset->file->team;
 
-    commit->doubt = storage_prepare(dataset, failure);
+    commit->doubt = chunk_index_prepare(dataset, failure);
     commit->counts = failure_calloc(failure, (size_t)team->size, sizeof *commit->counts);
     commit->starts = failure_calloc(failure, (size_t)team->size, sizeof *commit->starts);
     return team_agree_on_max(team, &commit->doubt, 1, failure);
@@ -27,8 +27,8 @@ void commit_find(struct commit *commit, struct failure *failure)
 {
     const struct schedule *schedule = commit->schedule;
 
-    storage_find(commit->dataset, (enum ledger_doubt)commit->doubt, schedule->placements,
-                 schedule->chunk_count, failure);
+    chunk_index_find(commit->dataset, (enum ledger_doubt)commit->doubt, schedule->placements,
+                     schedule->chunk_count, failure);
     commit->prefill_bytes = commit->space_is_reserved ? 0 : prefill_for_commit(commit->dataset, failure);
 }
 
@@ -58,7 +58,7 @@ static void share_sizes(struct commit *commit, size_t round, struct failure *fai
 static void make_room(struct commit *commit, size_t round, struct failure *failure)
 {
     struct file *file = commit->dataset->file;
-    const uint64_t index_bytes = storage_index_bytes(commit->dataset);
+    const uint64_t index_bytes = chunk_index_index_bytes(commit->dataset);
     const struct placement *placement;
     uint64_t bytes = commit->prefill_bytes;
     uint64_t aligned_chunks = 0;
@@ -85,7 +85,7 @@ static bool place_chunks(struct commit *commit, size_t round, struct failure *fa
     uint64_t hash = 0;
 
     FOR_EACH_IN_ROUND (placement, commit, round) {
-        storage_place(dataset, placement, failure);
+        chunk_index_place(dataset, placement, failure);
         hash = hash_mix(hash, placement->fresh.offset);
     }
     if (team_agree_on_same(&dataset->file->team, hash,
@@ -93,7 +93,7 @@ static bool place_chunks(struct commit *commit, size_t round, struct failure *fa
                            "all made the same calls on this file",
                            failure))
         return true;
-    storage_doubt(dataset->file, dataset->address);
+    chunk_index_doubt(dataset->file, dataset->address);
     commit->damaged = true;
     return false;
 }

@@ -25,11 +25,11 @@ static bool stays_within_chunks(const struct dataset *dataset, const uint64_t *e
     return !dataset->raw_edges;
 }
 
-/* A foreign filter might refuse a single byte. */
+/* One of HDF5's filters might refuse a single byte. */
 herr_t growth_set_extent(const struct dataset *dataset, const uint64_t *extent)
 {
     const H5Z_filter_t first = (H5Z_filter_t)dataset->filters[0].id;
-    const bool wasteful = h5.old_parallel_filters && h5.Z_find && !dataset->foreign &&
+    const bool wasteful = h5.old_parallel_filters && h5.Z_find && !dataset->needs_hdf5_filters &&
                           stays_within_chunks(dataset, extent) && h5.Zfilter_avail(first) > 0;
     H5Z_class2_t *filter = wasteful ? h5.Z_find(first) : NULL;
 

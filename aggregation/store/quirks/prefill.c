@@ -22,19 +22,20 @@ static uint64_t count_chunks(const struct grid *grid, const uint64_t *extent, bo
 /* The first chunk is filtered if any is. */
 static uint64_t filtered_blank_bytes(const struct dataset *dataset, struct failure *failure)
 {
-    struct coder coder = {.dataset = dataset};
+    struct chunk_filter filter = {.dataset = dataset};
     struct buffer stored = {0};
     size_t bytes = 0;
     uint32_t mask;
-    void *raw = coder_scratch(&coder, 0, failure);
+    void *raw = chunk_filter_scratch(&filter, 0, failure);
 
     if (raw) {
         dataset_blank(dataset, raw);
-        coder_encode(&coder, 0, 0, raw, &stored, 0, &bytes, &mask, failure);
+        chunk_filter_encode(&filter, 0, 0, raw, &stored, 0, &bytes, &mask, failure);
     }
     buffer_free(&stored);
-    coder_close(&coder);
-    return dataset->foreign ? bytes : bytes + dataset->grid.chunk_bytes / MARGIN_SHARE + MARGIN_BYTES;
+    chunk_filter_close(&filter);
+    return dataset->needs_hdf5_filters ? bytes
+                                       : bytes + dataset->grid.chunk_bytes / MARGIN_SHARE + MARGIN_BYTES;
 }
 
 static uint64_t space_for(const struct dataset *dataset, uint64_t chunks, uint64_t chunk_bytes)
@@ -43,7 +44,7 @@ static uint64_t space_for(const struct dataset *dataset, uint64_t chunks, uint64
     const uint64_t padding = chunk_bytes >= file->alignment_threshold_bytes ? file->alignment_bytes : 0;
 
     return smaller(MOST_BYTES,
-                   saturating_product(chunks, chunk_bytes + padding + storage_index_bytes(dataset)));
+                   saturating_product(chunks, chunk_bytes + padding + chunk_index_index_bytes(dataset)));
 }
 
 static uint64_t space_beyond(const struct dataset *dataset, const uint64_t *kept, struct failure *failure)
@@ -60,7 +61,7 @@ static uint64_t space_beyond(const struct dataset *dataset, const uint64_t *kept
 
 uint64_t prefill_for_growth(const struct dataset *dataset, const uint64_t *kept, struct failure *failure)
 {
-    return storage_is_allocated_early(dataset) ? space_beyond(dataset, kept, failure) : 0;
+    return chunk_index_is_allocated_early(dataset) ? space_beyond(dataset, kept, failure) : 0;
 }
 
 /* Late allocation leaves no chunk absent, so the first tells whether it is still to come. */
@@ -69,7 +70,7 @@ uint64_t prefill_for_commit(const struct dataset *dataset, struct failure *failu
     static const uint64_t nothing[MAX_DIMENSIONS];
     struct extent first;
 
-    return dataset->allocates_late && storage_locate(dataset, 0, &first, failure) && first.bytes == 0
+    return dataset->allocates_late && chunk_index_locate(dataset, 0, &first, failure) && first.bytes == 0
                ? space_beyond(dataset, nothing, failure)
                : 0;
 }
