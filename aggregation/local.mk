@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += aggregation/libaggregation.la
 aggregation_libaggregation_la_SOURCES = \
+    aggregation/chunk/builder.c aggregation/chunk/builder.h \
     aggregation/deferred/deferred.c aggregation/deferred/deferred.h \
     aggregation/deferred/deferred_commit.c \
     aggregation/deferred/deferred_write.c \
@@ -9,7 +10,9 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/deferred/journal/journal_replay.c aggregation/deferred/journal/journal_replay.h \
     aggregation/deferred/journal/journal_scan.c aggregation/deferred/journal/journal_scan.h \
     aggregation/deferred/journal/journal_window.c aggregation/deferred/journal/journal_window.h \
+    aggregation/engine/compress_pipeline.c aggregation/engine/compress_pipeline.h \
     aggregation/engine/dataset.c aggregation/engine/dataset.h \
+    aggregation/engine/engine.c aggregation/engine/engine.h \
     aggregation/engine/file.c aggregation/engine/file.h \
     aggregation/engine/memory_file.c aggregation/engine/memory_file.h \
     aggregation/exchange/exchange.c aggregation/exchange/exchange.h \
@@ -23,7 +26,6 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/geometry/grid.c aggregation/geometry/grid.h \
     aggregation/geometry/layout.c aggregation/geometry/layout.h \
     aggregation/geometry/mapping.c aggregation/geometry/mapping.h \
-    aggregation/geometry/overlay_cover.c aggregation/geometry/overlay_cover.h \
     aggregation/geometry/piece.c aggregation/geometry/piece.h \
     aggregation/geometry/selection.c aggregation/geometry/selection.h \
     aggregation/plan/claims.c aggregation/plan/claims.h \
@@ -34,15 +36,18 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/request/transfer_list.c aggregation/request/transfer_list.h \
     aggregation/request/type_conversion.c aggregation/request/type_conversion.h \
     aggregation/store/schedule.h \
+    aggregation/store/store.h \
     aggregation/store/mpio/assumptions.c aggregation/store/mpio/assumptions.h \
     aggregation/store/mpio/chunk_index.c aggregation/store/mpio/chunk_index.h \
     aggregation/store/mpio/commit.c aggregation/store/mpio/commit.h \
     aggregation/store/mpio/ledger.c aggregation/store/mpio/ledger.h \
+    aggregation/store/mpio/mpio_store.c aggregation/store/mpio/mpio_store.h \
     aggregation/store/mpio/output.c aggregation/store/mpio/output.h \
     aggregation/store/mpio/reservation.c aggregation/store/mpio/reservation.h \
     aggregation/store/mpio/stand_in.c aggregation/store/mpio/stand_in.h \
-    aggregation/store/quirks/growth.c aggregation/store/quirks/growth.h \
+    aggregation/store/quirks/incremental.c aggregation/store/quirks/incremental.h \
+    aggregation/store/quirks/old_resize.c aggregation/store/quirks/old_resize.h \
     aggregation/store/quirks/prefill.c aggregation/store/quirks/prefill.h \
     aggregation/write/filter_step.c aggregation/write/filter_step.h \
-    aggregation/write/resize.c \
+    aggregation/write/resize.c aggregation/write/resize.h \
     aggregation/write/write.c aggregation/write/write.h

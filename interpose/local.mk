@@ -8,7 +8,6 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/flush/shutdown.c interpose/flush/shutdown.h \
     interpose/flush/unlinked_objects.c interpose/flush/unlinked_objects.h \
     interpose/policy/compress.c interpose/policy/compress.h \
-    interpose/policy/incremental.c interpose/policy/incremental.h \
     interpose/policy/route.c interpose/policy/route.h \
     interpose/policy/same_call_check.c interpose/policy/same_call_check.h \
     interpose/registry/call.c interpose/registry/call.h \

@@ -1,20 +1,8 @@
 #include "support/pool.h"
 
 #include "support/mpi/cores.h"
-#include "support/settings/settings.h"
 
-#include <pthread.h>
 #include <signal.h>
-
-static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static pthread_cond_t work_arrived = PTHREAD_COND_INITIALIZER;
-static pthread_cond_t work_ended = PTHREAD_COND_INITIALIZER;
-
-static pthread_t workers[SETTINGS_MAX_THREADS]; /* entry 0 stands for the caller */
-static unsigned worker_count = 1;
-static bool dismissed;
-
-static struct pool_batch *oldest;
 
 static bool has_work(const struct pool_batch *batch, unsigned worker)
 {
@@ -25,44 +13,46 @@ static bool has_work(const struct pool_batch *batch, unsigned worker)
 static void run_one(struct pool_batch *batch, unsigned worker)
 {
     struct failure failure;
+    struct pool *pool = batch->pool;
     size_t index = batch->next++;
 
     failure.failed = false;
     batch->running++;
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&pool->lock);
     bool done = batch->task(batch->context, index, worker, &failure);
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&pool->lock);
     if (!done)
         failure_record(&batch->failure, "%s", failure.cause);
     if (--batch->running == 0)
-        pthread_cond_signal(&work_ended);
+        pthread_cond_signal(&pool->work_ended);
 }
 
-static void run_one_or_wait(unsigned worker, pthread_cond_t *event)
+static void run_one_or_wait(struct pool *pool, unsigned worker, pthread_cond_t *event)
 {
-    struct pool_batch *batch = oldest;
+    struct pool_batch *batch = pool->oldest;
 
     while (batch && !has_work(batch, worker))
         batch = batch->later;
     if (batch)
         run_one(batch, worker);
     else
-        pthread_cond_wait(event, &lock);
+        pthread_cond_wait(event, &pool->lock);
 }
 
 static void *work(void *slot)
 {
-    unsigned worker = (unsigned)((pthread_t *)slot - workers);
+    struct pool *pool = ((struct pool_thread *)slot)->pool;
+    unsigned worker = 1 + (unsigned)((struct pool_thread *)slot - pool->threads);
 
-    pthread_mutex_lock(&lock);
-    while (!dismissed)
-        run_one_or_wait(worker, &work_arrived);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_lock(&pool->lock);
+    while (!pool->dismissed)
+        run_one_or_wait(pool, worker, &pool->work_arrived);
+    pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
 /* The threads block every signal, so that the program's handlers run on the program's threads. */
-static void hire(unsigned threads)
+static void hire(struct pool *pool, unsigned threads)
 {
     sigset_t all;
     sigset_t saved;
@@ -71,69 +61,78 @@ static void hire(unsigned threads)
     cores_allowed(&cores);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &saved);
-    pthread_t thread;
-    while (worker_count < threads && pthread_create(&thread, NULL, work, &workers[worker_count]) == 0) {
-        pthread_setaffinity_np(thread, sizeof cores, &cores);
-        workers[worker_count++] = thread;
+    for (; pool->thread_count + 1 < threads; pool->thread_count++) {
+        struct pool_thread *thread = &pool->threads[pool->thread_count];
+        thread->pool = pool;
+        if (pthread_create(&thread->id, NULL, work, thread) != 0)
+            break;
+        pthread_setaffinity_np(thread->id, sizeof cores, &cores);
     }
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
 }
 
-static struct pool_batch **link_to(const struct pool_batch *batch)
+static struct pool_batch **link_to(struct pool *pool, const struct pool_batch *batch)
 {
-    struct pool_batch **link = &oldest;
+    struct pool_batch **link = &pool->oldest;
 
     while (*link != batch)
         link = &(*link)->later;
     return link;
 }
 
-void pool_start(struct pool_batch *batch, unsigned threads, pool_task *task, void *context, size_t count)
+void pool_start(struct pool *pool, struct pool_batch *batch, unsigned threads, pool_task *task, void *context,
+                size_t count)
 {
-    if (threads > worker_count)
-        hire(threads);
-    *batch = (struct pool_batch){.task = task, .context = context, .threads = threads, .count = count};
-    pthread_mutex_lock(&lock);
-    *link_to(NULL) = batch;
+    if (threads > pool->thread_count + 1)
+        hire(pool, threads);
+    *batch = (struct pool_batch){
+        .pool = pool, .task = task, .context = context, .threads = threads, .count = count};
+    pthread_mutex_lock(&pool->lock);
+    *link_to(pool, NULL) = batch;
     if (threads > 1)
-        pthread_cond_broadcast(&work_arrived);
-    pthread_mutex_unlock(&lock);
+        pthread_cond_broadcast(&pool->work_arrived);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_help(struct pool_batch *batch)
 {
-    pthread_mutex_lock(&lock);
+    struct pool *pool = batch->pool;
+
+    pthread_mutex_lock(&pool->lock);
     while (has_work(batch, 0))
         run_one(batch, 0);
-    pthread_mutex_unlock(&lock);
+    pthread_mutex_unlock(&pool->lock);
 }
 
 bool pool_finish(struct pool_batch *batch, struct failure *failure)
 {
+    struct pool *pool = batch->pool;
+
     pool_help(batch);
-    pthread_mutex_lock(&lock);
+    pthread_mutex_lock(&pool->lock);
     while (batch->running > 0)
-        run_one_or_wait(0, &work_ended);
-    *link_to(batch) = batch->later;
-    pthread_mutex_unlock(&lock);
+        run_one_or_wait(pool, 0, &pool->work_ended);
+    *link_to(pool, batch) = batch->later;
+    pthread_mutex_unlock(&pool->lock);
     return !batch->failure.failed || FAILURE(failure, "%s", batch->failure.cause);
 }
 
-bool pool_run(unsigned threads, pool_task *task, void *context, size_t count, struct failure *failure)
+bool pool_run(struct pool *pool, unsigned threads, pool_task *task, void *context, size_t count,
+              struct failure *failure)
 {
     struct pool_batch batch;
 
-    pool_start(&batch, threads, task, context, count);
+    pool_start(pool, &batch, threads, task, context, count);
     return pool_finish(&batch, failure);
 }
 
-void pool_dismiss(void)
+void pool_dismiss(struct pool *pool)
 {
-    pthread_mutex_lock(&lock);
-    dismissed = true;
-    pthread_cond_broadcast(&work_arrived);
-    pthread_mutex_unlock(&lock);
-    while (worker_count > 1)
-        pthread_join(workers[--worker_count], NULL);
-    dismissed = false;
+    pthread_mutex_lock(&pool->lock);
+    pool->dismissed = true;
+    pthread_cond_broadcast(&pool->work_arrived);
+    pthread_mutex_unlock(&pool->lock);
+    while (pool->thread_count > 0)
+        pthread_join(pool->threads[--pool->thread_count].id, NULL);
+    pool->dismissed = false;
 }

@@ -3,12 +3,30 @@
 #define SUPPORT_POOL_H
 
 #include "support/failure.h"
+#include "support/settings/settings.h"
+
+#include <pthread.h>
 
 /* `worker` is below the batch's thread count, and no two tasks of any batches have the same one at once. */
 typedef bool pool_task(void *context, size_t index, unsigned worker, struct failure *failure);
 
+/* Starts zeroed, which on Linux is how its mutex and conditions start. */
+struct pool {
+    pthread_mutex_t lock;
+    pthread_cond_t work_arrived;
+    pthread_cond_t work_ended;
+    struct pool_thread {
+        struct pool *pool;
+        pthread_t id;
+    } threads[SETTINGS_MAX_THREADS]; /* workers 1 and up; the caller is worker 0 */
+    unsigned thread_count;
+    bool dismissed;
+    struct pool_batch *oldest;
+};
+
 /* The pool's own, from pool_start() until pool_finish(). */
 struct pool_batch {
+    struct pool *pool;
     pool_task *task;
     void *context;
     unsigned threads;
@@ -23,7 +41,8 @@ struct pool_batch {
  * Starts tasks 0 to count - 1 on up to threads - 1 other threads; fewer if they cannot be created.
  * The caller may do other work, and start other batches, before it calls pool_finish().
  */
-void pool_start(struct pool_batch *batch, unsigned threads, pool_task *task, void *context, size_t count);
+void pool_start(struct pool *pool, struct pool_batch *batch, unsigned threads, pool_task *task, void *context,
+                size_t count);
 
 /* Joins in as worker 0, in order of index, until every task has been begun or one has failed. */
 void pool_help(struct pool_batch *batch);
@@ -32,9 +51,10 @@ void pool_help(struct pool_batch *batch);
 bool pool_finish(struct pool_batch *batch, struct failure *failure);
 
 /* pool_start() and pool_finish(). */
-bool pool_run(unsigned threads, pool_task *task, void *context, size_t count, struct failure *failure);
+bool pool_run(struct pool *pool, unsigned threads, pool_task *task, void *context, size_t count,
+              struct failure *failure);
 
 /* Ends the threads. A later batch creates new ones. */
-void pool_dismiss(void);
+void pool_dismiss(struct pool *pool);
 
 #endif

@@ -78,15 +78,13 @@ bool deferred_has_folder(const struct file *file)
 static void report_losses(const struct file *file)
 {
     const struct map *chains = &file->journal->chains;
-    int rank;
 
-    mpi.Comm_rank(mpi.comm_world, &rank);
     for (size_t i = 0; i < chains->capacity; i++) {
         const struct journal_chain *chain = chains->slots[i].value;
         if (chain)
             log_error("file=%s dataset=%s rank=%d cause=the file closed with deferred writes not committed, "
                       "and they are lost",
-                      text_word(file->name).text, text_word(chain->path).text, rank);
+                      text_word(file->name).text, text_word(chain->path).text, log_rank());
     }
 }
 

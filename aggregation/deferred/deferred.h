@@ -14,7 +14,8 @@ bool deferred_start(struct file *file, bool wanted, struct failure *failure);
 /* False if the journals have nowhere to go. The same on every rank. */
 bool deferred_has_folder(const struct file *file);
 
-/* Collective, before file_stop(). Removes the journals; writes still pending get an error line. No HDF5. */
+/* Collective, before the store closes. Removes the journals; writes still pending get an error line. No HDF5.
+ */
 void deferred_stop(struct file *file);
 
 /* Local. `path` is the dataset's name, which is kept for the commit. */

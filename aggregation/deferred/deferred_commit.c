@@ -61,7 +61,7 @@ static bool apply_windows(struct commit *commit, struct dataset *dataset, struct
             journal_replay_fill(&replay, failure);
         dataset->tally->seconds[STEP_JOURNAL] += clock_lap(&mark);
         applied = align_windows(&commit->file->team, &replay.window, failure) &&
-                  write_pieces(dataset, &replay.window.pieces, &commit->source, failure);
+                  write_pieces(dataset, &replay.window.pieces, &commit->source, H5P_DEFAULT, failure);
         mark = clock_nanoseconds();
     } while (applied && !journal_window_is_last(&replay.window));
     journal_replay_close(&replay);
@@ -160,7 +160,6 @@ static void commit_datasets(struct commit *commit, uint64_t address, const uint6
     struct failure upkeep = {0};
 
     journal_scan_free(commit->journal);
-    journal_release_memory();
     while (address != NO_ADDRESS) {
         if (commit_dataset(commit, address, failure))
             journal_settle(commit->journal, address, commit->highest_stamp, &upkeep);

@@ -1,17 +1,12 @@
 /* A deferred write: whole chunks are filtered at once, and the rest goes to the journal as it is. */
 #include "aggregation/deferred/deferred.h"
 
+#include "aggregation/chunk/builder.h"
 #include "aggregation/deferred/journal/journal.h"
-#include "aggregation/filtering/chunk_filter.h"
-#include "aggregation/geometry/convertor.h"
 #include "aggregation/geometry/coverage.h"
-#include "aggregation/store/mpio/chunk_index.h"
+#include "aggregation/store/store.h"
 #include "support/clock.h"
-#include "support/log.h"
-#include "support/numbers.h"
-#include "support/pool.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 
 /* Threads wait for one another at the end of a batch, so each gets several chunks, and many small ones. */
@@ -20,9 +15,8 @@ enum { CHUNKS_PER_THREAD = 4 };
 
 struct slot {
     const struct piece *piece;
-    size_t stored_bytes;
-    uint32_t mask;
-    unsigned worker;
+    struct builder builder;
+    struct extent stored;
 };
 
 /* Whole chunks that are filtered together. Each slot has `slot_bytes` of `memory`. */
@@ -58,7 +52,7 @@ static bool plan_batches(struct batch *batch, size_t chunks, struct failure *fai
         }
         uint64_t ideal =
             larger((uint64_t)CHUNKS_PER_THREAD * batch->threads, MIN_BATCH_BYTES / batch->slot_bytes);
-        uint64_t affordable = dataset->file->settings.buffer_bytes / 4 / batch->slot_bytes;
+        uint64_t affordable = engine_budget_bytes(&dataset->file->settings, FOR_BATCH) / batch->slot_bytes;
         batch->capacity = larger(1, smaller(smaller(ideal, affordable), chunks));
         if (!buffer_reserve(batch->memory, batch->capacity * batch->slot_bytes, 0, &(struct failure){0}))
             batch->capacity = 1;
@@ -67,54 +61,32 @@ static bool plan_batches(struct batch *batch, size_t chunks, struct failure *fai
     return batch->slots && buffer_reserve(batch->memory, batch->capacity * batch->slot_bytes, 0, failure);
 }
 
-static bool gather(const struct batch *batch, const struct piece *piece, void *raw, struct failure *failure)
+/* With `room`, the calling thread builds the raw chunk there, since no other may read the source. */
+static bool begin_slot(struct batch *batch, struct slot *slot, void *room, struct failure *failure)
 {
-    const struct dataset *dataset = batch->filter.dataset;
-
-    if (piece->bytes < dataset->grid.chunk_bytes)
-        dataset_blank(dataset, raw);
-    return piece_apply(piece, dataset->grid.element_bytes, batch->source, raw, failure);
-}
-
-static void *raw_of_slot(const struct batch *batch, size_t index)
-{
-    return batch->memory->bytes + index * batch->slot_bytes + batch->raw_offset;
-}
-
-static const void *raw_chunk(struct batch *batch, size_t index, unsigned worker, struct failure *failure)
-{
-    const struct piece *piece = batch->slots[index].piece;
-
-    if (batch->raw_offset)
-        return raw_of_slot(batch, index);
-    if (piece_is_solid(piece) && piece->bytes == batch->filter.dataset->grid.chunk_bytes) {
-        const void *in_place = piece_peek(piece, batch->source);
-        if (in_place)
-            return in_place;
-    }
-    void *scratch = chunk_filter_scratch(&batch->filter, worker, failure);
-    return scratch && gather(batch, piece, scratch, failure) ? scratch : NULL;
+    slot->builder =
+        (struct builder){&batch->filter, slot->builder.worker, slot->piece->chunk, BASE_BLANK, .room = room};
+    return builder_add(&slot->builder, slot->piece, batch->source, failure);
 }
 
 static bool filter_slot(void *context, size_t index, unsigned worker, struct failure *failure)
 {
     struct batch *batch = context;
     struct slot *slot = &batch->slots[index];
-    const void *raw = raw_chunk(batch, index, worker, failure);
 
-    slot->worker = worker;
-    return raw && chunk_filter_encode(&batch->filter, worker, slot->piece->chunk, raw, batch->memory,
-                                      index * batch->slot_bytes, &slot->stored_bytes, &slot->mask, failure);
+    slot->builder.worker = worker;
+    return (batch->raw_offset || begin_slot(batch, slot, NULL, failure)) &&
+           builder_store(&slot->builder, batch->memory, index * batch->slot_bytes, &slot->stored, failure);
 }
 
 static bool filter_batch(struct batch *batch, struct failure *failure)
 {
     for (size_t i = 0; batch->raw_offset && i < batch->count; i++)
-        if (!gather(batch, batch->slots[i].piece, raw_of_slot(batch, i), failure))
+        if (!begin_slot(batch, &batch->slots[i],
+                        batch->memory->bytes + i * batch->slot_bytes + batch->raw_offset, failure))
             return false;
-    if (batch->count == 1)
-        return filter_slot(batch, 0, 0, failure);
-    return pool_run((unsigned)smaller(batch->threads, batch->count), filter_slot, batch, batch->count,
+    return pool_run(&batch->filter.dataset->file->engine->pool,
+                    (unsigned)smaller(batch->threads, batch->count), filter_slot, batch, batch->count,
                     failure);
 }
 
@@ -131,14 +103,9 @@ static bool run_batch(struct batch *batch, struct journal_append *append, uint64
 
     for (size_t i = 0; i < batch->count; i++) {
         const struct slot *slot = &batch->slots[i];
-        LOG(LOG_FILTER,
-            "dataset=%s chunk=%" PRIu64 " old=none raw_bytes=%zu stored_bytes=%zu mask=%" PRIu32
-            " codecs=%s thread=%u",
-            dataset->label, slot->piece->chunk, dataset->grid.chunk_bytes, slot->stored_bytes, slot->mask,
-            dataset->needs_hdf5_filters ? "hdf5" : "own", slot->worker);
-        if (!chunk_index_check_size(dataset, slot->stored_bytes, failure) ||
-            !journal_add_stored(append, slot->piece->chunk, slot->mask,
-                                batch->memory->bytes + i * batch->slot_bytes, slot->stored_bytes, failure))
+        builder_log(&slot->builder, &slot->stored, false);
+        if (!journal_add_stored(append, slot->piece->chunk, slot->stored.mask,
+                                batch->memory->bytes + i * batch->slot_bytes, slot->stored.bytes, failure))
             return false;
     }
     batch->count = 0;
@@ -149,8 +116,9 @@ static void add_pieces(struct journal_append *append, struct request *request, u
                        struct failure *failure)
 {
     const struct pieces *pieces = &request->pieces;
-    struct batch batch = {
-        .filter = {.dataset = append->dataset}, .source = &request->source, .memory = append->batch};
+    struct batch batch = {.filter = {.dataset = append->dataset},
+                          .source = &request->source,
+                          .memory = append->dataset->file->engine->stored};
     bool going = true;
 
     for (size_t i = 0; going && i < pieces->count; i++) {
@@ -189,40 +157,18 @@ bool deferred_write(struct dataset *dataset, const char *path, const struct argu
     return !failure->failed;
 }
 
-/* Pieces whose data lies in a raw chunk. */
-struct chunk_source {
-    struct source source;
-    const void *raw;
-    size_t element_bytes;
-};
-
-static bool read_from_chunk(struct source *source, const struct piece *piece, uint64_t position, void *out,
-                            size_t bytes, struct failure *failure)
-{
-    const struct chunk_source *chunk = (const struct chunk_source *)source;
-    struct convertor convertor = convertor_make(piece->in_chunk, 0, chunk->element_bytes);
-
-    (void)failure;
-    convertor_seek(&convertor, position);
-    convertor_pack(&convertor, chunk->raw, out, bytes);
-    return true;
-}
-
 /* An edge chunk that is raw now will be filtered if the extent grows, so it cannot wait as it is stored. */
 static bool add_raw_chunk(struct journal_append *append, uint64_t chunk, const void *raw, size_t bytes,
                           struct failure *failure)
 {
     const struct grid *grid = &append->dataset->grid;
-    struct chunk_source source = {{.read = read_from_chunk}, raw, grid->element_bytes};
-    struct strided_layout inside;
+    struct chunk_part part;
 
     if (bytes != grid->chunk_bytes)
         return FAILURE(failure, "this edge chunk is stored unfiltered, so it has %zu bytes and not %zu",
                        grid->chunk_bytes, bytes);
-    grid_layout_inside(grid, chunk, grid->extent, &inside);
-    const struct piece piece = {
-        .chunk = chunk, .bytes = inside.layout.elements * grid->element_bytes, .in_chunk = &inside.layout};
-    return journal_add(append, &piece, &source.source, failure);
+    builder_take_part(&part, grid, chunk, grid->extent, raw);
+    return journal_add(append, &part.piece, &part.source, failure);
 }
 
 bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint64_t *corner, uint32_t mask,
@@ -235,7 +181,8 @@ bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint6
     if (!corner || !stored || bytes == 0)
         return FAILURE(failure, "a chunk needs an offset, a buffer and a size above 0");
     if (!dataset_refresh(dataset, failure) || !grid_check_corner(grid, corner, failure) ||
-        !chunk_index_check_size(dataset, bytes, failure) || !journal_begin(&append, dataset, path, failure))
+        !store_of(dataset)->check_size(dataset, bytes, failure) ||
+        !journal_begin(&append, dataset, path, failure))
         return false;
 
     const uint64_t chunk = grid_index(grid, corner);

@@ -1,5 +1,6 @@
 #include "aggregation/engine/dataset.h"
 
+#include "aggregation/engine/compress_pipeline.h"
 #include "support/numbers.h"
 
 #include <endian.h>
@@ -191,6 +192,7 @@ static bool describe(struct dataset *dataset, hid_t list, hid_t type, struct fai
         return false;
     dataset->filter_count = (size_t)h5.Pget_nfilters(list);
     dataset->refusal = find_refusal(dataset, type);
+    dataset->has_compress_pipeline = compress_pipeline_is_in(list, &dataset->file->settings.compress);
     return dataset->refusal ||
            (read_pipeline(dataset, list, failure) && read_fill(dataset, list, type, failure));
 }
@@ -221,23 +223,15 @@ bool dataset_chunk_is_raw(const struct dataset *dataset, uint64_t chunk)
     return dataset->raw_edges && grid_is_edge(&dataset->grid, chunk);
 }
 
-void dataset_fill(const struct dataset *dataset, void *raw)
+void dataset_fill(const struct dataset *dataset, bool with_value, void *raw)
 {
     const size_t chunk_bytes = dataset->grid.chunk_bytes;
 
-    if (!dataset->fill) {
+    if (!dataset->fill || !with_value) {
         memset(raw, 0, chunk_bytes);
         return;
     }
     memcpy(raw, dataset->fill, dataset->grid.element_bytes);
     for (size_t done = dataset->grid.element_bytes; done < chunk_bytes; done *= 2)
         memcpy((char *)raw + done, raw, smaller(done, chunk_bytes - done));
-}
-
-void dataset_blank(const struct dataset *dataset, void *raw)
-{
-    if (dataset->fills_new_chunks)
-        dataset_fill(dataset, raw);
-    else
-        memset(raw, 0, dataset->grid.chunk_bytes);
 }

@@ -4,7 +4,7 @@
 
 #include "aggregation/engine/file.h"
 #include "aggregation/geometry/grid.h"
-#include "filters/pipeline.h"
+#include "support/hdf5/real_hdf5.h"
 #include "support/memory.h"
 #include "support/tally.h"
 
@@ -31,6 +31,7 @@ struct dataset {
     struct filter filters[PIPELINE_MAX_STAGES];
     bool needs_hdf5_filters; /* a filter has no codec of ours on this rank, so HDF5 runs the pipeline */
     struct pipeline pipeline;
+    bool has_compress_pipeline;
     bool raw_edges;        /* chunks that reach past the extent are stored unfiltered */
     bool fills_new_chunks; /* with the fill value, and not with zeros */
     bool allocates_early;  /* as its creation list has it; see prefill.h */
@@ -54,10 +55,7 @@ bool dataset_type_is_variable(hid_t type);
 
 bool dataset_chunk_is_raw(const struct dataset *dataset, uint64_t chunk);
 
-/* Sets a whole raw chunk to the fill value. */
-void dataset_fill(const struct dataset *dataset, void *raw);
-
-/* Sets a whole raw chunk to what a chunk holds before it is first written. */
-void dataset_blank(const struct dataset *dataset, void *raw);
+/* Sets a whole raw chunk to the fill value, or without `with_value` to zeros. */
+void dataset_fill(const struct dataset *dataset, bool with_value, void *raw);
 
 #endif

@@ -1,8 +1,7 @@
 #include "aggregation/exchange/exchange.h"
 
 #include "aggregation/geometry/coverage.h"
-#include "support/numbers.h"
-#include "support/pool.h"
+#include "aggregation/store/store.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -10,30 +9,21 @@
 /* Raw chunks start on a cache line, so that threads do not share one. */
 enum { RAW_ALIGNMENT_BYTES = 64 };
 
-static struct {
-    struct buffer fragments;
-    struct buffer bitmap;
-    struct buffer bases; /* stored chunks under the pieces: from the file, or prefiltered by a writer */
-} memory;
+static struct engine *engine_of(const struct exchange *exchange)
+{
+    return exchange->write->dataset->file->engine;
+}
 
 bool exchange_open(struct exchange *exchange, struct write *write, struct failure *failure)
 {
     exchange->write = write;
-    return receiver_open(&exchange->receiver, write->dataset, &write->plan, write->source, &memory.fragments,
-                         failure);
+    return receiver_open(&exchange->receiver, write->dataset, &write->plan, write->source, failure);
 }
 
 void exchange_close(struct exchange *exchange)
 {
     receiver_close(&exchange->receiver);
     free(exchange->transfers);
-}
-
-void exchange_release_memory(void)
-{
-    buffer_free(&memory.fragments);
-    buffer_free(&memory.bitmap);
-    buffer_free(&memory.bases);
 }
 
 static bool is_local(const struct exchange *exchange, const struct piece *piece)
@@ -114,7 +104,7 @@ static bool examine(const struct exchange *exchange, struct chunk_record *record
         }
     if (!(record->piece_count > 0 && piece_is_prefiltered(record->pieces)) &&
         !coverage_measure(record->pieces, record->piece_count, dataset->grid.chunk_elements, inside,
-                          &memory.bitmap, &coverage, failure))
+                          &engine_of(exchange)->bitmap, &coverage, failure))
         return false;
     record->complete = coverage.complete;
     record->disjoint = coverage.disjoint;
@@ -176,7 +166,7 @@ static bool assign_memory(struct exchange *exchange, struct failure *failure)
             raw_bytes += stride;
         }
     if (!buffer_reserve(round->raw, raw_bytes, 0, failure) ||
-        !buffer_reserve(&memory.bases, base_bytes, 0, failure))
+        !buffer_reserve(&engine_of(exchange)->bases, base_bytes, 0, failure))
         return false;
     for (size_t i = round->count; i-- > 0;)
         if (needs_assembly(exchange, &round->records[i]))
@@ -188,10 +178,11 @@ static bool fetch_base(struct exchange *exchange, const struct chunk_record *rec
 {
     const struct piece *piece = record->pieces;
     struct source *source = exchange->write->source;
-    unsigned char *to = memory.bases.bytes + record->placement->stored_offset;
+    unsigned char *to = engine_of(exchange)->bases.bytes + record->placement->stored_offset;
 
     if (!record->complete)
-        return chunk_index_read(exchange->write->dataset, &record->placement->old, to, failure);
+        return store_of(exchange->write->dataset)
+            ->read(exchange->write->dataset, record->claim->chunk, &record->placement->old, to, failure);
     if (is_local(exchange, piece))
         return source->read(source, piece, 0, to, piece->bytes, failure);
     exchange->write->dataset->tally->bytes_moved += piece->bytes;
@@ -200,20 +191,24 @@ static bool fetch_base(struct exchange *exchange, const struct chunk_record *rec
                         failure);
 }
 
+enum base exchange_empty_base(const struct dataset *dataset, const struct chunk_record *record)
+{
+    return record->complete && !grid_is_edge(&dataset->grid, record->claim->chunk) ? BASE_NONE : BASE_BLANK;
+}
+
 static bool start_chunk(void *context, size_t index, unsigned worker, struct failure *failure)
 {
     struct exchange *exchange = context;
-    const struct dataset *dataset = exchange->write->dataset;
     const struct chunk_record *record = &exchange->round->records[index];
-    const struct extent base = base_of(record);
+    struct builder builder = {&exchange->write->filter, worker,
+                              record->claim->chunk,     BASE_STORED,
+                              .room = record->raw,      .extent = base_of(record)};
 
-    if (record->raw && base.bytes > 0)
-        return chunk_filter_decode(&exchange->write->filter, worker, record->claim->chunk,
-                                   memory.bases.bytes + record->placement->stored_offset, base.bytes,
-                                   base.mask, record->raw, failure);
-    if (record->raw && (!record->complete || grid_is_edge(&dataset->grid, record->claim->chunk)))
-        dataset_blank(dataset, record->raw);
-    return true;
+    if (builder.extent.bytes > 0)
+        builder.bytes = engine_of(exchange)->bases.bytes + record->placement->stored_offset;
+    else
+        builder.base = exchange_empty_base(exchange->write->dataset, record);
+    return !record->raw || builder_raw(&builder, failure);
 }
 
 static bool start_chunks(struct exchange *exchange, struct failure *failure)
@@ -230,8 +225,8 @@ static bool start_chunks(struct exchange *exchange, struct failure *failure)
         }
     receiver_pull(&exchange->receiver, exchange->transfers, exchange->transfer_count, failure);
 
-    return pool_run(chunk_filter_threads(&exchange->write->filter, bases), start_chunk, exchange,
-                    round->count, failure);
+    return pool_run(&engine_of(exchange)->pool, chunk_filter_threads(&exchange->write->filter, bases),
+                    start_chunk, exchange, round->count, failure);
 }
 
 /* The order of application, which also keeps each writer's stream in order. */

@@ -25,6 +25,7 @@ void exchange_close(struct exchange *exchange);
 /* Every rank calls it for every round in order, failed or not. A failure is this rank's alone. */
 void exchange_round(struct exchange *exchange, struct round *round, struct failure *failure);
 
-void exchange_release_memory(void);
+/* What a chunk with no stored base starts as. */
+enum base exchange_empty_base(const struct dataset *dataset, const struct chunk_record *record);
 
 #endif

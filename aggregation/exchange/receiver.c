@@ -10,9 +10,6 @@
 /* A transfer this large has fragments to itself, which may then need no packing or unpacking. */
 #define LONE_TRANSFER_BYTES (32 * KIB)
 
-/* All the slots together take at most an eighth of BUFFER, though no less than a page each. */
-enum { SLOTS_SHARE = 8 };
-
 struct fragment {
     const struct transfer *transfer; /* in which it starts */
     uint64_t skipped;                /* bytes of that transfer before it */
@@ -30,13 +27,14 @@ struct cursor {
 };
 
 bool receiver_open(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
-                   struct source *source, struct buffer *memory, struct failure *failure)
+                   struct source *source, struct failure *failure)
 {
     const struct file *file = dataset->file;
     const size_t others = (size_t)file->team.size - 1;
     const size_t affordable =
-        larger(4 * KIB, file->settings.buffer_bytes / SLOTS_SHARE / (2 * FRAGMENT_SLOTS));
+        larger(4 * KIB, engine_budget_bytes(&file->settings, FOR_FRAGMENTS) / (2 * FRAGMENT_SLOTS));
     const size_t fragment_bytes = smaller(smaller(file->settings.fragment_bytes, affordable), GIB);
+    struct buffer *memory = &file->engine->fragments;
     size_t writers = 0;
 
     *receiver = (struct receiver){0};

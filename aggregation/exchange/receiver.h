@@ -24,9 +24,9 @@ struct receiver {
     size_t writer_count;
 };
 
-/* `memory` is for the fragments, and outlives the receiver. Call receiver_close() whatever the result. */
+/* Call receiver_close() whatever the result. */
 bool receiver_open(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
-                   struct source *source, struct buffer *memory, struct failure *failure);
+                   struct source *source, struct failure *failure);
 void receiver_close(struct receiver *receiver);
 
 /*

@@ -2,9 +2,8 @@
 #ifndef AGGREGATION_EXCHANGE_ROUND_H
 #define AGGREGATION_EXCHANGE_ROUND_H
 
-#include "aggregation/filtering/chunk_filter.h"
+#include "aggregation/chunk/builder.h"
 #include "aggregation/plan/plan.h"
-#include "aggregation/store/mpio/chunk_index.h"
 
 /* What an owner knows about one of its chunks. */
 struct chunk_record {

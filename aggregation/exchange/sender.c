@@ -192,7 +192,8 @@ void sender_end(struct sender *sender, struct failure *failure)
 {
     MPI_Request nothing = mpi.request_null;
 
-    sender_wait(sender, &nothing, failure);
+    if (sender->stream_count > 0)
+        sender_wait(sender, &nothing, failure);
     for (size_t i = 0; i < sender->stream_count; i++)
         real_mpi_check(mpi.Wait(&sender->streams[i].offered, MPI_STATUS_IGNORE), ACTION, failure);
 }

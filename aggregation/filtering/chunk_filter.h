@@ -4,7 +4,6 @@
 
 #include "aggregation/engine/dataset.h"
 #include "aggregation/filtering/hdf5_filters.h"
-#include "aggregation/store/mpio/ledger.h"
 
 /* Lasts for one call of the program. It starts zeroed but for `dataset`. */
 struct chunk_filter {
@@ -28,15 +27,5 @@ bool chunk_filter_encode(struct chunk_filter *filter, unsigned worker, uint64_t 
 
 bool chunk_filter_decode(struct chunk_filter *filter, unsigned worker, uint64_t chunk, const void *stored,
                          size_t stored_bytes, uint32_t mask, void *raw, struct failure *failure);
-
-/* What the file holds at `extent`, or a blank chunk if that is empty. On the calling thread only. */
-bool chunk_filter_load(struct chunk_filter *filter, uint64_t chunk, const struct extent *extent, void *raw,
-                       struct failure *failure);
-
-/* Room for one raw chunk that belongs to `worker`, and that the functions above leave alone; or NULL. */
-void *chunk_filter_scratch(const struct chunk_filter *filter, unsigned worker, struct failure *failure);
-
-/* Frees the workers' memory, which is otherwise kept from call to call. */
-void chunk_filter_release_memory(void);
 
 #endif

@@ -14,34 +14,41 @@ bool coverage_is_total(const struct piece *piece, uint64_t inside_elements)
            (!piece->kept && piece->in_chunk->axis_count > 0 && piece->in_chunk->elements >= inside_elements);
 }
 
-/* Sets a range of bits, and gives how many of them were set before. */
-static uint64_t mark_range(uint64_t *words, uint64_t first, uint64_t count)
+/* Makes a range of bits like those of `value`, and gives how many of them changed. */
+static uint64_t paint_range(uint64_t *words, uint64_t first, uint64_t count, uint64_t value)
 {
-    uint64_t repeated = 0;
+    uint64_t changed = 0;
+
     while (count > 0) {
-        uint64_t bits = smaller(count, WORD_BITS - first % WORD_BITS);
-        uint64_t mask = UINT64_MAX >> (WORD_BITS - bits) << first % WORD_BITS;
-        uint64_t *word = &words[first / WORD_BITS];
-        if (*word & mask)
-            repeated += (uint64_t)__builtin_popcountll(*word & mask);
-        *word |= mask;
+        const uint64_t bits = smaller(count, WORD_BITS - first % WORD_BITS);
+        const uint64_t mask = UINT64_MAX >> (WORD_BITS - bits) << first % WORD_BITS;
+        const uint64_t differing = (words[first / WORD_BITS] ^ value) & mask;
+        words[first / WORD_BITS] ^= differing;
+        if (differing)
+            changed += differing == mask ? bits : (uint64_t)__builtin_popcountll(differing);
         first += bits;
         count -= bits;
     }
-    return repeated;
+    return changed;
 }
 
-static uint64_t mark_piece(uint64_t *words, const struct piece *piece)
+static uint64_t paint(uint64_t *words, const struct piece *piece, uint64_t value)
 {
     struct convertor elements = convertor_make(piece->in_chunk, piece->chunk_origin, 1);
-    uint64_t repeated = 0;
+    uint64_t changed = 0;
 
     while (elements.position < piece->in_chunk->elements) {
-        struct span span = convertor_next(&elements, piece->in_chunk->elements - elements.position);
+        const struct span span = convertor_next(&elements, piece->in_chunk->elements - elements.position);
         for (uint64_t run = 0; run < span.count; run++)
-            repeated += mark_range(words, span.offset + run * span.stride, span.length);
+            changed += paint_range(words, span.offset + run * span.stride, span.length, value);
     }
-    return repeated;
+    return changed;
+}
+
+static uint64_t *clear_bitmap(struct buffer *bitmap, uint64_t bits, struct failure *failure)
+{
+    const size_t bytes = divide_up(bits, WORD_BITS) * sizeof(uint64_t);
+    return buffer_reserve(bitmap, bytes, 0, failure) ? memset(bitmap->bytes, 0, bytes) : NULL;
 }
 
 bool coverage_measure(const struct piece *pieces, size_t count, uint64_t chunk_elements,
@@ -62,16 +69,35 @@ bool coverage_measure(const struct piece *pieces, size_t count, uint64_t chunk_e
     if (coverage->complete || written < inside_elements)
         return true;
 
-    const size_t bitmap_bytes = divide_up(chunk_elements, WORD_BITS) * sizeof(uint64_t);
-    if (!buffer_reserve(bitmap, bitmap_bytes, 0, failure))
-        return false;
-    uint64_t *words = memset(bitmap->bytes, 0, bitmap_bytes);
-    uint64_t repeated = 0;
-    for (size_t i = 0; i < count; i++)
+    uint64_t *words = clear_bitmap(bitmap, chunk_elements, failure);
+    uint64_t distinct = 0;
+    for (size_t i = 0; words && i < count; i++)
         if (!pieces[i].kept)
-            repeated += mark_piece(words, &pieces[i]);
+            distinct += paint(words, &pieces[i], UINT64_MAX);
 
-    coverage->complete = written - repeated == inside_elements;
-    coverage->disjoint |= repeated == 0 && !keeps_fields;
-    return true;
+    coverage->complete = distinct == inside_elements;
+    coverage->disjoint |= distinct == written && !keeps_fields;
+    return words;
+}
+
+size_t coverage_select(const struct piece *wanted, struct piece *pieces, size_t count,
+                       uint64_t chunk_elements, struct buffer *bitmap, struct failure *failure)
+{
+    uint64_t *words = clear_bitmap(bitmap, chunk_elements, failure);
+    size_t needed = 0;
+
+    if (!words)
+        return 0;
+    uint64_t missing = paint(words, wanted, UINT64_MAX);
+
+    for (size_t i = count; missing > 0 && i-- > 0;) {
+        const struct piece *piece = &pieces[i];
+        const uint64_t before = missing;
+        /* A piece that keeps some fields hides nothing. */
+        if (!piece->kept)
+            missing -= piece_is_prefiltered(piece) ? missing : paint(words, piece, 0);
+        if (piece->kept || missing < before)
+            pieces[count - ++needed] = *piece;
+    }
+    return missing == 0 ? needed : 0;
 }

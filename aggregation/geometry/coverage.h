@@ -20,4 +20,12 @@ bool coverage_measure(const struct piece *pieces, size_t count, uint64_t chunk_e
 /* True if this one piece is known to make everything before it irrelevant. */
 bool coverage_is_total(const struct piece *piece, uint64_t inside_elements);
 
+/*
+ * `pieces` are the last that were written to the chunk, in order of application. If they overwrite all of
+ * `wanted`, this moves those that still show in it to the end, in order, and gives their number. Otherwise,
+ * and on failure, it gives 0 and leaves the pieces of no use.
+ */
+size_t coverage_select(const struct piece *wanted, struct piece *pieces, size_t count,
+                       uint64_t chunk_elements, struct buffer *bitmap, struct failure *failure);
+
 #endif

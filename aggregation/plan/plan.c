@@ -14,8 +14,7 @@ enum { CAPACITY_GROWTH = 4 };
 
 /*
  * A chunk in a round can need five copies: old and stored, raw, new and stored, and the last two again for
- * the round before. Its records take a little on its owner. A quarter of BUFFER
- * is left for the filter threads and the fragments.
+ * the round before. Its records take a little on its owner.
  */
 enum { COPIES_PER_CHUNK = 5, OWNER_RECORD_BYTES = 512 };
 
@@ -71,6 +70,9 @@ static bool merge_over_ranks(struct claims *claims, uint64_t capacity, const str
     static const char action[] = "merging the ranks' claims";
     MPI_Datatype list;
     MPI_Op merge;
+
+    if (team->size == 1)
+        return team_agree(team, failure);
     const bool typed =
         real_mpi_check(mpi.Type_contiguous((int)claims_bytes(capacity), mpi.byte, &list), action, failure);
     const bool made = typed && real_mpi_check(mpi.Type_commit(&list), action, failure) &&
@@ -128,7 +130,7 @@ static void choose_strategy(struct schedule *schedule, const struct file *file, 
 /* Turns each rank's load, which is in the `firsts` of the rank after it, into the start of its placements. */
 static void size_rounds(struct schedule *schedule, const struct dataset *dataset)
 {
-    const uint64_t budget = dataset->file->settings.buffer_bytes / 4 * 3;
+    const uint64_t budget = engine_budget_bytes(&dataset->file->settings, FOR_ROUNDS);
     const uint64_t chunk_cost = COPIES_PER_CHUNK * dataset->grid.chunk_bytes + OWNER_RECORD_BYTES;
     size_t busiest = 1;
 

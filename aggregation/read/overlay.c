@@ -1,13 +1,10 @@
 #include "aggregation/read/overlay.h"
 
+#include "aggregation/chunk/builder.h"
 #include "aggregation/deferred/journal/journal_scan.h"
-#include "aggregation/filtering/chunk_filter.h"
-#include "aggregation/geometry/overlay_cover.h"
-#include "aggregation/store/mpio/chunk_index.h"
+#include "aggregation/geometry/coverage.h"
+#include "aggregation/store/store.h"
 #include "support/numbers.h"
-
-/* The largest chunk that is remembered from read to read is this share of BUFFER. */
-enum { MEMO_SHARE = 8 };
 
 /* A search among the newest records may be in vain, so it takes at most this share of an index. */
 enum { NEWEST_SHARE = 4, NEWEST_GROWTH = 4 };
@@ -17,16 +14,10 @@ struct overlay {
     struct chunk_filter filter;
     struct journal *journal;
     struct journal_window window;
-    size_t next; /* in the window */
-    bool recent; /* only the pieces that the memo lacks are of interest */
-    struct buffer stored;
-    struct buffer bitmap;
-
-    uint64_t chunk;
-    enum { AS_IN_FILE, AS_PREFILTERED, AS_RAW } state; /* nothing is unfiltered before it has to be */
-    struct piece prefiltered;
-    struct piece last; /* that was applied; what it points to may be gone */
-    void *raw;
+    size_t next;            /* in the window */
+    bool recent;            /* only the pieces that the memo lacks are of interest */
+    struct builder builder; /* of the present chunk; a base of BASE_FILE means that it has no pending piece */
+    struct piece last;      /* that was applied; what it points to may be gone */
 };
 
 /* With `wanted`, only the chunks of those pieces. Call stop() whatever the result. */
@@ -46,8 +37,6 @@ static bool start(struct overlay *overlay, const struct dataset *dataset, const 
 static bool stop(struct overlay *overlay, const struct failure *failure)
 {
     journal_window_free(&overlay->window);
-    buffer_free(&overlay->stored);
-    buffer_free(&overlay->bitmap);
     chunk_filter_close(&overlay->filter);
     return !failure->failed;
 }
@@ -77,78 +66,30 @@ static const struct piece *next_piece(struct overlay *overlay, struct failure *f
     return &window->pieces.items[overlay->next];
 }
 
-static bool read_prefiltered(const struct overlay *overlay, struct buffer *stored, struct failure *failure)
+/* `room` may be NULL. */
+static void begin_chunk(struct overlay *overlay, uint64_t chunk, enum base base, void *room)
 {
-    struct source *source = journal_scan_source(overlay->journal);
-    const struct piece *piece = &overlay->prefiltered;
-
-    return buffer_reserve(stored, piece->bytes, 0, failure) &&
-           source->read(source, piece, 0, stored->bytes, piece->bytes, failure);
-}
-
-static bool find_room(struct overlay *overlay, struct failure *failure)
-{
-    if (!overlay->raw)
-        overlay->raw = chunk_filter_scratch(&overlay->filter, 0, failure);
-    return overlay->raw != NULL;
-}
-
-static bool make_raw(struct overlay *overlay, struct failure *failure)
-{
-    const bool in_file = overlay->state == AS_IN_FILE;
-
-    if (overlay->state == AS_RAW)
-        return true;
-    overlay->state = AS_RAW;
-    if (!find_room(overlay, failure))
-        return false;
-    struct extent old;
-    if (in_file)
-        return chunk_index_locate(overlay->filter.dataset, overlay->chunk, &old, failure) &&
-               chunk_filter_load(&overlay->filter, overlay->chunk, &old, overlay->raw, failure);
-    return read_prefiltered(overlay, &overlay->stored, failure) &&
-           chunk_filter_decode(&overlay->filter, 0, overlay->chunk, overlay->stored.bytes,
-                               overlay->prefiltered.bytes, overlay->prefiltered.filter_mask, overlay->raw,
-                               failure);
-}
-
-static bool make_stored(struct overlay *overlay, struct buffer *stored, size_t *bytes, uint32_t *mask,
-                        struct failure *failure)
-{
-    if (overlay->state == AS_RAW)
-        return chunk_filter_encode(&overlay->filter, 0, overlay->chunk, overlay->raw, stored, 0, bytes, mask,
-                                   failure);
-    *bytes = overlay->prefiltered.bytes;
-    *mask = overlay->prefiltered.filter_mask;
-    return read_prefiltered(overlay, stored, failure);
+    overlay->builder = (struct builder){&overlay->filter, 0, chunk, base, .room = room};
 }
 
 static bool apply(struct overlay *overlay, const struct piece *piece, struct failure *failure)
 {
-    const struct dataset *dataset = overlay->filter.dataset;
-
     overlay->last = *piece;
-    if (piece_is_prefiltered(piece)) {
-        overlay->prefiltered = *piece;
-        overlay->state = AS_PREFILTERED;
-        return true;
-    }
-    if (overlay->state != AS_RAW && journal_window_is_total(&overlay->window, piece)) {
-        if (!find_room(overlay, failure))
-            return false;
-        dataset_blank(dataset, overlay->raw);
-        overlay->state = AS_RAW;
-    }
-    return make_raw(overlay, failure) &&
-           piece_apply(piece, dataset->grid.element_bytes, journal_scan_source(overlay->journal),
-                       overlay->raw, failure);
+    return builder_add(&overlay->builder, piece, journal_scan_source(overlay->journal), failure);
+}
+
+static bool deliver_chunk(struct overlay *overlay, struct request *request, const struct piece *wanted,
+                          struct failure *failure)
+{
+    const void *raw = builder_raw(&overlay->builder, failure);
+    return raw && request_deliver(request, wanted, raw, failure);
 }
 
 /* Applies the present chunk's pieces, which are the next ones if it has any. */
 static bool apply_all(struct overlay *overlay, struct failure *failure)
 {
-    for (const struct piece *piece; (piece = next_piece(overlay, failure)) && piece->chunk == overlay->chunk;
-         overlay->next++)
+    for (const struct piece *piece;
+         (piece = next_piece(overlay, failure)) && piece->chunk == overlay->builder.chunk; overlay->next++)
         if (!apply(overlay, piece, failure))
             return false;
     return !failure->failed;
@@ -156,8 +97,7 @@ static bool apply_all(struct overlay *overlay, struct failure *failure)
 
 static bool build(struct overlay *overlay, uint64_t chunk, struct failure *failure)
 {
-    overlay->chunk = chunk;
-    overlay->state = AS_IN_FILE;
+    begin_chunk(overlay, chunk, BASE_FILE, NULL);
     return apply_all(overlay, failure);
 }
 
@@ -170,9 +110,7 @@ static bool resume(struct overlay *overlay, const struct journal_memo *memo, str
         restart(overlay, 0);
         return false;
     }
-    overlay->chunk = memo->last.chunk;
     overlay->last = memo->last;
-    overlay->state = AS_RAW;
     return true;
 }
 
@@ -182,7 +120,7 @@ static const struct journal_memo *turn_memo(const struct overlay *overlay, const
     const struct dataset *dataset = overlay->filter.dataset;
 
     if (!overlay->journal || wanted->count != 1 ||
-        dataset->grid.chunk_bytes > dataset->file->settings.buffer_bytes / MEMO_SHARE)
+        dataset->grid.chunk_bytes > engine_budget_bytes(&dataset->file->settings, FOR_LAST_CHUNK))
         return NULL;
     struct journal_memo *memo = journal_scan_memo(overlay->journal);
     const uint64_t identity =
@@ -203,15 +141,15 @@ static bool build_with_memo(struct overlay *overlay, uint64_t chunk, struct fail
     memo->valid = false;
     if (!buffer_reserve(&memo->raw, dataset->grid.chunk_bytes, 0, failure))
         return false;
-    overlay->raw = memo->raw.bytes;
-    if (known && resume(overlay, memo, failure) ? !apply_all(overlay, failure)
-                                                : !build(overlay, chunk, failure))
+    begin_chunk(overlay, chunk, known && resume(overlay, memo, failure) ? BASE_BUILT : BASE_FILE,
+                memo->raw.bytes);
+    if (!apply_all(overlay, failure))
         return false;
-    if (overlay->state == AS_IN_FILE)
+    if (overlay->builder.base == BASE_FILE)
         return true;
 
     memo->last = overlay->last;
-    memo->valid = make_raw(overlay, failure);
+    memo->valid = builder_raw(&overlay->builder, failure);
     journal_scan_mark(overlay->journal);
     return memo->valid;
 }
@@ -229,17 +167,16 @@ static bool deliver_covered(struct overlay *overlay, struct request *request, co
     overlay->next += count;
     if (wanted->chunk == window->end.chunk)
         return false; /* its newest pieces are in the next window */
-    const size_t needed =
-        overlay_cover(wanted, pieces, count, window->dataset->grid.chunk_elements, &overlay->bitmap, failure);
-    if (needed == 0 || !find_room(overlay, failure))
+    const size_t needed = coverage_select(wanted, pieces, count, window->dataset->grid.chunk_elements,
+                                          &window->dataset->file->engine->bitmap, failure);
+    if (needed == 0)
         return false;
 
-    overlay->chunk = wanted->chunk;
-    overlay->state = AS_RAW; /* what the room holds now will be overwritten, or is not wanted */
+    begin_chunk(overlay, wanted->chunk, BASE_NONE, NULL); /* what the pieces leave of it is not wanted */
     for (size_t i = count - needed; i < count; i++)
         if (!apply(overlay, &pieces[i], failure))
             return false;
-    return make_raw(overlay, failure) && request_deliver(request, wanted, overlay->raw, failure);
+    return deliver_chunk(overlay, request, wanted, failure);
 }
 
 /* Delivers the pieces of the read that the records after the horizon suffice for, and takes them out. */
@@ -293,8 +230,8 @@ static bool deliver(struct overlay *overlay, struct request *request, bool every
         const struct piece *piece = &request->pieces.items[i];
         if (!(memo ? build_with_memo : build)(overlay, piece->chunk, failure))
             return false;
-        if ((every_chunk || overlay->state != AS_IN_FILE) &&
-            !(make_raw(overlay, failure) && request_deliver(request, piece, overlay->raw, failure)))
+        if ((every_chunk || overlay->builder.base != BASE_FILE) &&
+            !deliver_chunk(overlay, request, piece, failure))
             return false;
     }
     return true;
@@ -316,7 +253,7 @@ bool overlay_read(struct dataset *dataset, const struct arguments *arguments, bo
 }
 
 bool overlay_chunk(struct dataset *dataset, const uint64_t *corner, bool *pending, struct buffer *stored,
-                   size_t *bytes, uint32_t *mask, struct failure *failure)
+                   struct extent *extent, struct failure *failure)
 {
     const struct grid *grid = &dataset->grid;
     struct overlay overlay;
@@ -330,8 +267,8 @@ bool overlay_chunk(struct dataset *dataset, const uint64_t *corner, bool *pendin
     struct piece piece = {.chunk = grid_index(grid, corner)};
     const struct pieces wanted = {.items = &piece, .count = 1};
     if (start(&overlay, dataset, &wanted, failure) && build(&overlay, piece.chunk, failure) &&
-        overlay.state != AS_IN_FILE)
-        *pending = make_stored(&overlay, stored, bytes, mask, failure);
+        overlay.builder.base != BASE_FILE)
+        *pending = builder_store(&overlay.builder, stored, 0, extent, failure);
     return stop(&overlay, failure);
 }
 
@@ -339,15 +276,17 @@ static bool correct_size(struct overlay *overlay, uint64_t *total, struct failur
 {
     for (const struct piece *piece; (piece = next_piece(overlay, failure));) {
         struct extent old;
-        uint32_t mask;
         if (!build(overlay, piece->chunk, failure) ||
-            !chunk_index_locate(overlay->filter.dataset, overlay->chunk, &old, failure))
+            !store_of(overlay->filter.dataset)
+                 ->locate(overlay->filter.dataset, overlay->builder.chunk, &old, failure))
             return false;
 
-        size_t bytes = overlay->prefiltered.bytes;
-        if (overlay->state == AS_RAW && !make_stored(overlay, &overlay->stored, &bytes, &mask, failure))
+        struct extent fresh = overlay->builder.extent;
+        if (overlay->builder.base != BASE_PIECE &&
+            !builder_store(&overlay->builder, overlay->filter.dataset->file->engine->stored, 0, &fresh,
+                           failure))
             return false;
-        *total = *total - old.bytes + bytes;
+        *total = *total - old.bytes + fresh.bytes;
     }
     return !failure->failed;
 }
@@ -378,7 +317,7 @@ static bool count_new(struct overlay *overlay, uint64_t *count, struct failure *
         struct extent old;
         if (piece->chunk == previous)
             continue;
-        if (!chunk_index_locate(overlay->filter.dataset, piece->chunk, &old, failure))
+        if (!store_of(overlay->filter.dataset)->locate(overlay->filter.dataset, piece->chunk, &old, failure))
             return false;
         *count += old.bytes == 0;
         previous = piece->chunk;

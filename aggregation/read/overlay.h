@@ -3,6 +3,7 @@
 #define AGGREGATION_READ_OVERLAY_H
 
 #include "aggregation/request/request.h"
+#include "aggregation/store/schedule.h"
 
 /*
  * After HDF5's own H5Dread, corrects the elements that lie in chunks with pending writes.
@@ -13,7 +14,7 @@ bool overlay_read(struct dataset *dataset, const struct arguments *arguments, bo
 
 /* If the chunk has pending writes, sets `pending` and gives the chunk as it would be stored. */
 bool overlay_chunk(struct dataset *dataset, const uint64_t *corner, bool *pending, struct buffer *stored,
-                   size_t *bytes, uint32_t *mask, struct failure *failure);
+                   struct extent *extent, struct failure *failure);
 
 /* Turns `bytes`, HDF5's answer to H5Dget_storage_size, into what it would be. */
 bool overlay_storage_size(struct dataset *dataset, uint64_t *bytes, struct failure *failure);

@@ -3,8 +3,16 @@
 #ifndef AGGREGATION_STORE_SCHEDULE_H
 #define AGGREGATION_STORE_SCHEDULE_H
 
-#include "aggregation/store/mpio/ledger.h"
 #include "support/numbers.h"
+
+#include <stdbool.h>
+
+/* Where a stored chunk lies. */
+struct extent {
+    uint64_t offset; /* in the file, user block included */
+    uint32_t bytes;  /* 0 if the chunk has never been written */
+    uint32_t mask;
+};
 
 /* In the order in which one rank's choice overrules another's. */
 enum strategy { STRATEGY_BY_THRESHOLD, STRATEGY_LINKED_CHUNK, STRATEGY_MULTI_CHUNK };
@@ -24,6 +32,7 @@ struct schedule {
     size_t round_chunks; /* the most that a rank owns in a round */
     enum strategy strategy;
     bool strategy_from_list;
+    bool space_is_reserved; /* by the store's prepare_resize() */
 };
 
 struct placements {

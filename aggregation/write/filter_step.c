@@ -1,83 +1,38 @@
 #include "aggregation/write/filter_step.h"
 
-#include "support/log.h"
-#include "support/numbers.h"
+#include "aggregation/exchange/exchange.h"
 
-#include <inttypes.h>
 #include <string.h>
 
 /* Threads leave gaps between stored chunks. Below this size, closing them costs less than a write for each.
  */
 #define COMPACTED_CHUNK_BYTES (128 * KIB)
 
-/* The finished raw chunk, which may lie in the program's own buffer; or NULL. */
-static const void *complete_chunk(struct write *write, const struct chunk_record *record, unsigned worker,
-                                  struct failure *failure)
+static bool build_chunk(struct filter_step *step, const struct chunk_record *record, unsigned worker,
+                        struct failure *failure)
 {
+    struct write *write = step->write;
     const struct dataset *dataset = write->dataset;
-    unsigned char *raw = record->raw;
+    struct placement *placement = record->placement;
+    struct builder builder = {&write->filter, worker, placement->chunk,
+                              record->raw ? BASE_BUILT : exchange_empty_base(dataset, record),
+                              .room = record->raw};
 
-    if (!raw) {
-        const bool whole = record->piece_count == 1 && record->pieces->bytes == dataset->grid.chunk_bytes &&
-                           piece_is_solid(record->pieces);
-        const void *in_place = whole ? piece_peek(record->pieces, write->source) : NULL;
-        if (in_place)
-            return in_place;
-        raw = chunk_filter_scratch(&write->filter, worker, failure);
-        if (!raw)
-            return NULL;
-        if (!record->complete || grid_is_edge(&dataset->grid, record->claim->chunk))
-            dataset_blank(dataset, raw);
-    }
-    for (size_t i = 0; i < record->piece_count; i++)
-        if (record->pieces[i].rank == dataset->file->team.rank &&
-            !piece_apply(&record->pieces[i], dataset->grid.element_bytes, write->source, raw, failure))
-            return NULL;
-    return raw;
-}
-
-static bool filter_chunk(struct filter_step *step, struct chunk_record *record, unsigned worker,
-                         struct failure *failure)
-{
-    const struct dataset *dataset = step->write->dataset;
-    const void *raw = complete_chunk(step->write, record, worker, failure);
-    size_t bytes = 0;
-
-    if (!raw ||
-        !chunk_filter_encode(&step->write->filter, worker, record->claim->chunk, raw, step->round->stored,
-                             record->placement->stored_offset, &bytes, &record->placement->fresh.mask,
-                             failure) ||
-        !chunk_index_check_size(dataset, bytes, failure))
+    for (const struct piece *piece = record->pieces; piece < record->pieces + record->piece_count; piece++)
+        if (piece->rank == dataset->file->team.rank && !builder_add(&builder, piece, write->source, failure))
+            return false;
+    if (!builder_store(&builder, step->round->stored, placement->stored_offset, &placement->fresh, failure))
         return false;
-    record->placement->fresh.bytes = (uint32_t)bytes;
-    LOG(LOG_FILTER,
-        "dataset=%s chunk=%" PRIu64 " old=%s raw_bytes=%zu stored_bytes=%zu mask=%" PRIu32
-        " codecs=%s thread=%u",
-        dataset->label, record->claim->chunk,
-        !record->complete && record->placement->old.bytes ? "merged" : "none", dataset->grid.chunk_bytes,
-        bytes, record->placement->fresh.mask, dataset->needs_hdf5_filters ? "hdf5" : "own", worker);
+    if (!record->claim->prefiltered)
+        builder_log(&builder, &placement->fresh, !record->complete && placement->old.bytes > 0);
     return true;
-}
-
-static bool take_prefiltered(struct filter_step *step, struct chunk_record *record, struct failure *failure)
-{
-    const struct piece *piece = record->pieces;
-    struct source *source = step->write->source;
-    struct buffer *stored = step->round->stored;
-
-    record->placement->fresh = (struct extent){0, (uint32_t)piece->bytes, piece->filter_mask};
-    return chunk_index_check_size(step->write->dataset, piece->bytes, failure) &&
-           buffer_reserve(stored, record->placement->stored_offset + piece->bytes,
-                          record->placement->stored_offset, failure) &&
-           source->read(source, piece, 0, stored->bytes + record->placement->stored_offset, piece->bytes,
-                        failure);
 }
 
 static bool encode_in_slot(void *context, size_t index, unsigned worker, struct failure *failure)
 {
     struct filter_step *step = context;
     struct chunk_record *record = &step->round->records[index];
-    return record->claim->prefiltered || filter_chunk(step, record, worker, failure);
+    return record->claim->prefiltered || build_chunk(step, record, worker, failure);
 }
 
 /* Gives each chunk the most room that it can need, and gives the sum. */
@@ -100,7 +55,8 @@ void filter_step_start(struct filter_step *step, struct write *write, struct rou
     *step = (struct filter_step){.write = write, .round = round};
     if (write->threads > 1 && !failure->failed &&
         buffer_reserve(round->stored, assign_slots(step), 0, failure)) {
-        pool_start(&step->batch, write->threads, encode_in_slot, step, round->count);
+        pool_start(&write->dataset->file->engine->pool, &step->batch, write->threads, encode_in_slot, step,
+                   round->count);
         step->started = true;
     }
 }
@@ -124,7 +80,7 @@ static void join_threads(struct filter_step *step, struct failure *failure)
 
     for (size_t i = 0; i < round->count && !failure->failed; i++)
         if (round->records[i].claim->prefiltered)
-            take_prefiltered(step, &round->records[i], failure);
+            build_chunk(step, &round->records[i], 0, failure);
     pool_help(&step->batch);
 }
 
@@ -136,8 +92,7 @@ static void filter_alone(struct filter_step *step, struct failure *failure)
     for (size_t i = 0; i < step->round->count && !failure->failed; i++) {
         struct chunk_record *record = &step->round->records[i];
         record->placement->stored_offset = bytes;
-        if (record->claim->prefiltered ? take_prefiltered(step, record, failure)
-                                       : filter_chunk(step, record, 0, failure))
+        if (build_chunk(step, record, 0, failure))
             bytes += record->placement->fresh.bytes;
     }
 }

@@ -1,22 +1,7 @@
-/*
- * H5Dset_extent. A new extent can change the contents of chunks on its boundary: a shrink resets their
- * outer part to the fill value, and under raw edges a chunk may start or stop being filtered.
- * Parallel HDF5 has every rank rewrite those chunks through its own cache, unsynchronised, so that one
- * rank can overwrite what another has yet to read, and the ranks' free space can drift apart.
- *
- * So we never let it: the ranks share out those chunks and make their new versions, HDF5 drops them by
- * shrinking to a multiple of the chunk shape, and after growing to the extent asked for we store them again.
- */
-#include "aggregation/write/write.h"
+#include "aggregation/write/resize.h"
 
-#include "aggregation/filtering/chunk_filter.h"
-#include "aggregation/geometry/convertor.h"
-#include "aggregation/store/mpio/commit.h"
-#include "aggregation/store/mpio/output.h"
-#include "aggregation/store/mpio/stand_in.h"
-#include "aggregation/store/quirks/growth.h"
-#include "aggregation/store/quirks/prefill.h"
-#include "support/numbers.h"
+#include "aggregation/chunk/builder.h"
+#include "aggregation/store/store.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -27,16 +12,13 @@ struct resize {
     struct chunk_filter after;
     uint64_t common[MAX_DIMENSIONS]; /* the extent that survives */
     uint64_t cut[MAX_DIMENSIONS];    /* that, less the chunks that change */
-    uint64_t prefill_bytes;          /* that HDF5 stores beyond the cut */
-    struct buffer raw;               /* an old chunk and its trimmed version */
+    struct buffer old_chunk;
 
     /* The chunks that are remade, which are stored in one round. */
     struct schedule schedule;
     size_t capacity;
     struct buffer stored;
-    size_t stored_bytes;
-    struct commit commit;
-    struct output output;
+    struct store_needs needs; /* this rank's, until they are shared */
 };
 
 /* True if any chunk changes. */
@@ -58,30 +40,6 @@ static bool find_cut(struct resize *resize, const struct dataset *dataset, const
     return changes && !empty;
 }
 
-/* Resets to the fill value what lies outside the surviving extent, and gives the result. */
-static const void *trim(struct resize *resize, uint64_t chunk)
-{
-    const struct dataset *dataset = resize->before.dataset;
-    const struct grid *grid = &dataset->grid;
-    unsigned char *old = resize->raw.bytes;
-    unsigned char *trimmed = old + grid->chunk_bytes;
-    struct strided_layout inside;
-
-    grid_layout_inside(grid, chunk, resize->common, &inside);
-    if (inside.layout.elements == grid_elements_inside(grid, chunk, grid->extent))
-        return old;
-
-    const uint64_t bytes = inside.layout.elements * grid->element_bytes;
-    struct convertor convertor = convertor_make(&inside.layout, 0, grid->element_bytes);
-    dataset_fill(dataset, trimmed);
-    while (convertor.position < bytes) {
-        struct span span = convertor_next(&convertor, bytes - convertor.position);
-        for (uint64_t at = span.offset; span.count-- > 0; at += span.stride)
-            memcpy(trimmed + at, old + at, span.length);
-    }
-    return trimmed;
-}
-
 /* Collective. Lists the chunk if it is stored. After a failure it is still looked up, as on the other ranks.
  */
 static void find_chunk(struct resize *resize, const uint64_t *position, struct failure *failure)
@@ -93,7 +51,8 @@ static void find_chunk(struct resize *resize, const uint64_t *position, struct f
     for (unsigned d = 0; d < before->grid.dimensions; d++)
         corner[d] = position[d] * before->grid.chunk[d];
     struct placement placement = {.chunk = grid_index(&before->grid, corner)};
-    if (chunk_index_locate(before, placement.chunk, &placement.old, failure) && placement.old.bytes > 0 &&
+    if (store_of(before)->locate(before, placement.chunk, &placement.old, failure) &&
+        placement.old.bytes > 0 &&
         MEMORY_GROW(&schedule->placements, &resize->capacity, schedule->chunk_count + 1, failure))
         schedule->placements[schedule->chunk_count++] = placement;
 }
@@ -123,21 +82,29 @@ static void find_chunks(struct resize *resize, struct failure *failure)
     }
 }
 
+/* What lies outside the surviving extent becomes the fill value, if any of it was inside the old one. */
 static bool remake_chunk(struct resize *resize, struct placement *placement, uint64_t chunk_before,
                          struct failure *failure)
 {
-    const struct dataset *before = resize->before.dataset;
-    size_t bytes = 0;
+    const struct grid *grid = &resize->before.dataset->grid;
+    struct builder old = {&resize->before, 0, chunk_before, BASE_LOCATED, .extent = placement->old};
+    struct builder fresh = {&resize->after, 0, placement->chunk, BASE_BORROWED, .room = NULL};
+    struct chunk_part part;
 
-    placement->stored_offset = resize->stored_bytes;
-    if (!buffer_reserve(&resize->raw, 2 * before->grid.chunk_bytes, 0, failure) ||
-        !chunk_filter_load(&resize->before, chunk_before, &placement->old, resize->raw.bytes, failure) ||
-        !chunk_filter_encode(&resize->after, 0, placement->chunk, trim(resize, chunk_before), &resize->stored,
-                             placement->stored_offset, &bytes, &placement->fresh.mask, failure) ||
-        !chunk_index_check_size(before, bytes, failure))
+    if (!buffer_reserve(&resize->old_chunk, grid->chunk_bytes, 0, failure))
         return false;
-    placement->fresh.bytes = (uint32_t)bytes;
-    resize->stored_bytes += bytes;
+    fresh.bytes = old.room = resize->old_chunk.bytes;
+    builder_take_part(&part, grid, chunk_before, resize->common, old.room);
+    if (part.layout.layout.elements < grid_elements_inside(grid, chunk_before, grid->extent))
+        fresh.base = BASE_FILL;
+
+    placement->stored_offset = resize->needs.bytes;
+    if (!builder_raw(&old, failure) ||
+        (fresh.base == BASE_FILL && !builder_add(&fresh, &part.piece, &part.source, failure)) ||
+        !builder_store(&fresh, &resize->stored, placement->stored_offset, &placement->fresh, failure))
+        return false;
+    resize->needs.bytes += placement->fresh.bytes;
+    resize->needs.largest_bytes = larger(resize->needs.largest_bytes, placement->fresh.bytes);
     return true;
 }
 
@@ -168,8 +135,6 @@ static void remake_chunks(struct resize *resize, struct failure *failure)
 static bool check_extent(const struct dataset *dataset, const uint64_t *extent, struct grid *after,
                          struct failure *failure)
 {
-    if (!extent)
-        return FAILURE(failure, "the new extent is NULL");
     for (unsigned d = 0; d < dataset->grid.dimensions; d++)
         if (extent[d] > dataset->grid.max_extent[d])
             return FAILURE(failure, "dimension %u cannot grow to %" PRIu64 ", past its maximum of %" PRIu64,
@@ -178,108 +143,63 @@ static bool check_extent(const struct dataset *dataset, const uint64_t *extent, 
     return grid_set_extent(after, extent) || FAILURE(failure, "the dataset would have 2^64 chunks or more");
 }
 
-/*
- * A shrink in HDF5 before 1.10.9 reads metadata collectively up to the first chunk that is not in the rank's
- * cache, so ranks that have read different chunks hang. Looking a chunk up takes it out of that cache.
- * Collective. If the index is damaged, HDF5 will say so itself.
- */
-static void evict_dropped_chunks(const struct dataset *dataset, const uint64_t *extent)
-{
-    const struct grid *grid = &dataset->grid;
-    uint64_t high[MAX_DIMENSIONS];
-
-    for (unsigned d = 0; d < grid->dimensions; d++) {
-        high[d] = divide_up(grid->extent[d], grid->chunk[d]);
-        if (high[d] == 0)
-            return;
-    }
-    for (unsigned d = 0; d < grid->dimensions; d++) {
-        uint64_t low[MAX_DIMENSIONS] = {0};
-        uint64_t position[MAX_DIMENSIONS] = {0};
-        if (extent[d] >= grid->extent[d])
-            continue;
-        position[d] = low[d] = extent[d] / grid->chunk[d];
-        do {
-            uint64_t corner[MAX_DIMENSIONS];
-            for (unsigned i = 0; i < grid->dimensions; i++)
-                corner[i] = position[i] * grid->chunk[i];
-            chunk_index_locate(dataset, grid_index(grid, corner), &(struct extent){0}, &(struct failure){0});
-        } while (grid_advance(grid->dimensions, position, low, high));
-    }
-}
-
 /* Collective. */
 static bool set_extent(const struct dataset *dataset, const uint64_t *extent, struct failure *failure)
 {
-    real_hdf5_check(growth_set_extent(dataset, extent), "setting the extent", failure);
-    for (unsigned d = 0; d < dataset->grid.dimensions; d++)
-        if (extent[d] < dataset->grid.extent[d])
-            chunk_index_note_shrink(dataset);
-    chunk_index_settle(dataset, false, failure);
+    store_of(dataset)->set_extent(dataset, extent, failure);
     return team_agree(&dataset->file->team, failure);
 }
 
-/* Collective. Secures all the memory and disk space that storing the remade chunks will take. */
-static bool prepare_store(struct resize *resize, struct failure *failure)
+/* Collective. HDF5 changes the extent before it allocates, so our chunks have their place even if that fails.
+ */
+static bool cut_and_store(struct resize *resize, struct commit *commit, struct failure *failure)
 {
-    struct file *file = resize->after.dataset->file;
-    uint64_t bytes = resize->stored_bytes;
-    uint64_t largest_bytes = 0;
+    const struct dataset *after = resize->after.dataset;
+    const struct store *store = store_of(after);
+    struct dataset cut = *after;
+    struct failure storing = {0};
 
-    for (size_t i = 0; i < resize->schedule.chunk_count; i++)
-        largest_bytes = larger(largest_bytes, resize->schedule.placements[i].fresh.bytes);
-    if (!team_agree_on_max(&file->team, &largest_bytes, 1, failure))
+    if (!set_extent(resize->before.dataset, resize->cut, failure))
         return false;
-    (void)(team_sum(&file->team, &bytes, 1, failure) &&
-           file_reserve(file, bytes + resize->prefill_bytes, resize->schedule.chunk_count, failure) &&
-           stand_in_reserve(largest_bytes, failure) && output_open(&resize->output, failure));
-    return commit_open(&resize->commit, failure);
+    grid_set_extent(&cut.grid, resize->cut);
+    set_extent(&cut, after->grid.extent, failure);
+
+    /* Under early allocation, growing has put blank chunks where ours belong. */
+    store->find(commit, &storing);
+    if (store->place(commit, 0, &storing)) {
+        store->write(commit, 0, resize->stored.bytes, &storing);
+        store->settle(after, true, &storing);
+    }
+    if (!team_agree(&after->file->team, &storing))
+        *failure = storing;
+    return !failure->failed;
 }
 
-/* Collective. Under early allocation, growing has put blank chunks where ours belong. */
-static bool store(struct resize *resize, struct failure *failure)
+/* Collective. All the memory and disk space that storing will take is secured before anything changes. */
+static bool resize_with_cut(struct resize *resize, struct failure *failure)
 {
-    const struct dataset *dataset = resize->after.dataset;
-
-    commit_find(&resize->commit, failure);
-    if (!commit_round(&resize->commit, 0, failure))
-        return false;
-    output_round(&resize->output, 0, resize->stored.bytes, failure);
-    chunk_index_settle(dataset, true, failure);
-    return team_agree(&dataset->file->team, failure);
-}
-
-/* Collective. */
-static bool resize_with_cut(struct resize *resize, const uint64_t *extent, struct failure *failure)
-{
-    const struct dataset *dataset = resize->before.dataset;
+    const struct dataset *after = resize->after.dataset;
+    const struct team *team = &after->file->team;
+    const struct store *store = store_of(after);
 
     find_chunks(resize, failure);
     remake_chunks(resize, failure);
-    if (!prepare_store(resize, failure) || !set_extent(dataset, resize->cut, failure))
-        return false;
+    resize->needs.chunks = resize->schedule.chunk_count;
+    if (team_agree_on_max(team, &resize->needs.largest_bytes, 1, failure) &&
+        team_sum(team, &resize->needs.bytes, 1, failure))
+        store->prepare_resize(after, resize->cut, resize->needs, failure);
 
-    /* HDF5 changes the extent before it allocates, so our chunks have their place even if allocating fails.
-     */
-    struct failure storing = {0};
-    real_hdf5_check(h5.Dset_extent(dataset->id, extent), "setting the extent", failure);
-    const bool grown = team_agree(&dataset->file->team, failure);
-    const bool stored = store(resize, &storing);
-    if (!stored)
-        *failure = storing;
-    return grown && stored;
-}
-
-static void release(struct resize *resize)
-{
-    output_close(&resize->output);
-    commit_close(&resize->commit);
+    struct commit *commit = store->begin(after, &resize->schedule, failure);
+    const bool resized = commit && cut_and_store(resize, commit, failure);
+    if (commit)
+        store->end(commit);
     buffer_free(&resize->stored);
+    buffer_free(&resize->old_chunk);
     free(resize->schedule.placements);
     free(resize->schedule.firsts);
-    buffer_free(&resize->raw);
     chunk_filter_close(&resize->after);
     chunk_filter_close(&resize->before);
+    return resized;
 }
 
 bool resize_dataset(struct dataset *dataset, const uint64_t *extent, struct failure *failure)
@@ -288,25 +208,15 @@ bool resize_dataset(struct dataset *dataset, const uint64_t *extent, struct fail
     struct resize resize = {
         .before = {.dataset = dataset},
         .after = {.dataset = &after},
-        .schedule = {.rounds = 1, .strategy = STRATEGY_MULTI_CHUNK},
-        .commit = {.dataset = &after, .schedule = &resize.schedule, .space_is_reserved = true},
-        .output = {.dataset = &after, .schedule = &resize.schedule},
+        .schedule = {.rounds = 1, .strategy = STRATEGY_MULTI_CHUNK, .space_is_reserved = true},
     };
+    const bool valid = !failure->failed && check_extent(dataset, extent, &after.grid, failure);
+    const bool cuts = valid && find_cut(&resize, dataset, extent);
 
-    (void)(!failure->failed && dataset_refresh(dataset, failure) &&
-           check_extent(dataset, extent, &after.grid, failure));
-    const bool cuts = !failure->failed && find_cut(&resize, dataset, extent);
-    if (!failure->failed)
-        resize.prefill_bytes = prefill_for_growth(&after, resize.cut, failure);
-    file_reserve(dataset->file, resize.prefill_bytes, 0, failure);
+    if (valid && !cuts)
+        store_of(dataset)->prepare_resize(&after, resize.cut, resize.needs, failure);
     if (!team_agree_on_same(&dataset->file->team, grid_hash(&after.grid, dataset->address, after.grid.extent),
                             "the ranks passed different datasets or extents to H5Dset_extent", failure))
         return false;
-
-    if (h5.old_parallel_filters)
-        evict_dropped_chunks(dataset, extent);
-    const bool resized =
-        cuts ? resize_with_cut(&resize, extent, failure) : set_extent(dataset, extent, failure);
-    release(&resize);
-    return resized;
+    return cuts ? resize_with_cut(&resize, failure) : set_extent(dataset, extent, failure);
 }

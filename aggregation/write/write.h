@@ -14,16 +14,10 @@
 bool write_collectively(struct dataset *dataset, const struct arguments *arguments, struct failure *failure);
 
 /*
- * Applies this rank's `pieces`, which are in the order of piece_compare() and cut for the present grid.
- * The pieces may be reordered. If a call fails, each chunk is as it was or has all its pieces applied.
+ * Steps 2 to 6 for this rank's `pieces`, which are in the order of piece_compare() and cut for the present
+ * grid. If it fails, each chunk is as it was or has all its pieces applied.
  */
-bool write_pieces(struct dataset *dataset, struct pieces *pieces, struct source *source,
-                  struct failure *failure);
-
-/* H5Dset_extent. */
-bool resize_dataset(struct dataset *dataset, const uint64_t *extent, struct failure *failure);
-
-/* Local. Frees the memory and threads that are kept from write to write. */
-void engine_release_memory(void);
+bool write_pieces(struct dataset *dataset, const struct pieces *pieces, struct source *source,
+                  hid_t transfer_list, struct failure *failure);
 
 #endif

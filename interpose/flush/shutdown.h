@@ -4,7 +4,8 @@
 
 #include <stdbool.h>
 
-/* Arranges for shutdown_commit() to run ahead of HDF5's own shutdown. Call it as each journal starts. */
+/* Arranges for shutdown_commit() to run ahead of HDF5's own shutdown. Call it as each file opens while any
+ * has a journal. */
 void shutdown_watch(void);
 
 /* Collective over each file with a journal, in order of opening. False if a commit fails. */

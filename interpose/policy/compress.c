@@ -1,6 +1,7 @@
 #include "interpose/policy/compress.h"
 
 #include "aggregation/deferred/deferred.h"
+#include "aggregation/engine/compress_pipeline.h"
 #include "interpose/binding/environment.h"
 #include "interpose/binding/lent_filters.h"
 #include "interpose/registry/call.h"
@@ -18,36 +19,6 @@
 
 /* With its filters' overhead, a larger chunk could pass what one MPI-IO call of an old HDF5 takes. */
 #define MAX_CHUNK_BYTES GIB
-
-enum { MAX_STAGES = 3 };
-
-struct stage {
-    const char *name;
-    unsigned id;
-    unsigned flags;
-    size_t value_count;
-    unsigned level;
-};
-
-/* With the flags that H5Pset_shuffle(), H5Pset_deflate() and H5Pset_fletcher32() give. */
-static size_t list_stages(const struct compress_request *request, struct stage *stages)
-{
-    size_t count = 0;
-
-    if (request->codec == COMPRESS_NONE)
-        return 0;
-    if (request->shuffle)
-        stages[count++] = (struct stage){"shuffle", FILTER_SHUFFLE, H5Z_FLAG_OPTIONAL, 0, 0};
-    if (request->codec == COMPRESS_GZIP)
-        stages[count++] = (struct stage){"gzip", FILTER_DEFLATE, H5Z_FLAG_OPTIONAL, 1, request->level};
-    if (request->codec == COMPRESS_LZ4)
-        stages[count++] = (struct stage){"lz4", FILTER_LZ4, H5Z_FLAG_OPTIONAL, 0, 0};
-    if (request->codec == COMPRESS_ZSTD)
-        stages[count++] = (struct stage){"zstd", FILTER_ZSTD, H5Z_FLAG_OPTIONAL, 1, request->level};
-    if (request->fletcher32)
-        stages[count++] = (struct stage){"fletcher32", FILTER_FLETCHER32, H5Z_FLAG_MANDATORY, 0, 0};
-    return count;
-}
 
 /* As this process's environment has it now. */
 static struct compress_request own_request(void)
@@ -103,39 +74,6 @@ hid_t compress_access_list(struct library *library, hid_t access)
     return list;
 }
 
-static bool has_stage(hid_t list, unsigned index, const struct stage *stage)
-{
-    size_t value_count = 1;
-    unsigned level = 0;
-
-    return h5.Pget_filter2(list, index, NULL, &value_count, &level, 0, NULL, NULL) == (int)stage->id &&
-           (stage->value_count == 0 || level == stage->level);
-}
-
-static bool has_pipeline(hid_t list, const struct compress_request *request)
-{
-    struct stage stages[MAX_STAGES];
-    size_t count = list_stages(request, stages);
-    bool matches = count > 0 && h5.Pget_nfilters(list) == (int)count;
-
-    for (unsigned i = 0; i < count && matches; i++)
-        matches = has_stage(list, i, &stages[i]);
-    return matches;
-}
-
-/* It asks HDF5, so that a rank that had no memory to describe the dataset still decides as the others do. */
-bool compress_matches(const struct dataset *dataset)
-{
-    const struct compress_request *request = &dataset->file->settings.compress;
-
-    if (request->codec == COMPRESS_NONE)
-        return false;
-    hid_t list = h5.Dget_create_plist(dataset->id);
-    bool matches = has_pipeline(list, request);
-    real_hdf5_release(list);
-    return matches;
-}
-
 bool compress_may_be_set(void)
 {
     return open_files_journalled > 0 || environment_asks_to_compress();
@@ -157,7 +95,7 @@ void compress_hide_from_netcdf(const void *caller, hid_t dataset, hid_t list)
 
     /* A read-only file has no settings of its own. */
     const struct compress_request request = file->refusal ? own_request() : file->file.settings.compress;
-    if (has_pipeline(list, &request) && is_in_netcdf(caller))
+    if (compress_pipeline_is_in(list, &request) && is_in_netcdf(caller))
         h5.Premove_filter(list, H5Z_FILTER_ALL);
 }
 
@@ -257,14 +195,14 @@ static const char *plan_chunks(struct compression *plan, const struct settings *
 
 static const char *complete_list(const struct compression *plan, const struct compress_request *request)
 {
-    struct stage stages[MAX_STAGES];
-    size_t count = list_stages(request, stages);
+    struct compress_stage stages[COMPRESS_MAX_STAGES];
+    size_t count = compress_pipeline_stages(request, stages);
 
     /* H5Pset_chunk() would reset the chunk options of a list that has them. */
     if (h5.Pget_layout(plan->list) != H5D_CHUNKED &&
         h5.Pset_chunk(plan->list, (int)plan->dimensions, plan->chunk) < 0)
         return "refused-by-hdf5";
-    for (const struct stage *stage = stages; stage < stages + count; stage++) {
+    for (const struct compress_stage *stage = stages; stage < stages + count; stage++) {
         lent_filters_offer(library_served(), (int)stage->id);
         if (h5.Zfilter_avail((int)stage->id) <= 0)
             return "filter-unavailable";
@@ -293,9 +231,9 @@ void compress_plan(struct compression *plan, const struct open_file *file, hid_t
 
 void compress_log(const struct compression *plan, const struct open_file *file, const char *label)
 {
-    struct stage stages[MAX_STAGES];
-    size_t count = list_stages(&file->file.settings.compress, stages);
-    char pipeline[MAX_STAGES * sizeof "+fletcher32:4294967295"] = "";
+    struct compress_stage stages[COMPRESS_MAX_STAGES];
+    size_t count = compress_pipeline_stages(&file->file.settings.compress, stages);
+    char pipeline[COMPRESS_MAX_STAGES * sizeof "+fletcher32:4294967295"] = "";
     char shape[MAX_DIMENSIONS * sizeof "x18446744073709551615"] = "";
     size_t used = 0;
 

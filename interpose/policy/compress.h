@@ -26,9 +26,6 @@ void compress_plan(struct compression *plan, const struct open_file *file, hid_t
 
 void compress_log(const struct compression *plan, const struct open_file *file, const char *label);
 
-/* True if a routed dataset has the pipeline that the setting gives. */
-bool compress_matches(const struct dataset *dataset);
-
 /* False if no open file can be under the setting. Quick. */
 bool compress_may_be_set(void);
 

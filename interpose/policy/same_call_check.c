@@ -25,7 +25,7 @@ static struct open_file *only_meeting_place(void)
     struct open_file *first = open_files_after(NULL);
 
     for (const struct open_file *file = first; file; file = open_files_after(file))
-        if (file->file.journal || file->file.circle != first->file.circle)
+        if (file->file.journal || file->circle != first->circle)
             return NULL;
     return first;
 }
@@ -38,7 +38,7 @@ static const struct team *find_team(const struct open_file *file, uint64_t *plac
     *place = 0;
     for (const struct open_file *other = open_files_after(NULL); other != file;
          other = open_files_after(other))
-        if (other->file.circle == file->file.circle && ++*place == 1)
+        if (other->circle == file->circle && ++*place == 1)
             oldest = other;
     return &oldest->file.team;
 }
@@ -47,7 +47,7 @@ static const struct team *find_team(const struct open_file *file, uint64_t *plac
 static bool is_needed(const struct open_file *file)
 {
     for (const struct open_file *other = open_files_after(NULL); other; other = open_files_after(other))
-        if (other->file.circle == file->file.circle && other->may_hold_filtered)
+        if (other->circle == file->circle && other->may_hold_filtered)
             return true;
     return false;
 }

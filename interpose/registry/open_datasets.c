@@ -1,7 +1,5 @@
 #include "interpose/registry/open_datasets.h"
 
-#include "aggregation/store/mpio/chunk_index.h"
-#include "interpose/policy/compress.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -154,10 +152,8 @@ static struct open_dataset *adopt(struct open_file *file, hid_t id, bool may_ask
     /* Even after a failure, this rank must learn whether the others route, and read what they read. */
     struct failure own = {0};
     dataset_describe(&handle->dataset, &own);
-    if (!handle->dataset.refusal) {
+    if (!handle->dataset.refusal)
         real_hdf5_identify(id, &handle->dataset.address, NULL, &own);
-        handle->has_compress_pipeline = compress_matches(&handle->dataset);
-    }
     handle->awaits_search = !may_ask_name;
     if (may_ask_name)
         learn_name(handle, id);
@@ -226,7 +222,7 @@ static bool may_ask_name(struct open_file *file, hid_t id, bool by_name)
     if (!by_name && h5.Iget_type(id) == H5I_GROUP)
         file->has_nameless_groups = true;
     return (by_name && !file->has_nameless_groups) || file->file.team.size == 1 ||
-           file->file.collective_metadata_reads;
+           file->collective_metadata_reads;
 }
 
 struct open_dataset *open_datasets_opened(struct call *call, hid_t id, bool by_name)
@@ -240,8 +236,8 @@ struct open_dataset *open_datasets_opened(struct call *call, hid_t id, bool by_n
 
     struct open_dataset *handle = adopt(file, id, named, &(struct failure){0});
     const uint64_t address = handle->dataset.address;
-    if (chunk_index_corrects_mask(&file->file, address) && is_only_handle(id, address))
-        chunk_index_note_first_handle(&file->file, address);
+    if (!file->file.store->hdf5_can_read(&handle->dataset) && is_only_handle(id, address))
+        file->file.store->note(&file->file, address, STORE_FIRST_HANDLE);
     return handle;
 }
 
@@ -258,7 +254,7 @@ void open_datasets_linked(struct call *call, hid_t id)
 bool open_datasets_defer(const struct open_dataset *handle)
 {
     return open_files_can_defer(handle->file) &&
-           (handle->file->file.settings.defer || handle->has_compress_pipeline);
+           (handle->file->file.settings.defer || handle->dataset.has_compress_pipeline);
 }
 
 bool open_datasets_need_dropping(hid_t id)

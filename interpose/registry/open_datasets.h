@@ -11,7 +11,6 @@
 struct open_dataset {
     struct dataset dataset;
     struct open_file *file;
-    bool has_compress_pipeline;
     bool awaits_search; /* for its path */
     const char *path;   /* or a stand-in */
     struct report_entry *entry;

@@ -75,7 +75,7 @@ static struct open_file *find(const MPI_File *handle, bool by_value)
 {
     pthread_mutex_lock(&lock);
     struct open_file *file = first;
-    while (file && (by_value ? *file->file.handle != *handle : file->file.handle != handle))
+    while (file && (by_value ? *file->handle != *handle : file->handle != handle))
         file = file->next;
     pthread_mutex_unlock(&lock);
     return file;

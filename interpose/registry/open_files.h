@@ -2,13 +2,16 @@
 #ifndef INTERPOSE_REGISTRY_OPEN_FILES_H
 #define INTERPOSE_REGISTRY_OPEN_FILES_H
 
-#include "aggregation/engine/file.h"
+#include "aggregation/store/store.h"
 #include "interpose/report/report.h"
 
 struct open_file {
     struct file file;    /* first, so that the engine's pointer leads back here */
-    const char *refusal; /* NULL if it is tracked; else the route log's word, and only file.handle is set */
-    hid_t id;            /* as first opened; the program may close it long before the file */
+    MPI_File *handle;    /* from H5Fget_vfd_handle() */
+    const char *refusal; /* NULL if it is tracked; else the route log's word, and only the handle is set */
+    uint64_t circle;     /* the same for the open files of this process that have the same ranks */
+    bool collective_metadata_reads;
+    hid_t id;                     /* as first opened; the program may close it long before the file */
     bool has_nameless_groups;     /* on this rank: opened by address or reference */
     bool may_hold_filtered;       /* the same on every rank; see open_files_note_filtered() */
     bool closes_its_objects;      /* H5F_CLOSE_STRONG */

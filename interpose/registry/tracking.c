@@ -1,11 +1,8 @@
 #include "interpose/registry/tracking.h"
 
 #include "aggregation/deferred/deferred.h"
-#include "aggregation/store/mpio/assumptions.h"
-#include "aggregation/store/mpio/stand_in.h"
-#include "aggregation/write/write.h"
+#include "aggregation/store/mpio/mpio_store.h"
 #include "interpose/binding/environment.h"
-#include "interpose/flush/shutdown.h"
 #include "interpose/registry/open_datasets.h"
 #include "support/loader.h"
 #include "support/log.h"
@@ -17,6 +14,9 @@
 #include <string.h>
 
 _Thread_local unsigned tracking_mpi_opens;
+
+/* Every file of the process shares it, under the engine's lock. */
+static struct engine engine;
 
 static bool can_serve(struct library *library)
 {
@@ -41,7 +41,7 @@ static void list_refused(MPI_File *handle, const char *refusal)
 
     if (!file)
         return;
-    file->file.handle = handle;
+    file->handle = handle;
     file->refusal = refusal;
     open_files_add(file);
 }
@@ -63,43 +63,21 @@ static void warn(const struct file *file, const char *name, const char *outcome,
         log_warning("%s %s: rank %d: %s", text_word(name).text, outcome, failure->rank, failure->cause);
 }
 
-/* Once in a process, and only on the rank that speaks for a file, since every rank has the same HDF5. */
-static void check_untested_version(const char *name, struct failure *failure)
-{
-    static struct failure verdict;
-    static bool checked;
-    unsigned major, minor, release;
-
-    if (!checked)
-        assumptions_check(name, &verdict);
-    checked = true;
-    if (verdict.failed && h5.get_libversion(&major, &minor, &release) >= 0)
-        failure_record(failure,
-                       "h5sluice has not been tested with HDF5 %u.%u.%u, and a trial of it failed: %s", major,
-                       minor, release, verdict.cause);
-}
-
-/* Collective. A copy of `draft` on every rank, or on none. */
-static struct open_file *create(const struct file *draft, const char *name, struct failure *failure)
+/* Collective. A copy of `draft` on every rank, with a store, or on none. */
+static struct open_file *create(struct open_file *draft, const char *name, hid_t access_list,
+                                struct failure *failure)
 {
     struct open_file *file = failure_calloc(failure, 1, sizeof *file);
-    char *kept_name = failure_calloc(failure, strlen(name) + 1, 1);
-    uint64_t needs_sync = file_asks_for_sync(*draft->handle);
 
-    if (!stand_in_is_intercepted(*draft->handle))
-        failure_record(failure, "HDF5's calls to MPI_File_write_at do not reach h5sluice");
-    if (!failure->failed && !h5.is_tested && draft->team.rank == 0)
-        check_untested_version(name, failure);
-    if (!team_agree_on_max(&draft->team, &needs_sync, 1, failure) || !file || !kept_name) {
-        warn(draft, name, "is left to HDF5", failure);
-        free(kept_name);
-        free(file);
-        return NULL;
-    }
-    file->file = *draft;
-    file->file.name = memcpy(kept_name, name, strlen(name) + 1);
-    file->file.needs_sync = needs_sync;
-    return file;
+    draft->file.name = failure_calloc(failure, strlen(name) + 1, 1);
+    if (draft->file.name)
+        memcpy(draft->file.name, name, strlen(name) + 1);
+    if (mpio_store_open(&draft->file, draft->handle, access_list, failure) && file)
+        return memcpy(file, draft, sizeof *file);
+    warn(&draft->file, name, "is left to HDF5", failure);
+    free(draft->file.name);
+    free(file);
+    return NULL;
 }
 
 static void start(struct open_file *file, hid_t id, hid_t access_list)
@@ -112,18 +90,16 @@ static void start(struct open_file *file, hid_t id, hid_t access_list)
     h5.Pget_fclose_degree(access_list, &degree);
     file->closes_its_objects = degree == H5F_CLOSE_STRONG;
 
-    file_start(&file->file, access_list);
+    h5.Pget_all_coll_metadata_ops(access_list, &file->collective_metadata_reads);
     if (!deferred_start(&file->file, settings->defer || settings->compress.codec != COMPRESS_NONE, &failure))
         warn(&file->file, file->file.name, "takes no deferred writes", &failure);
-    if (file->file.journal)
-        shutdown_watch();
     if (settings->report.wanted)
         file->report = report_create();
     open_files_add(file);
 }
 
 /* Files that have the same ranks in the same order share a communicator, since MPI may have few to give. */
-static bool join_team(struct file *draft, hid_t access_list)
+static bool join_team(struct open_file *draft, hid_t access_list)
 {
     static uint64_t circles;
     struct failure failure = {0};
@@ -139,11 +115,11 @@ static bool join_team(struct file *draft, hid_t access_list)
         int likeness = MPI_UNEQUAL;
         mpi.Comm_compare(comm, other->file.team.comm, &likeness);
         if (likeness != MPI_UNEQUAL)
-            draft->circle = other->file.circle;
+            draft->circle = other->circle;
         if ((joined = likeness == MPI_CONGRUENT))
-            draft->team = other->file.team;
+            draft->file.team = other->file.team;
     }
-    joined = joined || team_form(&draft->team, comm, &failure);
+    joined = joined || team_form(&draft->file.team, comm, &failure);
     mpi.Comm_free(&comm);
     return joined;
 }
@@ -159,14 +135,14 @@ static void leave_team(struct team *team)
 
 static void track(hid_t id, const char *name, hid_t access_list, bool is_new)
 {
-    struct file draft = {0};
+    struct open_file draft = {.file.engine = &engine};
     struct failure failure = {0};
     unsigned intent = 0;
     int world_rank = 0;
 
     mpi.Comm_rank(mpi.comm_world, &world_rank);
     log_set_rank(world_rank);
-    environment_read(&draft.settings, world_rank == 0);
+    environment_read(&draft.file.settings, world_rank == 0);
 
     if (!real_hdf5_is_native(id) || h5.Fget_intent(id, &intent) < 0 ||
         h5.Pget_fapl_mpio(access_list, NULL, NULL) < 0 ||
@@ -180,17 +156,17 @@ static void track(hid_t id, const char *name, hid_t access_list, bool is_new)
         return;
 
     /* In a job with I/O servers, the world's rank 0 may never open a file. */
-    if (draft.team.rank == 0 && draft.team.size > 1 && world_rank != 0)
-        environment_read(&draft.settings, true);
-    take_rank_0s(&draft.team, &draft.settings, &failure);
-    struct open_file *file = draft.settings.disable ? NULL : create(&draft, name, &failure);
+    if (draft.file.team.rank == 0 && draft.file.team.size > 1 && world_rank != 0)
+        environment_read(&draft.file.settings, true);
+    take_rank_0s(&draft.file.team, &draft.file.settings, &failure);
+    struct open_file *file = draft.file.settings.disable ? NULL : create(&draft, name, access_list, &failure);
     if (file) {
         file->may_hold_filtered = !is_new;
         start(file, id, access_list);
         return;
     }
-    list_refused(draft.handle, draft.settings.disable ? "disabled" : "unsupported-library");
-    leave_team(&draft.team);
+    list_refused(draft.handle, draft.file.settings.disable ? "disabled" : "unsupported-library");
+    leave_team(&draft.file.team);
 }
 
 void tracking_start(struct library *library, hid_t id, const char *name, hid_t access_list, bool is_new)
@@ -216,10 +192,11 @@ void tracking_stop(struct open_file *file)
         deferred_stop(&file->file);
         if (file->file.settings.report.wanted)
             report_finish(file->report, &file->file.team, file->file.name, &file->file.settings);
-        file_stop(&file->file);
+        file->file.store->close(&file->file);
+        map_free(&file->file.stored_chunks, NULL);
         leave_team(&file->file.team);
         if (open_files_tracked == 0)
-            engine_release_memory();
+            engine_release(&engine);
     }
     call_unlock_engine();
 

@@ -1,7 +1,6 @@
 /* The wrappers that write, read and inspect chunks as they are stored. */
 #include "aggregation/deferred/deferred.h"
 #include "aggregation/read/overlay.h"
-#include "aggregation/store/mpio/chunk_index.h"
 #include "interpose/flush/flush_points.h"
 #include "interpose/policy/compress.h"
 #include "interpose/policy/route.h"
@@ -53,7 +52,7 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
         return library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
     if (open_datasets_defer(visit.handle)) {
         route_record(visit.handle, ROUTE_DEFERRED);
-        bool raw = visit.handle->has_compress_pipeline &&
+        bool raw = visit.handle->dataset.has_compress_pipeline &&
                    compress_chunk_is_raw(visit.dataset, mask, stored, bytes, &visit.failure);
         if (!visit.failure.failed)
             deferred_write_chunk(visit.dataset, visit.handle->path, corner, mask, stored, bytes, raw,
@@ -65,18 +64,18 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
     struct dataset *dataset = visit.dataset;
     struct failure ignored = {0};
     struct extent old;
-    chunk_index_prepare(dataset, &visit.failure);
-    chunk_index_doubt(dataset->file, dataset->address);
-    const bool located = !visit.failure.failed && dataset_refresh(dataset, &ignored) &&
-                         grid_contains(&dataset->grid, corner) &&
-                         chunk_index_locate(dataset, grid_index(&dataset->grid, corner), &old, &ignored);
+    store_of(dataset)->note(dataset->file, dataset->address, STORE_CHANGED);
+    const bool located =
+        !visit.failure.failed && dataset_refresh(dataset, &ignored) &&
+        grid_contains(&dataset->grid, corner) &&
+        store_of(dataset)->locate(dataset, grid_index(&dataset->grid, corner), &old, &ignored);
     call_end(&visit.call);
 
     herr_t status = library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
     if (status >= 0 && located) {
         call_begin(&visit.call, "H5Dwrite_chunk");
         call_lock(&visit.call);
-        chunk_index_note_direct_write(dataset, grid_index(&dataset->grid, corner), &old, mask);
+        store_of(dataset)->note_direct_write(dataset, grid_index(&dataset->grid, corner), &old, mask);
         call_end(&visit.call);
     }
     return status;
@@ -85,8 +84,7 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
 /* A chunk that has pending writes, as it would be stored. */
 struct pending_chunk {
     struct buffer stored;
-    size_t bytes;
-    uint32_t mask;
+    struct extent extent;
     herr_t status;
 };
 
@@ -102,8 +100,7 @@ static bool find_pending(struct pending_chunk *chunk, const struct library *libr
     *chunk = (struct pending_chunk){0};
     visit.call.reading = true;
     if (visit_defers(&visit))
-        overlay_chunk(visit.dataset, corner, &pending, &chunk->stored, &chunk->bytes, &chunk->mask,
-                      &visit.failure);
+        overlay_chunk(visit.dataset, corner, &pending, &chunk->stored, &chunk->extent, &visit.failure);
     chunk->status = visit_finish(&visit);
     if (!pending && chunk->status >= 0)
         buffer_free(&chunk->stored);
@@ -114,11 +111,11 @@ static bool find_pending(struct pending_chunk *chunk, const struct library *libr
 static herr_t deliver(struct pending_chunk *chunk, uint32_t *mask, void *out, size_t *capacity)
 {
     if (chunk->status >= 0) {
-        if (out && (!capacity || *capacity >= chunk->bytes))
-            memcpy(out, chunk->stored.bytes, chunk->bytes);
+        if (out && (!capacity || *capacity >= chunk->extent.bytes))
+            memcpy(out, chunk->stored.bytes, chunk->extent.bytes);
         if (capacity)
-            *capacity = chunk->bytes;
-        *mask = chunk->mask;
+            *capacity = chunk->extent.bytes;
+        *mask = chunk->extent.mask;
     }
     buffer_free(&chunk->stored);
     return chunk->status;
@@ -133,9 +130,10 @@ static herr_t correct_mask(const struct library *library, hid_t id, const uint64
     if (status < 0 || !mask || !visit_begin(&visit, library, "H5Dread_chunk", id))
         return status;
     visit.call.reading = true;
-    if (!visit.failure.failed && chunk_index_has_stale_mask(visit.dataset) &&
+    if (!visit.failure.failed && !store_of(visit.dataset)->hdf5_can_read(visit.dataset) &&
         dataset_refresh(visit.dataset, &visit.failure) &&
-        chunk_index_locate(visit.dataset, grid_index(&visit.dataset->grid, corner), &extent, &visit.failure))
+        store_of(visit.dataset)
+            ->locate(visit.dataset, grid_index(&visit.dataset->grid, corner), &extent, &visit.failure))
         *mask = extent.mask;
     return visit_finish(&visit);
 }
@@ -171,7 +169,7 @@ herr_t wrap_Dget_chunk_storage_size(hid_t id, const uint64_t *corner, uint64_t *
     if (!bytes || !find_pending(&chunk, library, "H5Dget_chunk_storage_size", id, corner))
         return library->next.Dget_chunk_storage_size(id, corner, bytes);
     if (chunk.status >= 0)
-        *bytes = chunk.bytes;
+        *bytes = chunk.extent.bytes;
     buffer_free(&chunk.stored);
     return chunk.status;
 }

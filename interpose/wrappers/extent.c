@@ -1,5 +1,5 @@
 /* The wrappers that change a dataset's extent. */
-#include "aggregation/write/write.h"
+#include "aggregation/write/resize.h"
 #include "interpose/flush/flush_points.h"
 #include "interpose/registry/open_datasets.h"
 #include "support/numbers.h"

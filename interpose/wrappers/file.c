@@ -2,6 +2,7 @@
 #include "interpose/binding/environment.h"
 #include "interpose/binding/lent_filters.h"
 #include "interpose/flush/flush_points.h"
+#include "interpose/flush/shutdown.h"
 #include "interpose/flush/unlinked_objects.h"
 #include "interpose/policy/compress.h"
 #include "interpose/registry/tracking.h"
@@ -16,6 +17,15 @@ static void release_copy(hid_t list, hid_t original)
     h5.Eset_current_stack(errors);
 }
 
+static void start_tracking(struct library *library, hid_t id, const char *name, hid_t access, bool is_new)
+{
+    tracking_start(library, id, name, access, is_new);
+    call_lock_engine();
+    if (open_files_journalled > 0 && library_is_served(library))
+        shutdown_watch();
+    call_unlock_engine();
+}
+
 #define OPENER(wrapped, parameters, arguments, is_new)                       \
     hid_t wrap_##wrapped parameters                                          \
     {                                                                        \
@@ -26,7 +36,7 @@ static void release_copy(hid_t list, hid_t original)
         access = compress_access_list(library, original);                    \
         hid_t id = library->next.wrapped arguments;                          \
         if (id >= 0 && tracking_mpi_opens != mpi_opens && !call_is_nested()) \
-            tracking_start(library, id, name, access, is_new);               \
+            start_tracking(library, id, name, access, is_new);               \
         release_copy(access, original);                                      \
         return id;                                                           \
     }

@@ -1,5 +1,4 @@
 /* The wrappers that delete, link and copy objects, which may have writes pending. */
-#include "aggregation/store/mpio/chunk_index.h"
 #include "interpose/flush/flush_points.h"
 #include "interpose/flush/unlinked_objects.h"
 #include "interpose/registry/open_datasets.h"
@@ -78,9 +77,9 @@ static herr_t before_copy(const struct library *library, hid_t from, hid_t to)
     /* The copy may take the address of a deleted dataset, and a name can lead into a mounted file. */
     call_lock(&call);
     for (struct open_file *file = open_files_after(NULL); file; file = open_files_after(file))
-        chunk_index_doubt(&file->file, 0);
+        file->file.store->note(&file->file, 0, STORE_CHANGED);
     if (source && open_files_can_defer(source)) {
-        if (target && source->file.circle == target->file.circle)
+        if (target && source->circle == target->circle)
             flush_points_commit(&call, source, from);
         else
             flush_points_require(&call, source, from, 0, NULL);

@@ -2,6 +2,7 @@
  * The wrappers of MPI-IO. A handle is a pointer in one MPI and an int in another, so they take each as a
  * whole register, and pass on the calls of an MPI that this build cannot serve.
  */
+#include "aggregation/store/mpio/mpio_store.h"
 #include "aggregation/store/mpio/stand_in.h"
 #include "interpose/registry/tracking.h"
 #include "support/loader.h"
@@ -72,8 +73,8 @@ static int set_size(struct next *next, uintptr_t handle, MPI_Offset bytes)
     struct open_file *file =
         open_files_with_handle(&(MPI_File){(MPI_File)handle}); /* NOLINT(performance-no-int-to-ptr) */
 
-    if (file)
-        reservation_note_truncation(&file->file.reservation);
+    if (file && !file->refusal)
+        reservation_note_truncation(&mpio_store_of(&file->file)->reservation);
     return find_next(next, &function) ? function(handle, bytes) : MPI_ERR_OTHER;
 }
 

@@ -1,9 +1,7 @@
 /* The wrappers that create and open datasets. */
-#include "aggregation/store/mpio/chunk_index.h"
 #include "interpose/binding/lent_filters.h"
 #include "interpose/flush/unlinked_objects.h"
 #include "interpose/policy/compress.h"
-#include "interpose/policy/incremental.h"
 #include "interpose/policy/route.h"
 #include "support/log.h"
 
@@ -76,7 +74,7 @@ struct creation {
     hid_t access_list;
 
     hid_t id;
-    bool incremental;                   /* it came from incremental_create() */
+    bool amended;                       /* it came from the store's create() */
     const struct open_file *planned_in; /* NULL unless H5SLUICE_COMPRESS applies there, and `plan` is set */
     struct compression plan;
 };
@@ -91,10 +89,10 @@ static hid_t create_with(const void *context, hid_t list)
                        asked->access_list);
 }
 
-static void create_incremental(struct open_file *file, hid_t list, struct creation *asked)
+static void let_store_create(struct open_file *file, hid_t list, struct creation *asked)
 {
-    asked->id = incremental_create(file, list, create_with, asked);
-    asked->incremental = asked->id >= 0;
+    asked->id = file->file.store->create(&file->file, list, create_with, asked);
+    asked->amended = asked->id >= 0;
 }
 
 static void create_compressed(struct open_file *file, struct creation *asked)
@@ -103,9 +101,9 @@ static void create_compressed(struct open_file *file, struct creation *asked)
 
     asked->planned_in = file;
     compress_plan(plan, file, asked->type, asked->space, asked->creation_list);
-    if (!plan->refusal && incremental_is_needed(plan->list))
-        create_incremental(file, plan->list, asked);
-    else if (!plan->refusal)
+    if (!plan->refusal)
+        let_store_create(file, plan->list, asked);
+    if (!plan->refusal && asked->id < 0)
         asked->id = create_with(asked, plan->list);
     if (!plan->refusal && asked->id < 0)
         plan->refusal = "refused-by-hdf5";
@@ -126,16 +124,15 @@ static void create_amended(struct library *library, struct creation *asked)
     struct call call;
 
     lent_filters_offer_for_list(library, asked->creation_list);
-    if (!call_concerns_us(library) || (open_files_journalled == 0 && !h5.old_parallel_filters))
+    if (!call_concerns_us(library) || (open_files_journalled == 0 && asked->creation_list == H5P_DEFAULT))
         return;
     call_begin(&call, "H5Dcreate");
-    const bool incremental = incremental_is_needed(asked->creation_list);
-    struct open_file *file =
-        open_files_journalled > 0 || incremental ? call_file(&call, asked->location) : NULL;
+    const bool filtered = asked->creation_list != H5P_DEFAULT && h5.Pget_nfilters(asked->creation_list) > 0;
+    struct open_file *file = open_files_journalled > 0 || filtered ? call_file(&call, asked->location) : NULL;
     if (file && file->file.settings.compress.codec != COMPRESS_NONE)
         create_compressed(file, asked);
-    if (file && incremental && asked->id < 0)
-        create_incremental(file, asked->creation_list, asked);
+    if (file && filtered && asked->id < 0)
+        let_store_create(file, asked->creation_list, asked);
     call_end(&call);
 }
 
@@ -147,11 +144,9 @@ static void note_filtered(struct call *call, const struct creation *asked)
 
     struct file *file = &handle->file->file;
     open_files_note_filtered(handle->file);
-    if (handle->dataset.address)
-        chunk_index_note_creation(file, handle->dataset.address,
-                                  h5.old_parallel_filters && !asked->incremental);
-    else if (!handle->dataset.refusal)
-        chunk_index_doubt(file, 0);
+    if (!handle->dataset.refusal)
+        file->store->note(file, handle->dataset.address,
+                          asked->amended ? STORE_CREATED_AMENDED : STORE_CREATED);
 }
 
 static hid_t created(const struct library *library, const struct creation *asked)

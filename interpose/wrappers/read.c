@@ -1,7 +1,6 @@
 /* The wrappers that read datasets: HDF5 alone would miss pending writes, and can mistake a filter mask. */
 #include "aggregation/read/overlay.h"
 #include "aggregation/request/transfer_list.h"
-#include "aggregation/store/mpio/chunk_index.h"
 #include "interpose/policy/route.h"
 
 /* One read, in three steps: read_begin(), HDF5's own read if `by_hdf5`, and read_end(). */
@@ -50,8 +49,8 @@ static void read_overlay(struct call *call, struct read *read, struct failure *f
  */
 static bool hdf5_can_read(const struct open_dataset *handle)
 {
-    return !chunk_index_has_stale_mask(&handle->dataset) &&
-           !(handle->file->file.collective_metadata_reads && open_datasets_defer(handle));
+    return store_of(&handle->dataset)->hdf5_can_read(&handle->dataset) &&
+           !(handle->file->collective_metadata_reads && open_datasets_defer(handle));
 }
 
 static void report_mode(const struct read *read)

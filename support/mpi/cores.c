@@ -136,7 +136,8 @@ unsigned cores_available(const struct team *team)
     if (!summed)
         return 1;
 
-    mpi.Comm_size(mpi.comm_world, &world_size);
+    if (team->comm)
+        mpi.Comm_size(mpi.comm_world, &world_size);
     const struct allotment allotment = read_allotment();
     const uint64_t members = (uint64_t)node.size;
     uint64_t outsiders = world_size > team->size ? (uint64_t)(world_size - team->size) : 0;

@@ -1,5 +1,7 @@
 #include "support/mpi/team.h"
 
+#include "support/log.h"
+
 static bool count_members(struct team *team, int code, struct failure *failure)
 {
     static const char action[] = "making a communicator";
@@ -16,14 +18,17 @@ bool team_form(struct team *team, MPI_Comm comm, struct failure *failure)
 
 bool team_form_node(struct team *node, const struct team *team, struct failure *failure)
 {
-    return count_members(
-        node, mpi.Comm_split_type(team->comm, MPI_COMM_TYPE_SHARED, team->rank, mpi.info_null, &node->comm),
-        failure);
+    *node = (struct team){.size = 1};
+    return team->size == 1 || count_members(node,
+                                            mpi.Comm_split_type(team->comm, MPI_COMM_TYPE_SHARED, team->rank,
+                                                                mpi.info_null, &node->comm),
+                                            failure);
 }
 
 void team_disband(struct team *team)
 {
-    mpi.Comm_free(&team->comm);
+    if (team->comm)
+        mpi.Comm_free(&team->comm);
 }
 
 bool team_agree(const struct team *team, struct failure *failure)
@@ -34,7 +39,7 @@ bool team_agree(const struct team *team, struct failure *failure)
 static void spread_failure(const struct team *team, int root, struct failure *failure)
 {
     if (team->rank == root && !failure->agreed)
-        mpi.Comm_rank(mpi.comm_world, &failure->rank);
+        failure->rank = log_rank();
     failure->agreed = true;
     if (!team_broadcast(team, root, failure, sizeof *failure, &(struct failure){0}))
         failure_record(failure, "another rank has failed, and MPI could not tell why");
@@ -49,7 +54,8 @@ bool team_agree_on_max(const struct team *team, uint64_t *values, size_t count, 
     votes[0] = failure->failed ? (uint64_t)(team->size - team->rank) : 0;
     for (size_t i = 0; i < count; i++)
         votes[1 + i] = values[i] ^ sign;
-    if (!real_mpi_check(mpi.Allreduce(MPI_IN_PLACE, votes, (int)(1 + count), mpi.int64, mpi.max, team->comm),
+    if (team->size > 1 &&
+        !real_mpi_check(mpi.Allreduce(MPI_IN_PLACE, votes, (int)(1 + count), mpi.int64, mpi.max, team->comm),
                         "agreeing with the other ranks", failure))
         return false;
     for (size_t i = 0; i < count; i++)
@@ -74,16 +80,18 @@ bool team_agree_on_same(const struct team *team, uint64_t value, const char *cau
 
 bool team_sum(const struct team *team, uint64_t *values, size_t count, struct failure *failure)
 {
-    return real_mpi_check(mpi.Allreduce(MPI_IN_PLACE, values, (int)count, mpi.int64, mpi.sum, team->comm),
+    return team->size == 1 ||
+           real_mpi_check(mpi.Allreduce(MPI_IN_PLACE, values, (int)count, mpi.int64, mpi.sum, team->comm),
                           "summing over the ranks", failure);
 }
 
 bool team_broadcast(const struct team *team, int root, void *data, size_t bytes, struct failure *failure)
 {
-    return real_mpi_check(mpi.Bcast(data, (int)bytes, mpi.byte, root, team->comm), "broadcasting", failure);
+    return team->size == 1 ||
+           real_mpi_check(mpi.Bcast(data, (int)bytes, mpi.byte, root, team->comm), "broadcasting", failure);
 }
 
 bool team_wait(const struct team *team, struct failure *failure)
 {
-    return real_mpi_check(mpi.Barrier(team->comm), "waiting for the other ranks", failure);
+    return team->size == 1 || real_mpi_check(mpi.Barrier(team->comm), "waiting for the other ranks", failure);
 }

@@ -1,4 +1,4 @@
-/* The ranks that share a file, and the ways in which they agree. */
+/* The ranks that share a file, and the ways in which they agree. A team of one agrees without MPI. */
 #ifndef SUPPORT_MPI_TEAM_H
 #define SUPPORT_MPI_TEAM_H
 
@@ -9,7 +9,7 @@
 #include <stdint.h>
 
 struct team {
-    MPI_Comm comm; /* our own duplicate, so no message of ours can meet one of the program's */
+    MPI_Comm comm; /* our own, so no message of ours can meet one of the program's; 0 without MPI */
     int rank;
     int size;
 };

@@ -6,7 +6,8 @@ test_unit_libfixtures_la_SOURCES = \
 test_unit_libfixtures_la_CFLAGS = $(UNIT_TEST_CFLAGS)
 
 UNIT_TEST_CFLAGS = $(TEST_CFLAGS) $(CMOCKA_CFLAGS)
-UNIT_TEST_LIBS = test/unit/libfixtures.la aggregation/libaggregation.la support/libsupport.la $(CMOCKA_LIBS)
+UNIT_TEST_LIBS = test/unit/libfixtures.la aggregation/libaggregation.la filters/libfilters.la \
+    support/libsupport.la $(CMOCKA_LIBS)
 UNIT_TESTS = \
     test/unit/claims \
     test/unit/convertor \
@@ -18,6 +19,7 @@ UNIT_TESTS = \
     test/unit/owners \
     test/unit/planner \
     test/unit/pool \
+    test/unit/team_of_one \
     test/unit/text
 check_PROGRAMS += $(UNIT_TESTS)
 TESTS += $(UNIT_TESTS)
@@ -54,6 +56,9 @@ test_unit_planner_LDADD = $(UNIT_TEST_LIBS)
 
 test_unit_pool_CFLAGS = $(UNIT_TEST_CFLAGS)
 test_unit_pool_LDADD = $(UNIT_TEST_LIBS)
+
+test_unit_team_of_one_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_team_of_one_LDADD = $(UNIT_TEST_LIBS)
 
 test_unit_text_CFLAGS = $(UNIT_TEST_CFLAGS)
 test_unit_text_LDADD = $(UNIT_TEST_LIBS)

@@ -9,6 +9,8 @@
 
 enum { TRIALS = 200, MAX_THREADS = 6, MAX_TASKS = 50 };
 
+static struct pool pool;
+
 /* cmocka's assertions work on the main thread only, so tasks report through their failure. */
 struct record {
     unsigned threads;
@@ -39,7 +41,7 @@ static void each_task_runs_once_unless_one_fails(void **unused)
                                 .failing_task = draw(2 * MAX_TASKS)};
         struct failure failure = {0};
 
-        assert_int_equal(pool_run(record.threads, count_run, &record, count, &failure),
+        assert_int_equal(pool_run(&pool, record.threads, count_run, &record, count, &failure),
                          record.failing_task >= count);
         assert_string_equal(failure.cause, record.failing_task < count ? "the chosen task failed" : "");
         for (size_t i = 0; i < MAX_TASKS; i++) {
@@ -48,9 +50,9 @@ static void each_task_runs_once_unless_one_fails(void **unused)
             assert_in_range(record.runs[i], must_run, must_run || may_run);
         }
         if (draw(10) == 0)
-            pool_dismiss();
+            pool_dismiss(&pool);
     }
-    pool_dismiss();
+    pool_dismiss(&pool);
 }
 
 static bool meet(void *barrier, size_t index, unsigned worker, struct failure *failure)
@@ -70,8 +72,8 @@ static void threads_run_together_and_leave_signals_to_the_caller(void **unused)
 
     (void)unused;
     pthread_barrier_init(&barrier, NULL, MAX_THREADS);
-    assert_true(pool_run(MAX_THREADS, meet, &barrier, MAX_THREADS, &failure));
-    pool_dismiss();
+    assert_true(pool_run(&pool, MAX_THREADS, meet, &barrier, MAX_THREADS, &failure));
+    pool_dismiss(&pool);
     pthread_barrier_destroy(&barrier);
 }
 
@@ -99,13 +101,13 @@ static void a_later_batch_runs_while_the_last_task_of_one_lingers(void **unused)
 
     (void)unused;
     pthread_barrier_init(&barrier, NULL, 2);
-    pool_start(&first, 2, wait_twice_at, &barrier, 1);
+    pool_start(&pool, &first, 2, wait_twice_at, &barrier, 1);
     pthread_barrier_wait(&barrier);
-    pool_start(&second, 2, wait_at, &barrier, 1);
+    pool_start(&pool, &second, 2, wait_at, &barrier, 1);
     assert_true(pool_finish(&first, &failure));
     assert_int_equal(second.next, 1);
     assert_true(pool_finish(&second, &failure));
-    pool_dismiss();
+    pool_dismiss(&pool);
     pthread_barrier_destroy(&barrier);
 }
 

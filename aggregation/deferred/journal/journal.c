@@ -14,9 +14,6 @@
 /* Readers take a record whole, so one ends with the entry that passes this size. */
 #define RECORD_BYTES (32 * KIB)
 
-/* One write runs at a time, so these serve every file, however many the program keeps open. */
-static struct buffer staged_data, staged_record, batch;
-
 bool journal_create_files(struct journal *journal, struct failure *failure)
 {
     if (journal->folder < 0)
@@ -71,14 +68,14 @@ bool journal_begin(struct journal_append *append, const struct dataset *dataset,
     struct journal *journal = dataset->file->journal;
 
     if (!journal_create_files(journal, failure) ||
-        !buffer_reserve(&staged_data, STAGED_DATA_BYTES, 0, failure) ||
-        !buffer_reserve(&staged_record, RECORD_BYTES, 0, failure))
+        !buffer_reserve(&dataset->file->engine->journal_data, STAGED_DATA_BYTES, 0, failure) ||
+        !buffer_reserve(&dataset->file->engine->journal_record, RECORD_BYTES, 0, failure))
         return false;
     *append = (struct journal_append){
         .journal = journal,
         .dataset = dataset,
         .chain = find_chain(journal, dataset->address, path, failure),
-        .batch = &batch,
+        .engine = dataset->file->engine,
         .stamp = next_stamp(journal),
         .data_end = journal->lengths[JOURNAL_DATA],
         .record_bytes = sizeof(struct journal_record),
@@ -97,7 +94,7 @@ static bool write_staged_data(struct journal_append *append, struct failure *fai
 {
     const size_t bytes = append->data_bytes;
     append->data_bytes = 0;
-    return write_data(append, staged_data.bytes, bytes, failure);
+    return write_data(append, append->engine->journal_data.bytes, bytes, failure);
 }
 
 static bool publish(const struct journal *journal, enum journal_part part, struct failure *failure)
@@ -109,7 +106,7 @@ static bool publish(const struct journal *journal, enum journal_part part, struc
 static bool write_record(struct journal_append *append, struct failure *failure)
 {
     struct journal *journal = append->journal;
-    struct journal_record *record = (void *)staged_record.bytes;
+    struct journal_record *record = (void *)append->engine->journal_record.bytes;
     const struct journal_link link = {journal->lengths[JOURNAL_INDEX], append->record_bytes};
 
     if (link.bytes == sizeof *record)
@@ -139,7 +136,7 @@ static bool write_record(struct journal_append *append, struct failure *failure)
 static bool add_entry(struct journal_append *append, const struct piece *piece, struct failure *failure)
 {
     const struct grid *grid = &append->dataset->grid;
-    struct buffer *record = &staged_record;
+    struct buffer *record = &append->engine->journal_record;
     const size_t bytes = sizeof(struct journal_entry) + grid->dimensions * sizeof(uint64_t) +
                          piece_descriptor_bytes(piece, grid->element_bytes);
 
@@ -160,7 +157,7 @@ static bool add_bytes(struct journal_append *append, const void *data, size_t by
         return write_staged_data(append, failure) && write_data(append, data, bytes, failure);
     if (append->data_bytes + bytes > STAGED_DATA_BYTES && !write_staged_data(append, failure))
         return false;
-    memcpy(staged_data.bytes + append->data_bytes, data, bytes);
+    memcpy(append->engine->journal_data.bytes + append->data_bytes, data, bytes);
     append->data_bytes += bytes;
     return true;
 }
@@ -176,7 +173,8 @@ bool journal_add(struct journal_append *append, const struct piece *piece, struc
         size_t bytes = smaller(STAGED_DATA_BYTES, piece->bytes - done);
         if (append->data_bytes + bytes > STAGED_DATA_BYTES && !write_staged_data(append, failure))
             return false;
-        if (!source->read(source, piece, done, staged_data.bytes + append->data_bytes, bytes, failure))
+        if (!source->read(source, piece, done, append->engine->journal_data.bytes + append->data_bytes, bytes,
+                          failure))
             return false;
         append->data_bytes += bytes;
     }
@@ -236,13 +234,6 @@ bool journal_clear(struct journal *journal, struct failure *failure)
     return cut_to_lengths(journal, failure);
 }
 
-void journal_release_memory(void)
-{
-    buffer_free(&staged_data);
-    buffer_free(&staged_record);
-    buffer_free(&batch);
-}
-
 void journal_close(struct journal *journal)
 {
     for (enum journal_part part = 0; part < JOURNAL_PARTS; part++)
@@ -250,5 +241,4 @@ void journal_close(struct journal *journal)
             close(journal->fds[part]);
     map_free(&journal->chains, free);
     map_free(&journal->settled, free);
-    journal_release_memory();
 }

@@ -45,7 +45,7 @@ struct journal_append {
     struct journal *journal;
     const struct dataset *dataset;
     struct journal_chain *chain;
-    struct buffer *batch; /* working memory for the chunks that the caller filters */
+    struct engine *engine;
     uint64_t stamp;
     uint64_t data_end; /* of what has been written, whether or not a record lists it yet */
     size_t data_bytes; /* staged, like the next */
@@ -76,9 +76,6 @@ bool journal_is_settled(const struct journal *journal, const struct journal_reco
 
 /* Empties the files, once every rank's records are settled. */
 bool journal_clear(struct journal *journal, struct failure *failure);
-
-/* Frees the working memory that all journals share. The next write takes it again. */
-void journal_release_memory(void);
 
 /* Closes the files and frees the memory, but for the folder, the scan and the journal itself. */
 void journal_close(struct journal *journal);

@@ -13,7 +13,6 @@
 enum { FILTER_WORDS = 64, FILTER_BITS = 64 * FILTER_WORDS, FILTER_PROBES = 3 };
 
 enum {
-    BUFFER_SHARE = 16, /* for the filters of all ranks; past it, blocks are merged */
     MIN_BLOCKS = 16,
     FRESH_BLOCKS = 4, /* the newest are not merged, so that a read of them stays short */
     MAX_KEYS = 64,    /* more than this would match most filters anyway */
@@ -40,7 +39,7 @@ struct peer {
 struct journal_scan {
     struct source source; /* first, so that it leads to the rest */
     struct journal *journal;
-    size_t max_blocks;
+    size_t max_blocks;   /* for each rank; past it, blocks are merged */
     struct map peers;    /* by rank: those that have an index */
     struct map datasets; /* the addresses that have pending writes */
     struct buffer records;
@@ -289,7 +288,7 @@ static struct journal_scan *create_scan(const struct file *file, struct failure 
     if (!scan)
         return NULL;
 
-    const uint64_t share = file->settings.buffer_bytes / BUFFER_SHARE / (uint64_t)file->team.size;
+    const uint64_t share = engine_budget_bytes(&file->settings, FOR_SUMMARIES) / (uint64_t)file->team.size;
     scan->source.read = read_piece;
     scan->journal = file->journal;
     scan->max_blocks = larger(share / sizeof(struct block), MIN_BLOCKS);

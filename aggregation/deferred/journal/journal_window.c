@@ -6,15 +6,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The engine's plan for a window is several times its size, and its chunks need most of BUFFER. */
-enum { BUFFER_SHARE = 16 };
-
 /* Below this, memory saved is not worth the passes that it costs. */
 #define MIN_WINDOW_BYTES (256 * KIB)
 
 static size_t budget(const struct journal_window *window)
 {
-    return larger(window->dataset->file->settings.buffer_bytes / BUFFER_SHARE, MIN_WINDOW_BYTES);
+    return larger(engine_budget_bytes(&window->dataset->file->settings, FOR_WINDOW), MIN_WINDOW_BYTES);
 }
 
 static size_t footprint(const struct journal_window *window, const struct piece *piece)

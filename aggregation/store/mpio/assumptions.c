@@ -90,15 +90,31 @@ static bool make_name(char *name, size_t capacity, const char *start, const char
     return fd >= 0 && close(fd) == 0;
 }
 
-bool assumptions_check(const char *file_name, struct failure *failure)
+static void try_somewhere(const char *file_name, struct failure *failure)
 {
     char name[PATH_MAX];
     char beside[PATH_MAX];
 
-    if (!make_name(name, sizeof name, path_temporary_folder(), "/h5sluice") &&
-        !(path_resolve(file_name, beside) && make_name(name, sizeof name, beside, ".h5sluice")))
-        return FAILURE(failure, "making a scratch file: %s", strerror(errno));
-    try_file(name, failure);
-    unlink(name);
-    return !failure->failed;
+    if (make_name(name, sizeof name, path_temporary_folder(), "/h5sluice") ||
+        (path_resolve(file_name, beside) && make_name(name, sizeof name, beside, ".h5sluice"))) {
+        try_file(name, failure);
+        unlink(name);
+    } else {
+        failure_record(failure, "making a scratch file: %s", strerror(errno));
+    }
+}
+
+void assumptions_check(const char *file_name, struct failure *failure)
+{
+    static struct failure verdict;
+    static bool checked;
+    unsigned major, minor, release;
+
+    if (!checked)
+        try_somewhere(file_name, &verdict);
+    checked = true;
+    if (verdict.failed && h5.get_libversion(&major, &minor, &release) >= 0)
+        failure_record(failure,
+                       "h5sluice has not been tested with HDF5 %u.%u.%u, and a trial of it failed: %s", major,
+                       minor, release, verdict.cause);
 }

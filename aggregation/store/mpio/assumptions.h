@@ -4,7 +4,8 @@
 
 #include "support/failure.h"
 
-/* Local. The scratch file goes in $TMPDIR, or else beside `file_name`, and is removed. */
-bool assumptions_check(const char *file_name, struct failure *failure);
+/* Local, and tries only once in a process. The scratch file goes in $TMPDIR, or else beside `file_name`, and
+ * is removed. */
+void assumptions_check(const char *file_name, struct failure *failure);
 
 #endif

@@ -12,30 +12,46 @@ enum { PLACEMENT_WORDS = sizeof(struct placement) / sizeof(int64_t) };
         for (struct placements part = schedule_part((commit)->schedule, rank, round); \
              part.count-- > 0 && ((placement) = part.items++);)
 
-bool commit_open(struct commit *commit, struct failure *failure)
+struct commit *commit_begin(const struct dataset *dataset, const struct schedule *schedule,
+                            struct failure *failure)
 {
-    const struct dataset *dataset = commit->dataset;
     const struct team *team = &dataset->file->team;
+    struct commit *commit = failure_calloc(failure, 1, sizeof *commit);
+    uint64_t doubt = chunk_index_prepare(dataset, failure);
 
-    commit->doubt = chunk_index_prepare(dataset, failure);
-    commit->counts = failure_calloc(failure, (size_t)team->size, sizeof *commit->counts);
-    commit->starts = failure_calloc(failure, (size_t)team->size, sizeof *commit->starts);
-    return team_agree_on_max(team, &commit->doubt, 1, failure);
+    if (commit)
+        *commit = (struct commit){
+            .dataset = dataset,
+            .schedule = schedule,
+            .counts = failure_calloc(failure, (size_t)team->size, sizeof *commit->counts),
+            .starts = failure_calloc(failure, (size_t)team->size, sizeof *commit->starts),
+            .stretches = failure_calloc(failure, schedule->round_chunks, sizeof *commit->stretches),
+        };
+    if (team_agree_on_max(team, &doubt, 1, failure) && commit) {
+        commit->doubt = (enum ledger_doubt)doubt;
+        return commit;
+    }
+    if (commit)
+        commit_end(commit);
+    return NULL;
 }
 
 void commit_find(struct commit *commit, struct failure *failure)
 {
-    const struct schedule *schedule = commit->schedule;
-
-    chunk_index_find(commit->dataset, (enum ledger_doubt)commit->doubt, schedule->placements,
-                     schedule->chunk_count, failure);
-    commit->prefill_bytes = commit->space_is_reserved ? 0 : prefill_for_commit(commit->dataset, failure);
+    chunk_index_find(commit->dataset, commit->doubt, commit->schedule, failure);
+    if (!commit->schedule->space_is_reserved)
+        commit->prefill_bytes = prefill_for_commit(commit->dataset, failure);
 }
 
-void commit_close(struct commit *commit)
+bool commit_end(struct commit *commit)
 {
+    const bool damaged = commit->damaged;
+
     free(commit->counts);
     free(commit->starts);
+    free(commit->stretches);
+    free(commit);
+    return !damaged;
 }
 
 /* Collective. */
@@ -58,7 +74,7 @@ static void share_sizes(struct commit *commit, size_t round, struct failure *fai
 static void make_room(struct commit *commit, size_t round, struct failure *failure)
 {
     struct file *file = commit->dataset->file;
-    const uint64_t index_bytes = chunk_index_index_bytes(commit->dataset);
+    const uint64_t index_bytes = chunk_index_entry_bytes(commit->dataset);
     const struct placement *placement;
     uint64_t bytes = commit->prefill_bytes;
     uint64_t aligned_chunks = 0;
@@ -69,11 +85,11 @@ static void make_room(struct commit *commit, size_t round, struct failure *failu
         largest_bytes = larger(largest_bytes, fresh->bytes);
         if (fresh->bytes != placement->old.bytes || fresh->mask != placement->old.mask) {
             bytes += fresh->bytes + (placement->old.bytes ? 0 : index_bytes);
-            aligned_chunks += fresh->bytes >= file->alignment_threshold_bytes;
+            aligned_chunks += fresh->bytes >= mpio_store_of(file)->alignment_threshold_bytes;
         }
     }
-    if (stand_in_reserve(largest_bytes, failure) && !commit->space_is_reserved)
-        file_reserve(file, bytes, aligned_chunks, failure);
+    if (stand_in_reserve(largest_bytes, failure) && !commit->schedule->space_is_reserved)
+        mpio_store_reserve(file, bytes, aligned_chunks, failure);
     commit->prefill_bytes = 0;
 }
 
@@ -93,41 +109,14 @@ static bool place_chunks(struct commit *commit, size_t round, struct failure *fa
                            "all made the same calls on this file",
                            failure))
         return true;
-    chunk_index_doubt(dataset->file, dataset->address);
+    chunk_index_note(dataset->file, dataset->address, STORE_CHANGED);
     commit->damaged = true;
     return false;
 }
 
-/* For the report. Each chunk is remembered by one rank. If memory is short the count is only too low. */
-static void count_rewrites(const struct commit *commit, size_t round)
+bool commit_place(struct commit *commit, size_t round, struct failure *failure)
 {
-    const struct dataset *dataset = commit->dataset;
-    struct file *file = dataset->file;
-    const struct placement *placement;
-    struct failure ignored = {0};
-
-    FOR_EACH_IN_ROUND (placement, commit, round) {
-        uint64_t corner[MAX_DIMENSIONS];
-        grid_corner(&dataset->grid, placement->chunk, corner);
-        const uint64_t key = grid_hash(&dataset->grid, dataset->address, corner);
-        if (key % (uint64_t)file->team.size != (uint64_t)file->team.rank)
-            continue;
-        if (map_get(&file->stored_chunks, key))
-            dataset->tally->chunks_rewritten += placement->old.bytes > 0;
-        else
-            map_add(&file->stored_chunks, key, file, &ignored);
-    }
-}
-
-bool commit_round(struct commit *commit, size_t round, struct failure *failure)
-{
-    const struct file *file = commit->dataset->file;
-
     share_sizes(commit, round, failure);
     make_room(commit, round, failure);
-    if (!team_agree(&file->team, failure) || !place_chunks(commit, round, failure))
-        return false;
-    if (file->settings.report.wanted)
-        count_rewrites(commit, round);
-    return true;
+    return team_agree(&commit->dataset->file->team, failure) && place_chunks(commit, round, failure);
 }

@@ -5,30 +5,29 @@
 
 #include "aggregation/store/mpio/chunk_index.h"
 
-/* Starts zeroed but for the first three fields. */
 struct commit {
     const struct dataset *dataset;
     const struct schedule *schedule;
-    bool space_is_reserved; /* the caller has seen to it */
-
-    uint64_t doubt; /* an enum ledger_doubt: the most of any rank */
+    enum ledger_doubt doubt; /* the most of any rank */
     int *counts;
     int *starts;
     uint64_t prefill_bytes; /* that HDF5 will add to the next round */
-    bool damaged;           /* the index may point at chunks that were never written */
+    bool damaged;
+
+    /* For step 6, allocated beforehand, since nothing may fail between a commit and its write. */
+    struct stretch {
+        uint64_t in_file;
+        size_t in_memory;
+        size_t bytes;
+    } * stretches; /* that are consecutive in both places, in order of place in the file */
+    size_t stretch_count;
 };
 
-/* Collective. False on every rank if any has failed. Call commit_close() whatever the result. */
-bool commit_open(struct commit *commit, struct failure *failure);
-void commit_close(struct commit *commit);
-
-/* Collective. Sets each placement's `old`. A failure is this rank's alone. */
+/* As struct store has them. */
+struct commit *commit_begin(const struct dataset *dataset, const struct schedule *schedule,
+                            struct failure *failure);
 void commit_find(struct commit *commit, struct failure *failure);
-
-/*
- * Collective. Shares the sizes and masks of the round's fresh extents, and sets their offsets. If any rank
- * has failed before, or the chunks will not fit on the disk, it changes nothing. `failure` is agreed.
- */
-bool commit_round(struct commit *commit, size_t round, struct failure *failure);
+bool commit_place(struct commit *commit, size_t round, struct failure *failure);
+bool commit_end(struct commit *commit);
 
 #endif

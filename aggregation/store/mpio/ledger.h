@@ -6,15 +6,9 @@
 #define AGGREGATION_STORE_MPIO_LEDGER_H
 
 #include "aggregation/geometry/grid.h"
+#include "aggregation/store/schedule.h"
 #include "support/map.h"
 #include "support/memory.h"
-
-/* Where a stored chunk lies. */
-struct extent {
-    uint64_t offset; /* in the file, user block included */
-    uint32_t bytes;  /* 0 if the chunk has never been written */
-    uint32_t mask;
-};
 
 /* What a rank has lost track of, from least to most. The ranks settle on the most before they rely on it. */
 enum ledger_doubt { DOUBT_NOTHING, DOUBT_EXTENTS, DOUBT_EVERYTHING };

@@ -10,36 +10,18 @@
 #define CALL_BYTES GIB
 enum { CALL_STRETCHES = 512 };
 
-/* Bytes that are consecutive both in the round's buffer and in the file. */
-struct stretch {
-    uint64_t in_file;
-    size_t in_memory;
-    size_t bytes;
-};
-
-bool output_open(struct output *output, struct failure *failure)
-{
-    output->stretches = failure_calloc(failure, output->schedule->round_chunks, sizeof *output->stretches);
-    return output->stretches != NULL;
-}
-
-void output_close(struct output *output)
-{
-    free(output->stretches);
-}
-
 static int compare_stretches(const void *a, const void *b)
 {
     return compare(((const struct stretch *)a)->in_file, ((const struct stretch *)b)->in_file);
 }
 
 /* Gives their bytes. */
-static uint64_t merge_extents(struct output *output, struct placements own)
+static uint64_t merge_extents(struct commit *commit, struct placements own)
 {
     struct stretch *last = NULL;
     uint64_t bytes = 0;
 
-    output->count = 0;
+    commit->stretch_count = 0;
     for (size_t i = 0; i < own.count; i++) {
         const struct placement *placement = &own.items[i];
         bytes += placement->fresh.bytes;
@@ -47,12 +29,12 @@ static uint64_t merge_extents(struct output *output, struct placements own)
             last->in_memory + last->bytes == placement->stored_offset) {
             last->bytes += placement->fresh.bytes;
         } else {
-            last = &output->stretches[output->count++];
+            last = &commit->stretches[commit->stretch_count++];
             *last =
                 (struct stretch){placement->fresh.offset, placement->stored_offset, placement->fresh.bytes};
         }
     }
-    qsort(output->stretches, output->count, sizeof *output->stretches, compare_stretches);
+    qsort(commit->stretches, commit->stretch_count, sizeof *commit->stretches, compare_stretches);
     return bytes;
 }
 
@@ -66,12 +48,12 @@ struct call {
 };
 
 /* Takes up to `most` stretches from `*next` on. One that does not fit is cut, and its rest stays. */
-static void take_call(struct output *output, size_t *next, int most, struct call *call)
+static void take_call(struct commit *commit, size_t *next, int most, struct call *call)
 {
     call->count = 0;
     call->bytes = 0;
-    for (; *next < output->count && call->count < most && call->bytes < CALL_BYTES; call->count++) {
-        struct stretch *stretch = &output->stretches[*next];
+    for (; *next < commit->stretch_count && call->count < most && call->bytes < CALL_BYTES; call->count++) {
+        struct stretch *stretch = &commit->stretches[*next];
         const size_t bytes = smaller(stretch->bytes, CALL_BYTES - call->bytes);
         call->lengths[call->count] = (int)bytes;
         call->in_file[call->count] = (MPI_Aint)stretch->in_file;
@@ -100,14 +82,14 @@ static void check_write(int code, const MPI_Status *status, MPI_Datatype type, c
 }
 
 /* Goes on after a failure, because the index already points at every one of these chunks. */
-static void write_each(struct output *output, const unsigned char *stored, struct failure *failure)
+static void write_each(struct commit *commit, const unsigned char *stored, struct failure *failure)
 {
-    MPI_File handle = *output->dataset->file->handle;
+    MPI_File handle = *mpio_store_of(commit->dataset->file)->handle;
     struct call call;
 
-    for (size_t next = 0; next < output->count;) {
+    for (size_t next = 0; next < commit->stretch_count;) {
         MPI_Status status = {0};
-        take_call(output, &next, 1, &call);
+        take_call(commit, &next, 1, &call);
         int code = mpi.File_write_at(handle, call.in_file[0], stored + call.in_memory[0], call.lengths[0],
                                      mpi.byte, &status);
         check_write(code, &status, mpi.byte, &call, failure);
@@ -155,28 +137,28 @@ static void write_through_view(MPI_File handle, const unsigned char *stored, con
 }
 
 /* Collective. When no rank has more than one stretch, the cost of a file view is spared. */
-static void write_linked(struct output *output, const unsigned char *stored, struct failure *failure)
+static void write_linked(struct commit *commit, const unsigned char *stored, struct failure *failure)
 {
     enum { MOST_STRETCHES, MORE_CALLS, NEEDS };
-    const struct file *file = output->dataset->file;
+    const struct file *file = commit->dataset->file;
     uint64_t needs[NEEDS];
     struct call call;
     size_t next = 0;
 
     do {
         struct failure none = {0};
-        take_call(output, &next, CALL_STRETCHES, &call);
+        take_call(commit, &next, CALL_STRETCHES, &call);
         needs[MOST_STRETCHES] = (uint64_t)call.count;
-        needs[MORE_CALLS] = next < output->count;
+        needs[MORE_CALLS] = next < commit->stretch_count;
         if (!team_agree_on_max(&file->team, needs, NEEDS, &none)) {
             failure_record(failure, "%s", none.cause);
             return;
         }
         if (needs[MOST_STRETCHES] > 1) {
-            write_through_view(*file->handle, stored, &call, failure);
+            write_through_view(*mpio_store_of(file)->handle, stored, &call, failure);
         } else {
             MPI_Status status = {0};
-            int code = mpi.File_write_at_all(*file->handle, call.count ? call.in_file[0] : 0,
+            int code = mpi.File_write_at_all(*mpio_store_of(file)->handle, call.count ? call.in_file[0] : 0,
                                              stored + (call.count ? call.in_memory[0] : 0), (int)call.bytes,
                                              mpi.byte, &status);
             check_write(code, &status, mpi.byte, &call, failure);
@@ -184,24 +166,24 @@ static void write_linked(struct output *output, const unsigned char *stored, str
     } while (needs[MORE_CALLS]);
 }
 
-void output_round(struct output *output, size_t round, const unsigned char *stored, struct failure *failure)
+void output_write(struct commit *commit, size_t round, const unsigned char *stored, struct failure *failure)
 {
-    const struct schedule *schedule = output->schedule;
-    const struct team *team = &output->dataset->file->team;
+    const struct schedule *schedule = commit->schedule;
+    const struct team *team = &commit->dataset->file->team;
     const bool linked = schedule->strategy == STRATEGY_LINKED_CHUNK;
     const struct placements own = schedule_part(schedule, team->rank, round);
-    const uint64_t bytes = merge_extents(output, own);
+    const uint64_t bytes = merge_extents(commit, own);
     struct failure writing = {0};
 
     LOG(LOG_IO,
         "dataset=%s round=%zu strategy=%s why=%s chunks=%zu extents=%zu bytes=%" PRIu64
         " chunks_per_rank=%zu",
-        output->dataset->label, round, linked ? "linked-chunk" : "multi-chunk",
-        schedule->strategy_from_list ? "transfer-list" : "threshold", own.count, output->count, bytes,
+        commit->dataset->label, round, linked ? "linked-chunk" : "multi-chunk",
+        schedule->strategy_from_list ? "transfer-list" : "threshold", own.count, commit->stretch_count, bytes,
         schedule->chunk_count / (size_t)team->size);
-    (linked ? write_linked : write_each)(output, stored, &writing);
+    (linked ? write_linked : write_each)(commit, stored, &writing);
     if (writing.failed) {
-        output->damaged = true;
+        commit->damaged = true;
         failure_record(failure, "%s", writing.cause);
     }
 }

@@ -5,7 +5,7 @@
 #ifndef AGGREGATION_STORE_MPIO_STAND_IN_H
 #define AGGREGATION_STORE_MPIO_STAND_IN_H
 
-#include "aggregation/store/mpio/ledger.h"
+#include "aggregation/store/schedule.h"
 #include "support/hdf5/real_hdf5.h"
 
 /* For the wrappers of MPI_File_read_at and MPI_File_write_at. The first is for any thread, and quick. */

@@ -2,7 +2,6 @@
 
 #include "aggregation/filtering/chunk_filter.h"
 #include "aggregation/store/mpio/chunk_index.h"
-#include "support/numbers.h"
 
 /* More than any disk holds, and small enough to add to. */
 #define MOST_BYTES ((uint64_t)1 << 60)
@@ -26,11 +25,11 @@ static uint64_t filtered_blank_bytes(const struct dataset *dataset, struct failu
     struct buffer stored = {0};
     size_t bytes = 0;
     uint32_t mask;
-    void *raw = chunk_filter_scratch(&filter, 0, failure);
+    struct buffer *raw = &dataset->file->engine->workers[0].raw;
 
-    if (raw) {
-        dataset_blank(dataset, raw);
-        chunk_filter_encode(&filter, 0, 0, raw, &stored, 0, &bytes, &mask, failure);
+    if (buffer_reserve(raw, dataset->grid.chunk_bytes, 0, failure)) {
+        dataset_fill(dataset, dataset->fills_new_chunks, raw->bytes);
+        chunk_filter_encode(&filter, 0, 0, raw->bytes, &stored, 0, &bytes, &mask, failure);
     }
     buffer_free(&stored);
     chunk_filter_close(&filter);
@@ -40,11 +39,11 @@ static uint64_t filtered_blank_bytes(const struct dataset *dataset, struct failu
 
 static uint64_t space_for(const struct dataset *dataset, uint64_t chunks, uint64_t chunk_bytes)
 {
-    const struct file *file = dataset->file;
-    const uint64_t padding = chunk_bytes >= file->alignment_threshold_bytes ? file->alignment_bytes : 0;
+    const struct mpio_store *store = mpio_store_of(dataset->file);
+    const uint64_t padding = chunk_bytes >= store->alignment_threshold_bytes ? store->alignment_bytes : 0;
 
     return smaller(MOST_BYTES,
-                   saturating_product(chunks, chunk_bytes + padding + chunk_index_index_bytes(dataset)));
+                   saturating_product(chunks, chunk_bytes + padding + chunk_index_entry_bytes(dataset)));
 }
 
 static uint64_t space_beyond(const struct dataset *dataset, const uint64_t *kept, struct failure *failure)

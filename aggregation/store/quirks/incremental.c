@@ -1,8 +1,8 @@
-#include "interpose/policy/incremental.h"
+#include "aggregation/store/quirks/incremental.h"
 
 #include "aggregation/store/mpio/stand_in.h"
 
-bool incremental_is_needed(hid_t creation_list)
+static bool is_needed(hid_t creation_list)
 {
     unsigned options = 0;
 
@@ -27,10 +27,10 @@ static void create_index(hid_t id)
     real_hdf5_release(space);
 }
 
-hid_t incremental_create(struct open_file *file, hid_t creation_list,
-                         hid_t (*create)(const void *context, hid_t list), const void *context)
+hid_t incremental_create(struct file *file, hid_t creation_list, store_creator *create, const void *context)
 {
-    H5FD_t *driver = real_hdf5_driver_state(file->file.handle, file->file.driver);
+    const struct mpio_store *store = mpio_store_of(file);
+    H5FD_t *driver = is_needed(creation_list) ? real_hdf5_driver_state(store->handle, store->driver) : NULL;
     if (!driver)
         return H5I_INVALID_HID;
 

@@ -1,0 +1,176 @@
+#include "aggregation/store/mpio/mpio_store.h"
+
+#include "aggregation/store/mpio/assumptions.h"
+#include "aggregation/store/mpio/output.h"
+#include "aggregation/store/mpio/stand_in.h"
+#include "aggregation/store/quirks/incremental.h"
+#include "aggregation/store/quirks/old_resize.h"
+#include "aggregation/store/quirks/prefill.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/resource.h>
+
+/* HDF5 hands out small allocations from blocks that it has already counted, and grows the chunk index. */
+#define SLACK_BYTES (32 * KIB)
+
+/* MPI counts are ints. */
+#define LARGEST_READ_BYTES GIB
+
+/* An extent takes up to 80 bytes in a ledger, so those of one file take a megabyte. */
+enum { LEDGER_EXTENTS = 12000 };
+
+static bool read_chunk(const struct dataset *dataset, uint64_t chunk, const struct extent *extent, void *out,
+                       struct failure *failure)
+{
+    for (uint64_t done = 0; done < extent->bytes; done += LARGEST_READ_BYTES) {
+        const uint64_t bytes = smaller(extent->bytes - done, LARGEST_READ_BYTES);
+        MPI_Status status = {0};
+        MPI_Count read = 0;
+        if (!real_mpi_check(mpi.File_read_at(*mpio_store_of(dataset->file)->handle,
+                                             (MPI_Offset)(extent->offset + done), (char *)out + done,
+                                             (int)bytes, mpi.byte, &status),
+                            "reading an old chunk", failure))
+            return false;
+        mpi.Get_elements_x(&status, mpi.byte, &read);
+        if ((uint64_t)read != bytes)
+            return FAILURE(failure, "reading an old chunk: got %lld of %" PRIu64 " bytes of chunk %" PRIu64,
+                           (long long)read, bytes, chunk);
+    }
+    return true;
+}
+
+/*
+ * From 1.14, every H5Dread and H5Dwrite under collective metadata reads loads the top of the chunk index,
+ * with a broadcast unless all ranks have done so lately. A read by one rank relies on the write before it for
+ * that.
+ */
+static void load_index(const struct dataset *dataset, struct failure *failure)
+{
+    hid_t type = h5.Dget_type(dataset->id);
+    hid_t nothing = h5.Dget_space(dataset->id);
+
+    h5.Sselect_none(nothing);
+    real_hdf5_check(h5.Dread(dataset->id, type, nothing, nothing, H5P_DEFAULT, NULL),
+                    "loading the chunk index", failure);
+    real_hdf5_release(nothing);
+    real_hdf5_release(type);
+}
+
+static void settle(const struct dataset *dataset, bool wrote, struct failure *failure)
+{
+    const struct mpio_store *store = mpio_store_of(dataset->file);
+
+    if (wrote && store->needs_sync)
+        real_mpi_check(mpi.File_sync(*store->handle), "syncing the file", failure);
+
+    /*
+     * Changing a pinned entry can pass HDF5's threshold of dirty metadata without starting its flush. The
+     * next access starts it, and that must not be one that the program makes on one rank.
+     */
+    real_hdf5_identify(dataset->id, &(uint64_t){0}, NULL, failure);
+    if (store->collective_metadata_reads && !h5.old_parallel_filters)
+        load_index(dataset, failure);
+}
+
+bool mpio_store_reserve(const struct file *file, uint64_t bytes, uint64_t aligned_chunks,
+                        struct failure *failure)
+{
+    struct mpio_store *store = mpio_store_of(file);
+    struct rlimit limit;
+
+    if (bytes == 0 || !file->settings.reserve)
+        return true;
+    const uint64_t allocated = real_hdf5_allocated_end(store->handle, store->driver);
+    const uint64_t end = allocated + bytes + aligned_chunks * store->alignment_bytes + SLACK_BYTES;
+
+    store->reserved = true;
+    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && end > limit.rlim_cur)
+        return FAILURE(failure, "the file may grow to %" PRIu64 " bytes, past the limit on file size: %s",
+                       end, strerror(EFBIG));
+    return reservation_extend(&store->reservation, allocated - smaller(allocated, SLACK_BYTES), end, failure);
+}
+
+static bool prepare_resize(const struct dataset *dataset, const uint64_t *kept, struct store_needs needs,
+                           struct failure *failure)
+{
+    const uint64_t bytes = needs.bytes + prefill_for_growth(dataset, kept, failure);
+    return mpio_store_reserve(dataset->file, bytes, needs.chunks, failure) &&
+           stand_in_reserve(needs.largest_bytes, failure);
+}
+
+static void set_extent(const struct dataset *dataset, const uint64_t *extent, struct failure *failure)
+{
+    real_hdf5_check(
+        (h5.old_parallel_filters ? old_resize(dataset, extent) : h5.Dset_extent(dataset->id, extent)),
+        "setting the extent", failure);
+    for (unsigned d = 0; d < dataset->grid.dimensions; d++)
+        if (extent[d] < dataset->grid.extent[d])
+            chunk_index_note_shrink(dataset);
+    settle(dataset, false, failure);
+}
+
+/* The barrier keeps a rank that goes on to reopen the file from writing before rank 0 has truncated it. */
+static void close_store(struct file *file)
+{
+    struct mpio_store *store = mpio_store_of(file);
+
+    reservation_close(&store->reservation,
+                      store->reservation.used ? real_hdf5_allocated_end(store->handle, store->driver) : 0);
+    if (store->reserved)
+        team_wait(&file->team, &(struct failure){0});
+    chunk_index_close(store);
+    stand_in_release();
+    free(store);
+}
+
+/* As HDF5 decides it, from a variable or else from a hint of the file's MPI-IO. */
+static bool asks_for_sync(MPI_File handle)
+{
+    const char *forced = getenv("HDF5_DO_MPI_FILE_SYNC");
+    char value[sizeof "false"] = "";
+    int found = false;
+    MPI_Info hints;
+
+    if (forced && (strcmp(forced, "1") == 0 || strcmp(forced, "TRUE") == 0))
+        return true;
+    if ((forced && (strcmp(forced, "0") == 0 || strcmp(forced, "FALSE") == 0)) ||
+        mpi.File_get_info(handle, &hints) != MPI_SUCCESS)
+        return false;
+    mpi.Info_get(hints, "romio_visibility_immediate", sizeof value - 1, value, &found);
+    mpi.Info_free(&hints);
+    return found && strcmp(value, "false") == 0;
+}
+
+bool mpio_store_open(struct file *file, MPI_File *handle, hid_t access_list, struct failure *failure)
+{
+    struct mpio_store *store = failure_calloc(failure, 1, sizeof *store);
+    uint64_t needs_sync = asks_for_sync(*handle);
+
+    if (!stand_in_is_intercepted(*handle))
+        failure_record(failure, "HDF5's calls to MPI_File_write_at do not reach h5sluice");
+    if (!failure->failed && !h5.is_tested && file->team.rank == 0)
+        assumptions_check(file->name, failure);
+    if (!team_agree_on_max(&file->team, &needs_sync, 1, failure) || !store) {
+        free(store);
+        return false;
+    }
+    *store = (struct mpio_store){
+        .store = {chunk_index_locate, read_chunk, chunk_index_check_size, chunk_index_has_true_masks,
+                  chunk_index_note, chunk_index_note_direct_write, commit_begin, commit_find, commit_place,
+                  output_write, commit_end, settle, prepare_resize, set_extent, incremental_create,
+                  close_store},
+        .handle = handle,
+        .driver = h5.Pget_driver(access_list),
+        .needs_sync = needs_sync,
+        .ledger_room = LEDGER_EXTENTS,
+    };
+    h5.Pget_alignment(access_list, &store->alignment_threshold_bytes, &store->alignment_bytes);
+    h5.Pget_all_coll_metadata_ops(access_list, &store->collective_metadata_reads);
+    if (file->team.rank == 0 && file->settings.reserve)
+        reservation_open(&store->reservation, file->name);
+    file->store = &store->store;
+    return true;
+}

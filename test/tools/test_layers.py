@@ -1,0 +1,19 @@
+"""The lint that keeps includes to the layering finds each kind of fault."""
+import pytest
+
+from harness import SOURCE, run
+
+
+@pytest.mark.parametrize("source, header, fault", [
+    ("aggregation/write/a.c", "aggregation/plan/plan.h", None),
+    ("aggregation/plan/a.c", "aggregation/write/write.h", "points up"),
+    ("interpose/policy/a.c", "interpose/flush/shutdown.h", "points sideways"),
+    ("aggregation/write/a.c", "aggregation/store/mpio/commit.h", "behind the chunk store"),
+    ("aggregation/novel/a.c", "support/log.h", "no place in LAYERS"),
+    ("tools/bench/a.c", "filters/pipeline.h", "inside the library"),
+])
+def test_an_include(source, header, fault, tmp_path):
+    (tmp_path / source).parent.mkdir(parents=True)
+    (tmp_path / source).write_text(f'#include "{header}"\n')
+    job = run([SOURCE / "scripts" / "check-layers", tmp_path], check=False)
+    assert job.status == bool(fault) and (fault or "") in job.stderr
