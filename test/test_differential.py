@@ -4,7 +4,7 @@ import pytest
 import differential
 from harness import DEBIAN, HDF5_1_14, HDF5_VERSIONS, MPICH, SANITIZER_OPTIONS, sanitized
 
-SEQUENCES_PER_STACK = 700
+SEQUENCES_PER_STACK = 550
 
 
 def first_seed(stack):
@@ -23,6 +23,11 @@ def test_sequences(stack):
 
 def test_sequences_on_romio(stack):
     differential.compare(stack, 10000 + first_seed(stack), 60, ranks=4, env={"OMPI_MCA_io": "^ompio"})
+
+
+@pytest.mark.parametrize("hosts", [[2, 1], [2, 1, 1]], ids=str)
+def test_sequences_on_uneven_hosts(stack, hosts):
+    differential.compare(stack, 60000 + 10000 * len(hosts) + first_seed(stack), 30, hosts=hosts)
 
 
 def test_sequences_on_mpich():

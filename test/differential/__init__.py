@@ -14,34 +14,43 @@ SCRATCH = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
 
 def program(stack):
     sources = sorted(FOLDER.glob("*.c"), key=lambda source: (source.stem != "differential", source))
-    return stack.compile(*sources, "own_filters.c", flags=["-llz4", "-lzstd"])
+    return stack.compile(*sources, "collectives.c", "own_filters.c", flags=["-llz4", "-lzstd"])
 
 
-def check(job, stack, ranks, kill):
+def check(job, stack, layout, words):
     """Raises AssertionError, with the command that replays each failed seed, unless the job went well."""
     seeds = sorted(set(map(int, re.findall(r"^FAILED seed=(\d+)$", job.stderr, re.MULTILINE))))
-    replays = "".join(f"\nreplay with: test/differential/run --stack {stack} --ranks {ranks} --replay {seed}"
-                      + " --kill" * kill for seed in seeds)
+    flags = "".join(f" --{word}" for word in words if word in ("kill", "alone"))
+    replays = "".join(f"\nreplay with: test/differential/run --stack {stack} {layout} --replay {seed}{flags}"
+                      for seed in seeds)
     if job.status != 0 or job.lines("error") or job.lines("warning"):
         raise AssertionError(f"{job}{replays}")
 
 
-def compare(stack, first_seed, count, *, ranks=MOST_RANKS, kill=False, tell=False, keep=None, **options):
+def compare(stack, first_seed, count, *, ranks=MOST_RANKS, hosts=None, kill=False, tell=False, alone=False,
+            keep=None, **options):
     """
     Plays `count` seeds and returns the numbers of writes routed and of chunks compared.
 
+    hosts: the ranks on each of several hosts, in place of `ranks`.
     kill: the job is really killed in its first sequence, so `count` must be 1.
     tell: print each step.
+    alone: leave h5sluice out, to learn whether a hang is HDF5's own. No values are compared then.
     keep: a folder in which to leave the files.
     options: for the mpirun of the job under h5sluice.
     """
     # OMPIO's default way of sharing a file pointer, which HDF5 never uses, makes each open slow.
     options["env"] = {"OMPI_MCA_sharedfp": "individual"} | options.get("env", {})
-    words = ["tell"] * tell + ["kill"] * kill
+    words = ["tell"] * tell + ["kill"] * kill + ["alone"] * alone + ["hosts"] * bool(hosts)
+    layout = f"--ranks {ranks}"
+    if hosts:
+        options["hosts"], ranks, layout = hosts, sum(hosts), "--hosts " + ",".join(map(str, hosts))
+    if alone:
+        options["preload"] = False
     figures = Counter()
     with tempfile.TemporaryDirectory(dir=SCRATCH, prefix="h5sluice-differential-") as scratch:
         folder = keep or scratch
-        for role, extras in (("team", options | {"settings": {"LOG": f"{folder}/route.%r"}}),
+        for role, extras in (("team", options | {"settings": {"DEBUG": None, "LOG": f"{folder}/route.%r"}}),
                              ("reference", {"preload": False})):
             job = stack.mpirun(ranks, program(stack), role, folder, first_seed, count, *words, check=False,
                                timeout=150 + count, **extras)
@@ -51,7 +60,9 @@ def compare(stack, first_seed, count, *, ranks=MOST_RANKS, kill=False, tell=Fals
                 assert job.status != 0 and "FAILED" not in job.stderr, job
                 assert any("action=routed" in log.read_text() for log in Path(folder).glob("route.*"))
                 continue
-            check(job, stack, ranks, kill)
+            check(job, stack, layout, words)
             writes, chunks = map(int, re.findall(r"\d+", job.stdout))
+            if alone:
+                break
             figures.update(writes=writes, chunks=chunks)
     return figures

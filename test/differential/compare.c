@@ -126,5 +126,6 @@ void compare_files(const struct sequence *sequence)
         compare_dataset(sequence, i, handle);
         MUST(H5Dclose(handle));
     }
+    crowd_compare(&sequence->crowd, file);
     MUST(H5Fclose(file));
 }

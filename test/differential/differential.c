@@ -1,9 +1,11 @@
 /*
- * differential team|reference FOLDER FIRST-SEED COUNT [tell] [kill]
+ * differential team|reference FOLDER FIRST-SEED COUNT [tell] [kill] [alone] [hosts]
  *
  * Plays the sequences of these seeds (see sequence.h). Run it as `team` under h5sluice, with the route log in
- * FOLDER/route.%r, then as `reference` without, on the same number of ranks.
+ * FOLDER/route.%r, then as `reference` without, on the same number of ranks. With `alone`, the team runs
+ * without h5sluice, and leaves nothing for a reference.
  */
+#include "collectives.h"
 #include "compare.h"
 #include "own_filters.h"
 #include "plugins.h"
@@ -14,45 +16,25 @@
 struct job {
     const char *folder;
     uint64_t first_seed, count;
-    bool tell, real_kill;
+    bool tell, real_kill, alone, several_hosts;
     int rank, ranks;
 };
-
-/* Counts the writes that h5sluice has logged as routed since the last call. It may forward only serial ones.
- */
-static unsigned count_routed(const struct job *job)
-{
-    static FILE *log;
-    char line[PATH_MAX];
-    unsigned routed = 0;
-
-    if (!log) {
-        snprintf(line, sizeof line, "%s/route.%d", job->folder, job->rank);
-        if (!(log = fopen(line, "r")))
-            return 0;
-    }
-    clearerr(log);
-    while (fgets(line, sizeof line, log)) {
-        routed += strstr(line, " action=routed") != NULL;
-        if (strstr(line, " action=forwarded") && !strstr(line, " reason=not-mpio"))
-            story_fail("%s", line);
-    }
-    return routed;
-}
 
 /* Gives the number of this rank's writes. */
 static unsigned play(const struct job *job, uint64_t seed, MPI_Comm team)
 {
-    struct sequence sequence = {
-        .seed = seed, .folder = job->folder, .team = team, .real_kill = job->real_kill};
+    struct sequence sequence = {.seed = seed,
+                                .folder = job->folder,
+                                .team = team,
+                                .real_kill = job->real_kill,
+                                .alone = job->alone,
+                                .several_hosts = job->several_hosts};
 
     sequence.ranks = sequence_ranks(seed, job->ranks);
-    story_begin(seed, job->tell && (team == MPI_COMM_NULL || rank_in(team) == 0));
-    sequence_play(&sequence);
-    if (team != MPI_COMM_NULL && count_routed(job) < sequence.writes)
-        story_fail("not all of %u writes were routed", sequence.writes);
+    story_begin(seed, job->tell, team == MPI_COMM_NULL || rank_in(team) == 0);
+    unsigned writes = sequence_play(&sequence);
     story_end();
-    return sequence.writes;
+    return writes;
 }
 
 /* A barrier that leaves the cores to the ranks that are still at work. */
@@ -66,16 +48,21 @@ static void rest(void)
         usleep(2000);
 }
 
-/* For each size of team in turn, the job splits into as many teams as fit, and they share out its seeds. */
+/*
+ * For each size of team in turn, the job splits into as many teams as fit, and they share out its seeds.
+ * Ranks are dealt from the last, so that on hosts of falling size a team spans several.
+ */
 static unsigned long play_in_teams(const struct job *job)
 {
     unsigned long writes = 0;
 
     for (int size = 1; size <= job->ranks; size++) {
-        int teams = job->ranks / size, mine = job->rank / size, turn = 0;
+        int teams = job->ranks / size, place = job->ranks - 1 - job->rank, turn = 0;
+        int mine = place < teams * size ? place % teams : teams;
         MPI_Comm team;
 
-        MPI_Comm_split(MPI_COMM_WORLD, mine, -job->rank, &team);
+        MPI_Comm_split(MPI_COMM_WORLD, mine, place, &team);
+        collectives_watch(team);
         for (uint64_t seed = job->first_seed; seed < job->first_seed + job->count; seed++)
             if (sequence_ranks(seed, job->ranks) == size && turn++ % teams == mine)
                 writes += play(job, seed, team);
@@ -94,9 +81,17 @@ int main(int argc, char **argv)
     for (int i = 5; i < argc; i++) {
         job.tell |= strcmp(argv[i], "tell") == 0;
         job.real_kill |= strcmp(argv[i], "kill") == 0;
+        job.alone |= strcmp(argv[i], "alone") == 0;
+        job.several_hosts |= strcmp(argv[i], "hosts") == 0;
     }
     own_filters_register();
     plugins_register();
+
+    /*
+     * Until it has been asked about both, h5sluice looks for these filters in the datasets that are opened. A
+     * seed must make the same calls in a replay as after other seeds.
+     */
+    EXPECT(H5Zfilter_avail(FILTER_LZ4) > 0 && H5Zfilter_avail(FILTER_ZSTD) > 0);
 
     enum { WRITES, CHUNKS, FAILURES, FIGURES };
     unsigned long figures[FIGURES] = {0};

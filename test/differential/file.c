@@ -1,11 +1,24 @@
 #include "file.h"
 
+#include "metadata.h"
 #include "story.h"
 
 #include <dirent.h>
 #include <signal.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+struct path {
+    char text[PATH_MAX + NAME_MAX + 32];
+};
+
+static struct path joined(const char *first, const char *second, const char *third)
+{
+    struct path path;
+
+    EXPECT(snprintf(path.text, sizeof path.text, "%s%s%s", first, second, third) < (int)sizeof path.text);
+    return path;
+}
 
 /* Messages are what a sequence's time goes on, so the tiniest are for the small datasets. */
 static void draw_fragment(struct sequence *sequence)
@@ -57,78 +70,65 @@ static hid_t draw_access(struct sequence *sequence)
 {
     struct dice *dice = &sequence->dice;
     hid_t access = MUST(H5Pcreate(H5P_FILE_ACCESS));
-    bool aligned = dice_one_in(dice, 6), collective_metadata_writes = dice_one_in(dice, 4);
+    bool aligned = dice_one_in(dice, 6);
     hsize_t threshold = dice_between(dice, 1, 100), alignment = 1 << dice_between(dice, 3, 9);
 
     sequence->serial = dice_one_in(dice, 7);
     sequence->deferred = !sequence->serial && sequence->may_defer && !dice_one_in(dice, 6);
-    sequence->collective_metadata = dice_one_in(dice, 4);
-    story_tell("open: serial %d, deferred %d, aligned %d, collective metadata reads %d and writes %d",
-               sequence->serial, sequence->deferred, aligned, sequence->collective_metadata,
-               collective_metadata_writes);
+    story_tell("open %s: serial %d, deferred %d, aligned %d", sequence->path, sequence->serial,
+               sequence->deferred, aligned);
+    metadata_draw(sequence, access);
     draw_settings(sequence);
 
-    MUST(H5Pset_libver_bounds(access, sequence->oldest_format, H5F_LIBVER_LATEST));
+    MUST(H5Pset_libver_bounds(access, sequence->oldest_format, sequence->newest_format));
     if (aligned)
         MUST(H5Pset_alignment(access, threshold, alignment));
-    if (is_parallel(sequence)) {
+    if (is_parallel(sequence))
         MUST(H5Pset_fapl_mpio(access, sequence->team, MPI_INFO_NULL));
-        MUST(H5Pset_all_coll_metadata_ops(access, sequence->collective_metadata));
-        MUST(H5Pset_coll_metadata_write(access, collective_metadata_writes));
-    }
     if (is_reference(sequence))
         MUST(H5Pset_fapl_core(access, 1 << 16, false));
     return access;
 }
 
-static void open_handles(struct sequence *sequence, int first)
+static void open_handles(struct sequence *sequence, struct dice *dice, int first)
 {
     for (unsigned i = 0; i < sequence->dataset_count; i++)
         for (int h = first; h < HANDLES; h++)
             sequence->handles[i][h] =
-                MUST((h == 0 ? H5Dopen2 : H5Oopen)(sequence->file, sequence->datasets[i].name, H5P_DEFAULT));
+                opening_open(opening_draw(dice), sequence->file, sequence->datasets[i].name);
 }
 
 void file_create(struct sequence *sequence)
 {
     hid_t access = draw_access(sequence), creation = MUST(H5Pcreate(H5P_FILE_CREATE));
+    struct dice openings = dice_fork(&sequence->dice);
 
     if (dice_one_in(&sequence->dice, 6)) {
         story_tell("      with a user block");
         MUST(H5Pset_userblock(creation, 512 << dice_below(&sequence->dice, 3)));
     }
+    /* Parallel HDF5 refuses or garbles many of these writes to filtered datasets. */
+    bool unfiltered = is_reference(sequence) || sequence->alone;
     if (takes_part(sequence)) {
-        const char *path = is_reference(sequence) ? "reference" : sequence->path;
+        const struct path path = joined(sequence->path, is_reference(sequence) ? ".reference" : "", "");
 
-        sequence->file = MUST(H5Fcreate(path, H5F_ACC_TRUNC, creation, access));
+        sequence->file = MUST(H5Fcreate(path.text, H5F_ACC_TRUNC, creation, access));
         for (unsigned i = 0; i < sequence->dataset_count; i++) {
             const struct dataset *dataset = &sequence->datasets[i];
 
-            sequence->handles[i][0] =
-                dataset_create(dataset, sequence->file,
-                               is_reference(sequence) ? dataset->unfiltered_creation : dataset->creation);
+            sequence->handles[i][0] = dataset_create(
+                dataset, sequence->file, unfiltered ? dataset->unfiltered_creation : dataset->creation);
         }
-        open_handles(sequence, 1);
+        open_handles(sequence, &openings, 1);
     }
     H5Pclose(creation);
     H5Pclose(access);
 }
 
-struct path {
-    char text[PATH_MAX + NAME_MAX + 32];
-};
-
-static struct path joined(const char *first, const char *second, const char *third)
-{
-    struct path path;
-
-    EXPECT(snprintf(path.text, sizeof path.text, "%s%s%s", first, second, third) < (int)sizeof path.text);
-    return path;
-}
-
 void file_close(struct sequence *sequence)
 {
     if (takes_part(sequence)) {
+        crowd_close(&sequence->crowd);
         for (unsigned i = 0; i < sequence->dataset_count; i++)
             for (int h = 0; h < HANDLES; h++)
                 MUST((h == 0 ? H5Dclose : H5Oclose)(sequence->handles[i][h]));
@@ -143,11 +143,12 @@ void file_close(struct sequence *sequence)
 static void open_again(struct sequence *sequence)
 {
     hid_t access = draw_access(sequence);
+    struct dice openings = dice_fork(&sequence->dice);
 
     synchronise(sequence);
     if (!is_reference(sequence) && takes_part(sequence)) {
         sequence->file = MUST(H5Fopen(sequence->path, H5F_ACC_RDWR, access));
-        open_handles(sequence, 0);
+        open_handles(sequence, &openings, 0);
     }
     H5Pclose(access);
 }

@@ -1,9 +1,12 @@
 #include "sequence.h"
 
+#include "collectives.h"
 #include "compare.h"
 #include "file.h"
+#include "metadata.h"
 #include "steps.h"
 #include "story.h"
+#include "witness.h"
 
 #include <inttypes.h>
 
@@ -14,6 +17,17 @@ int sequence_ranks(uint64_t seed, int job_ranks)
     int ranks = PICK(&dice, choices);
 
     return ranks < job_ranks ? ranks : job_ranks;
+}
+
+void synchronise(const struct sequence *sequence)
+{
+    if (is_reference(sequence))
+        return;
+    witness_check_collectives(sequence);
+    const char *difference = collectives_compare();
+
+    if (difference)
+        story_fail("the ranks used HDF5 differently: %s", difference);
 }
 
 static void step_resize(struct sequence *sequence)
@@ -70,10 +84,21 @@ static void step_replace_handle(struct sequence *sequence)
     hid_t *handle = &sequence->handles[index][1];
 
     story_tell("replace a handle");
-    if (takes_part(sequence) && (sequence->collective_metadata || chosen >> sequence->rank & 1)) {
+    enum opening opening = opening_draw(&sequence->dice);
+    bool all = sequence->collective_metadata || opening_is_collective(opening) ||
+               !metadata_let_ranks_differ(sequence);
+
+    if (takes_part(sequence) && (all || chosen >> sequence->rank & 1)) {
         MUST(H5Idec_ref(*handle));
-        *handle = MUST(H5Dopen2(sequence->file, sequence->datasets[index].name, H5P_DEFAULT));
+        *handle = opening_open(opening, sequence->file, sequence->datasets[index].name);
     }
+}
+
+/* As a restart does. The write then meets a chunk index that no rank has loaded. */
+static void step_reopen_and_rewrite(struct sequence *sequence)
+{
+    file_reopen(sequence);
+    step_write_and_read_back(sequence);
 }
 
 static void step_kill(struct sequence *sequence)
@@ -90,13 +115,21 @@ static void take_step(struct sequence *sequence)
         void (*take)(struct sequence *);
         unsigned weight, deferred_weight;
     } steps[] = {
-        {step_write_together, 10, 4}, {step_read, 5, 6},
-        {step_resize, 4, 4},          {step_flush, 1, 1},
-        {file_reopen, 2, 1},          {step_replace_handle, 1, 1},
-        {step_write_unevenly, 0, 4},  {step_write_in_turns, 0, 3},
-        {step_write_chunks, 0, 2},    {step_kill, 0, 1},
+        {step_write_together, 8, 4},
+        {step_read, 4, 5},
+        {step_write_and_read_back, 2, 1},
+        {crowd_step, 3, 3},
+        {step_resize, 4, 4},
+        {step_flush, 1, 1},
+        {file_reopen, 1, 1},
+        {step_reopen_and_rewrite, 2, 1},
+        {step_replace_handle, 1, 1},
+        {step_write_unevenly, 0, 4},
+        {step_write_in_turns, 0, 3},
+        {step_write_chunks, 0, 2},
+        {step_kill, 0, 1},
     };
-    enum { HEAVIEST = 10 };
+    enum { HEAVIEST = 8 };
 
     /* A serial stretch is short, because it tests nothing by itself. */
     if (sequence->serial && dice_one_in(&sequence->dice, 4)) {
@@ -114,29 +147,54 @@ static void take_step(struct sequence *sequence)
     }
 }
 
-void sequence_play(struct sequence *sequence)
+/* Half of the files have the chunk indices of 1.10, in any of the versions that this HDF5 knows. */
+static void draw_formats(struct sequence *sequence)
 {
-    static const H5F_libver_t formats[] = {H5F_LIBVER_EARLIEST, H5F_LIBVER_V18, H5F_LIBVER_V110,
-                                           H5F_LIBVER_LATEST};
+    struct dice *dice = &sequence->dice;
+    H5F_libver_t oldest = dice_one_in(dice, 2) ? dice_between(dice, H5F_LIBVER_EARLIEST, H5F_LIBVER_V18)
+                                               : dice_between(dice, H5F_LIBVER_V110, H5F_LIBVER_LATEST);
+    H5F_libver_t least_newest = H5F_LIBVER_V18;
+
+    for (unsigned i = 0; i < sequence->dataset_count; i++)
+        if (sequence->datasets[i].edges_unfiltered)
+            least_newest = H5F_LIBVER_V110;
+    sequence->oldest_format = oldest;
+    sequence->newest_format =
+        dice_between(dice, oldest > least_newest ? oldest : least_newest, H5F_LIBVER_LATEST);
+    story_tell("formats %d to %d", sequence->oldest_format, sequence->newest_format);
+}
+
+static void begin(struct sequence *sequence, unsigned file_index, unsigned file_count)
+{
+    enum { MOST_STEPS = 12 };
     struct dice *dice = &sequence->dice;
 
-    *dice = (struct dice){scramble(sequence->seed)};
-    sequence->rank = is_reference(sequence) ? 0 : rank_in(sequence->team);
-    snprintf(sequence->path, sizeof sequence->path, "%s/%" PRIu64 ".h5", sequence->folder, sequence->seed);
-    sequence->may_defer = dice_below(dice, 5) < 2 || sequence->real_kill;
+    snprintf(sequence->path, sizeof sequence->path, "%s/%" PRIu64 "%c.h5", sequence->folder, sequence->seed,
+             (char)('a' + file_index));
+    sequence->may_defer = (dice_below(dice, 3) == 0 || sequence->real_kill) && !sequence->alone;
     sequence->only_zlib = dice_one_in(dice, 2);
-    sequence->oldest_format = PICK(dice, formats);
     sequence->dataset_count = dice_one_in(dice, 3) ? dice_between(dice, 2, MAX_DATASETS) : 1;
-    story_tell("%d ranks, format %d, only zlib %d", sequence->ranks, sequence->oldest_format,
+    sequence->steps_left = dice_between(dice, 2, MOST_STEPS / file_count);
+    story_tell("%d ranks, may defer %d, only zlib %d", sequence->ranks, sequence->may_defer,
                sequence->only_zlib);
-    for (unsigned i = 0; i < sequence->dataset_count; i++)
+    for (unsigned i = 0; i < sequence->dataset_count; i++) {
         dataset_draw(&sequence->datasets[i], dice, i);
+
+        /* In a dataset of a serial stretch, each rank's independent write would allocate chunks of its own.
+         */
+        if (sequence->alone)
+            MUST(H5Pset_alloc_time(sequence->datasets[i].unfiltered_creation, H5D_ALLOC_TIME_EARLY));
+    }
+    draw_formats(sequence);
+    crowd_draw(&sequence->crowd, dice, sequence->ranks);
 
     file_create(sequence);
     step_write_together(sequence);
-    for (uint64_t left = dice_between(dice, 2, 12); !sequence->killed && (left > 0 || sequence->real_kill);
-         left -= left > 0)
-        take_step(sequence);
+    crowd_step(sequence);
+}
+
+static void end(struct sequence *sequence)
+{
     if (is_reference(sequence))
         compare_files(sequence);
     file_close(sequence);
@@ -145,4 +203,44 @@ void sequence_play(struct sequence *sequence)
         EXPECT(!sequence->reads[rank] || fclose(sequence->reads[rank]) == 0);
     for (unsigned i = 0; i < sequence->dataset_count; i++)
         dataset_release(&sequence->datasets[i]);
+}
+
+static bool is_over(const struct sequence *sequence)
+{
+    return sequence->real_kill ? sequence->killed : sequence->steps_left == 0;
+}
+
+unsigned sequence_play(const struct sequence *given)
+{
+    struct dice dice = {scramble(given->seed)};
+    unsigned count = dice_one_in(&dice, 8) && !given->real_kill ? dice_between(&dice, 2, MAX_FILES) : 1;
+    enum witness witness = witness_call(given, &dice);
+    struct sequence files[MAX_FILES];
+    unsigned writes = 0;
+
+    for (unsigned i = 0; i < count; i++) {
+        files[i] = *given;
+        files[i].dice = dice_fork(&dice);
+        files[i].rank = is_reference(given) ? 0 : rank_in(given->team);
+        begin(&files[i], i, count);
+    }
+    for (unsigned still_open = count; still_open > 0;) {
+        struct sequence *sequence = &files[dice_below(&dice, count)];
+
+        if (is_over(sequence))
+            continue;
+        if (count > 1)
+            story_tell("in %s", sequence->path);
+        story_go_on();
+        take_step(sequence);
+        metadata_note_cache(sequence);
+        sequence->steps_left -= sequence->steps_left > 0;
+        if (is_over(sequence)) {
+            end(sequence);
+            writes += sequence->writes;
+            still_open--;
+        }
+    }
+    witness_check(witness, &files[0], writes);
+    return writes;
 }

@@ -1,32 +1,38 @@
 /*
- * One seed's sequence of calls on one file. It is played twice. First a team of ranks plays it under
- * h5sluice, each rank its own part, and leaves the file and what each read returned. Then the reference, one
- * process without h5sluice, plays every part in rank order on unfiltered datasets, and compares.
+ * A seed's sequence of calls on one file; some seeds interleave several. It is played twice. First a team of
+ * ranks plays it under h5sluice, each rank its own part, and leaves the file and what each read returned.
+ * Then the reference, one process without h5sluice, plays every part in rank order on unfiltered datasets,
+ * and compares.
  */
 #ifndef DIFFERENTIAL_SEQUENCE_H
 #define DIFFERENTIAL_SEQUENCE_H
 
+#include "crowd.h"
 #include "dataset.h"
 
 #include <limits.h>
 
-enum { MAX_RANKS = 7, MAX_DATASETS = 3, HANDLES = 2 };
+enum { MAX_RANKS = 7, MAX_FILES = 3, MAX_DATASETS = 3, HANDLES = 2 };
 
 struct sequence {
     /* Given by the caller. */
     uint64_t seed;
     const char *folder;
+    MPI_Comm team; /* MPI_COMM_NULL in the reference */
     int ranks;
-    MPI_Comm team;  /* MPI_COMM_NULL in the reference */
     bool real_kill; /* the first kill ends the job, and the sequence with it */
+    bool several_hosts;
+    bool alone; /* the team has no h5sluice, defers nothing, and filters only the crowd */
 
     struct dice dice;
-    int rank;
     char path[PATH_MAX];
+    int rank;
     unsigned dataset_count;
     struct dataset datasets[MAX_DATASETS];
+    struct crowd crowd;
     bool may_defer, only_zlib;
-    H5F_libver_t oldest_format;
+    H5F_libver_t oldest_format, newest_format;
+    unsigned steps_left;
     FILE *reads[MAX_RANKS];
     unsigned writes; /* how many of this rank's calls h5sluice must have routed */
     bool killed;
@@ -34,15 +40,17 @@ struct sequence {
     /* These hold until the file is closed. */
     bool serial; /* rank 0 has the file to itself, without MPI-IO */
     bool deferred;
-    bool collective_metadata; /* HDF5 then needs all ranks in every H5Dread and H5Dopen */
+    bool collective_metadata;           /* HDF5 then needs all ranks in every H5Dread and H5Dopen */
+    bool may_evict, may_pass_threshold; /* the metadata cache may fill up, or reach its dirty threshold */
+    bool caches_differ;                 /* the program has had the ranks look up different metadata */
     hid_t file, handles[MAX_DATASETS][HANDLES];
 };
 
 /* How many ranks play this seed in a job of `job_ranks`. */
 int sequence_ranks(uint64_t seed, int job_ranks);
 
-/* Collective over the team. */
-void sequence_play(struct sequence *sequence);
+/* Collective over the team. Plays all the seed's files, and gives the number of this rank's routed writes. */
+unsigned sequence_play(const struct sequence *given);
 
 static inline bool is_reference(const struct sequence *sequence)
 {
@@ -66,10 +74,7 @@ static inline bool plays(const struct sequence *sequence, int rank)
     return sequence->rank == (is_parallel(sequence) ? rank : 0);
 }
 
-static inline void synchronise(const struct sequence *sequence)
-{
-    if (!is_reference(sequence))
-        MPI_Barrier(sequence->team);
-}
+/* Collective. A barrier, which also checks that the ranks have made the same collective calls up to it. */
+void synchronise(const struct sequence *sequence);
 
 #endif

@@ -1,6 +1,7 @@
 #include "steps.h"
 
 #include "compare.h"
+#include "metadata.h"
 #include "story.h"
 #include "transfer.h"
 #include "types.h"
@@ -17,7 +18,8 @@ static hid_t pick_handle(const struct sequence *sequence, struct dice *dice, uns
 
 static void set_mode(const struct sequence *sequence, hid_t list, bool collective)
 {
-    if (is_parallel(sequence) && collective)
+    /* HDF5's own collective I/O fails on many of these selections. */
+    if (is_parallel(sequence) && collective && !sequence->alone)
         MUST(H5Pset_dxpl_mpio(list, H5FD_MPIO_COLLECTIVE));
 }
 
@@ -128,23 +130,41 @@ static void order(const struct sequence *sequence)
         synchronise(sequence);
 }
 
+/*
+ * Between hosts, the order of deferred writes comes from clocks that are aligned only as well as a message is
+ * fast. A barrier may be faster, so a flush comes before any write that can overlap another rank's.
+ */
+static void order_across_hosts(const struct sequence *sequence)
+{
+    if (sequence->several_hosts && sequence->deferred && is_parallel(sequence))
+        MUST(H5Fflush(sequence->file, H5F_SCOPE_GLOBAL));
+}
+
+/* Gives whether the call was collective. */
+static bool write_together(struct sequence *sequence, unsigned index)
+{
+    struct call call = draw_call(sequence, index, !sequence->serial, !sequence->deferred);
+
+    order_across_hosts(sequence);
+    metadata_settle(sequence);
+    for (int rank = 0; rank < sequence->ranks; rank++)
+        write_part(sequence, &call, rank);
+    order(sequence);
+    metadata_note_cache(sequence);
+    return call.collective;
+}
+
 void step_write_together(struct sequence *sequence)
 {
     unsigned index = pick_dataset(sequence);
 
-    if (sequence->serial && !sequence->datasets[index].hdf5_may_rewrite)
-        return;
-    struct call call = draw_call(sequence, index, !sequence->serial, !sequence->deferred);
-    for (int rank = 0; rank < sequence->ranks; rank++)
-        write_part(sequence, &call, rank);
-    order(sequence);
+    if (!sequence->serial || sequence->datasets[index].hdf5_may_rewrite)
+        write_together(sequence, index);
 }
 
-static void read_part(struct sequence *sequence, unsigned index, const struct region *within, int rank,
-                      bool collective)
+static void read_part(struct sequence *sequence, struct dice dice, unsigned index,
+                      const struct region *within, int rank, bool collective)
 {
-    struct dice dice = dice_fork(&sequence->dice);
-
     if (!plays(sequence, rank))
         return;
     story_tell("    rank %d reads %s, collective %d", rank, sequence->datasets[index].name, collective);
@@ -156,19 +176,58 @@ static void read_part(struct sequence *sequence, unsigned index, const struct re
     transfer_release(&transfer);
 }
 
+/* Where the ranks may not differ, they all read the same elements. */
+static void read_together(struct sequence *sequence, unsigned index, bool collective)
+{
+    struct dice *dice = &sequence->dice, shared = dice_fork(dice);
+    struct region whole = region_whole(&sequence->datasets[index]);
+    bool alike = dice_one_in(dice, 6) || !metadata_let_ranks_differ(sequence);
+
+    story_tell("read: alike %d", alike);
+    for (int rank = 0; rank < sequence->ranks; rank++)
+        if (alike || collective || sequence->collective_metadata || dice_one_in(dice, 2))
+            read_part(sequence, alike ? shared : dice_fork(dice), index, &whole, rank, collective);
+    order(sequence);
+}
+
 void step_read(struct sequence *sequence)
 {
     unsigned index = pick_dataset(sequence);
+
+    if (!sequence->serial)
+        read_together(sequence, index, dice_one_in(&sequence->dice, 2));
+}
+
+/*
+ * Under collective metadata reads, HDF5 from 1.14 broadcasts the top of the chunk index in every read, even
+ * one rank's, unless it is dirty or marked as loaded by all. A collective write leaves it so, but a sync
+ * point clears the marks.
+ */
+static bool one_rank_may_read_back(struct sequence *sequence, bool written_collectively)
+{
+    if (sequence->collective_metadata && (!written_collectively || sequence->may_pass_threshold))
+        return false;
+    return metadata_let_ranks_differ(sequence);
+}
+
+void step_write_and_read_back(struct sequence *sequence)
+{
+    struct dice *dice = &sequence->dice;
+    unsigned index = pick_dataset(sequence);
     struct region whole = region_whole(&sequence->datasets[index]);
-    bool collective = dice_one_in(&sequence->dice, 2);
+    int reader = (int)dice_below(dice, sequence->ranks);
 
     if (sequence->serial)
         return;
-    story_tell("read");
-    for (int rank = 0; rank < sequence->ranks; rank++)
-        if (collective || sequence->collective_metadata || dice_one_in(&sequence->dice, 2))
-            read_part(sequence, index, &whole, rank, collective);
-    order(sequence);
+    bool written_collectively = write_together(sequence, index);
+    if (dice_one_in(dice, 3) || !one_rank_may_read_back(sequence, written_collectively)) {
+        read_together(sequence, index, true);
+        return;
+    }
+    story_tell("one rank reads back");
+    synchronise(sequence);
+    read_part(sequence, dice_fork(dice), index, &whole, reader, false);
+    synchronise(sequence);
 }
 
 static void write_unevenly(struct sequence *sequence, bool with_reads)
@@ -188,7 +247,7 @@ static void write_unevenly(struct sequence *sequence, bool with_reads)
             story_tell("   on %s", sequence->datasets[index].name);
             write_part(sequence, &calls[index], rank);
             if (with_reads && dice_one_in(dice, 3))
-                read_part(sequence, index, &part, rank, false);
+                read_part(sequence, dice_fork(dice), index, &part, rank, false);
         }
     }
     synchronise(sequence);
@@ -196,7 +255,8 @@ static void write_unevenly(struct sequence *sequence, bool with_reads)
 
 void step_write_unevenly(struct sequence *sequence)
 {
-    write_unevenly(sequence, !sequence->collective_metadata);
+    order_across_hosts(sequence);
+    write_unevenly(sequence, !sequence->collective_metadata && metadata_let_ranks_differ(sequence));
 }
 
 void step_write_in_turns(struct sequence *sequence)
@@ -204,6 +264,7 @@ void step_write_in_turns(struct sequence *sequence)
     struct call call = draw_call(sequence, pick_dataset(sequence), true, true);
 
     for (uint64_t left = dice_between(&sequence->dice, 2, 4); left > 0; left--) {
+        order_across_hosts(sequence);
         write_part(sequence, &call, (int)dice_below(&sequence->dice, sequence->ranks));
         synchronise(sequence);
     }
@@ -236,6 +297,7 @@ static void write_chunk(struct sequence *sequence, struct dice *dice, unsigned i
         MUST(H5Dflush(target));
         unsigned char *stored = dataset_read_chunk(target, region.start, &bytes, &mask);
         MUST(H5Dwrite_chunk(handle, H5P_DEFAULT, mask, region.start, bytes, stored));
+        sequence->writes++;
         free(stored);
         MUST(H5Dclose(target));
     }
@@ -255,6 +317,7 @@ void step_write_chunks(struct sequence *sequence)
         int rank = (int)dice_below(&sequence->dice, sequence->ranks);
         struct dice dice = dice_fork(&sequence->dice);
 
+        order_across_hosts(sequence);
         story_tell("rank %d writes a chunk of %s", rank, dataset->name);
         if (plays(sequence, rank))
             write_chunk(sequence, &dice, index);

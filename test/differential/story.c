@@ -1,15 +1,16 @@
 #include "story.h"
 
+#include <execinfo.h>
 #include <inttypes.h>
 #include <signal.h>
 #include <stdarg.h>
 #include <unistd.h>
 
-/* A sequence takes milliseconds; this allows for sanitizers on a crowded machine. */
-enum { HANG_SECONDS = 100 };
+/* A step takes milliseconds; this allows for sanitizers on a crowded machine. */
+enum { HANG_SECONDS = 20 };
 
 static char verdict[48];
-static bool telling, failed;
+static bool telling, tracing, failed;
 static unsigned failures;
 
 static void tell_seed(void)
@@ -20,12 +21,19 @@ static void tell_seed(void)
 
 static void on_fatal_signal(int number)
 {
+    void *frames[48];
+
     tell_seed();
+    if (tracing)
+        backtrace_symbols_fd(frames, backtrace(frames, COUNT_OF(frames)), STDERR_FILENO);
+    /* The launcher ends the other ranks once this one dies, and they may be about to tell where they hang. */
+    if (tracing && number == SIGALRM)
+        sleep(2);
     signal(number, SIG_DFL);
     raise(number);
 }
 
-void story_begin(uint64_t seed, bool aloud)
+void story_begin(uint64_t seed, bool replay, bool aloud)
 {
     static const int fatal_signals[] = {SIGABRT, SIGALRM, SIGBUS, SIGFPE, SIGSEGV};
     static bool prepared;
@@ -37,8 +45,14 @@ void story_begin(uint64_t seed, bool aloud)
         prepared = true;
     }
     snprintf(verdict, sizeof verdict, "FAILED seed=%" PRIu64 "\n", seed);
-    telling = aloud;
+    tracing = replay;
+    telling = replay && aloud;
     failed = false;
+    story_go_on();
+}
+
+void story_go_on(void)
+{
     alarm(HANG_SECONDS);
 }
 

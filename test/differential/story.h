@@ -4,9 +4,15 @@
 
 #include "common.h"
 
-/* From here to story_end(), an exit, a crash or a hang prints "FAILED seed=N". */
-void story_begin(uint64_t seed, bool aloud);
+/*
+ * From here to story_end(), an exit, a crash or a hang prints "FAILED seed=N". In a replay a crash or a hang
+ * also prints the stack, and the steps are told by the ranks that pass `aloud`.
+ */
+void story_begin(uint64_t seed, bool replay, bool aloud);
 void story_end(void);
+
+/* Tells that the sequence is not hanging. */
+void story_go_on(void);
 
 void story_tell(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void story_tell_sizes(const char *label, int count, const hsize_t *sizes);
