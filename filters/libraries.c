@@ -19,7 +19,8 @@ struct library {
     const char *soname;
     const struct entry_point *entry_points;
     size_t entry_point_count;
-    void (*adopt)(void); /* sets up a copy that is ours alone */
+    const void *functions;
+    void (*adopt)(const void *functions); /* sets up a copy that is ours alone */
     atomic_bool tried;
     bool loaded;
 };
@@ -51,7 +52,7 @@ static bool load_private_copy(const struct library *library)
         return false;
     dlinfo(handle, RTLD_DI_LMID, &private_namespace);
     if (library->adopt)
-        library->adopt();
+        library->adopt(library->functions);
     return true;
 }
 
@@ -81,51 +82,25 @@ static bool available(struct library *library)
 
 #define ENTRY_POINT(prefix, name) {#prefix #name, &functions.name},
 
-const struct zlib_library *libraries_zlib(void)
-{
-    static struct zlib_library functions;
-    static const struct entry_point entry_points[] = {ZLIB_FUNCTIONS(ENTRY_POINT)};
-    static struct library library = {
-        .soname = "libz.so.1", .entry_points = entry_points, .entry_point_count = COUNT_OF(entry_points)};
-    return available(&library) ? &functions : NULL;
-}
-
-static struct libdeflate_library libdeflate;
+#define LOADER(name, file, list, adopter)                                                        \
+    const struct name##_library *libraries_##name(void)                                          \
+    {                                                                                            \
+        static struct name##_library functions;                                                  \
+        static const struct entry_point entry_points[] = {list(ENTRY_POINT)};                    \
+        static struct library library = {file, entry_points, COUNT_OF(entry_points), &functions, \
+                                         .adopt = (adopter)};                                    \
+        return available(&library) ? &functions : NULL;                                          \
+    }
 
 /* libdeflate's allocator is global, so the program's copy must keep its own. */
-static void adopt_libdeflate(void)
+static void adopt_libdeflate(const void *functions)
 {
-    libdeflate.set_memory_allocator(malloc, free);
+    ((const struct libdeflate_library *)functions)->set_memory_allocator(malloc, free);
 }
 
-const struct libdeflate_library *libraries_libdeflate(void)
-{
-#define X(prefix, name) {#prefix #name, &libdeflate.name},
-    static const struct entry_point entry_points[] = {LIBDEFLATE_FUNCTIONS(X)};
-#undef X
-    static struct library library = {.soname = "libdeflate.so.0",
-                                     .entry_points = entry_points,
-                                     .entry_point_count = COUNT_OF(entry_points),
-                                     .adopt = adopt_libdeflate};
-    return available(&library) ? &libdeflate : NULL;
-}
-
-const struct lz4_library *libraries_lz4(void)
-{
-    static struct lz4_library functions;
-    static const struct entry_point entry_points[] = {LZ4_FUNCTIONS(ENTRY_POINT)};
-    static struct library library = {
-        .soname = "liblz4.so.1", .entry_points = entry_points, .entry_point_count = COUNT_OF(entry_points)};
-    return available(&library) ? &functions : NULL;
-}
-
+LOADER(zlib, "libz.so.1", ZLIB_FUNCTIONS, NULL)
+LOADER(libdeflate, "libdeflate.so.0", LIBDEFLATE_FUNCTIONS, adopt_libdeflate)
+LOADER(lz4, "liblz4.so.1", LZ4_FUNCTIONS, NULL)
 #ifdef HAVE_ZSTD
-const struct zstd_library *libraries_zstd(void)
-{
-    static struct zstd_library functions;
-    static const struct entry_point entry_points[] = {ZSTD_FUNCTIONS(ENTRY_POINT)};
-    static struct library library = {
-        .soname = "libzstd.so.1", .entry_points = entry_points, .entry_point_count = COUNT_OF(entry_points)};
-    return available(&library) ? &functions : NULL;
-}
+LOADER(zstd, "libzstd.so.1", ZSTD_FUNCTIONS, NULL)
 #endif

@@ -67,15 +67,3 @@ void claims_merge(struct claims *into, const struct claims *other)
         theirs -= order <= 0;
     }
 }
-
-size_t claims_find(const struct claims *claims, size_t from, uint64_t chunk)
-{
-    for (size_t high = claims->count - 1; from < high;) {
-        size_t middle = (from + high) / 2;
-        if (claims->items[middle].chunk < chunk)
-            from = middle + 1;
-        else
-            high = middle;
-    }
-    return from;
-}

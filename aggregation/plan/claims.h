@@ -41,7 +41,4 @@ void claims_append(struct claims *claims, uint64_t chunk, int rank, uint64_t byt
 /* No rank has a claim in both lists. */
 void claims_merge(struct claims *into, const struct claims *other);
 
-/* The index of a chunk that is in the list, at or after `from`. */
-size_t claims_find(const struct claims *claims, size_t from, uint64_t chunk);
-
 #endif

@@ -36,7 +36,6 @@ static const struct real_hdf5 *begin(struct library *library, struct hush *hush)
     return table;
 }
 
-/* With H5Z_FILTER_ALL, every one. */
 static void offer(struct library *library, int filter)
 {
     for (unsigned i = 0; i < COUNT_OF(classes); i++) {
@@ -63,7 +62,7 @@ void lent_filters_offer(struct library *library, int filter)
 {
     struct hush hush;
 
-    if ((filter == FILTER_LZ4 || filter == FILTER_ZSTD) && begin(library, &hush)) {
+    if (begin(library, &hush)) {
         offer(library, filter);
         error_stack_restore(&hush);
     }
@@ -91,15 +90,4 @@ void lent_filters_offer_for_object(struct library *library, hid_t id)
     offer_for_list(library, list);
     table->Pclose(list);
     error_stack_restore(&hush);
-}
-
-bool lent_filters_offer_all(struct library *library)
-{
-    struct hush hush;
-
-    if (!begin(library, &hush))
-        return false;
-    offer(library, H5Z_FILTER_ALL);
-    error_stack_restore(&hush);
-    return true;
 }

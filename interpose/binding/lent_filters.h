@@ -10,14 +10,12 @@
 
 /* Each does its work once for a filter, each time that the library starts, and leaves no trace in its errors.
  */
-void lent_filters_offer(struct library *library, int filter);
+void lent_filters_offer(struct library *library, int filter); /* H5Z_FILTER_ALL is every one */
 void lent_filters_offer_for_list(struct library *library, hid_t creation_list);
 
 /* Just after the object has been opened, and so reads no metadata that the opening has not. */
 void lent_filters_offer_for_object(struct library *library, hid_t id);
 
-/* True if there was any filter left to offer. */
-bool lent_filters_offer_all(struct library *library);
 bool lent_filters_is_complete(const struct library *library);
 
 #endif

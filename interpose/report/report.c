@@ -3,6 +3,7 @@
 #include "interpose/report/report_store.h"
 #include "interpose/report/report_summary.h"
 #include "support/log.h"
+#include "support/map.h"
 #include "support/numbers.h"
 #include "support/text.h"
 
@@ -12,8 +13,6 @@
 #include <string.h>
 
 enum {
-    /* Chains stay short up to tens of thousands of datasets, and the table never has to grow. */
-    BUCKETS = 1024,
     /* Messages live on the stack, so a rank without memory can still receive all that is sent to it. */
     BATCH_BYTES = 16384,
     /* A longer path is cut to fit a message. Its hash still tells it from others. */
@@ -28,16 +27,14 @@ struct record {
 };
 
 struct node {
-    struct node *next_in_bucket;
     struct node *next;
     struct record record;
     char path[];
 };
 
 struct report {
-    struct node *buckets[BUCKETS];
+    struct map nodes; /* by the hash of the path */
     struct node *first;
-    size_t node_count;
     bool incomplete;
 };
 
@@ -55,24 +52,20 @@ struct report *report_create(void)
 
 static struct record *find_or_add(struct report *report, uint64_t path_hash, const char *path)
 {
-    struct node **bucket = &report->buckets[path_hash % BUCKETS];
-    size_t path_bytes = strnlen(path, MAX_PATH_BYTES);
+    struct node *node = map_get(&report->nodes, path_hash);
+    if (node)
+        return &node->record;
 
-    for (struct node *node = *bucket; node; node = node->next_in_bucket)
-        if (node->record.path_hash == path_hash && strncmp(node->path, path, MAX_PATH_BYTES) == 0)
-            return &node->record;
-
-    struct node *node = calloc(1, sizeof *node + path_bytes + 1);
-    if (!node) {
+    const size_t path_bytes = strnlen(path, MAX_PATH_BYTES);
+    node = calloc(1, sizeof *node + path_bytes + 1);
+    if (!node || !map_add(&report->nodes, path_hash, node, &(struct failure){0})) {
+        free(node);
         report->incomplete = true;
         return NULL;
     }
+    *node = (struct node){.next = report->first, .record.path_hash = path_hash};
     memcpy(node->path, path, path_bytes);
-    node->record.path_hash = path_hash;
-    node->next_in_bucket = *bucket;
-    node->next = report->first;
-    *bucket = report->first = node;
-    report->node_count++;
+    report->first = node;
     return &node->record;
 }
 
@@ -149,10 +142,8 @@ static void add_figures(struct report_figures *figures, const struct report_figu
 static void apply_renames(struct report *report)
 {
     for (struct node *old = report->first; old; old = old->next) {
-        uint64_t hash = old->record.renamed_hash;
-        struct node *node = hash ? report->buckets[hash % BUCKETS] : NULL;
-        while (node && node->record.path_hash != hash)
-            node = node->next_in_bucket;
+        struct node *node =
+            old->record.renamed_hash ? map_get(&report->nodes, old->record.renamed_hash) : NULL;
         if (node) {
             add_figures(&node->record.figures, &old->record.figures);
             old->record.figures = (struct report_figures){0};
@@ -232,7 +223,7 @@ static void merge_at_rank_0(struct report *report, const struct team *team)
 
 static bool list_written(const struct report *report, struct report_summary *summary)
 {
-    summary->rows = calloc(report->node_count + 1, sizeof *summary->rows);
+    summary->rows = calloc(report->nodes.count + 1, sizeof *summary->rows);
     if (!summary->rows)
         return false;
     for (const struct node *node = report->first; node; node = node->next) {
@@ -290,7 +281,7 @@ static void summarise(const struct report *report, const struct team *team, cons
     struct report_summary summary = {
         .file_name = file_name, .settings = settings, .ranks = team->size, .incomplete = report->incomplete};
 
-    mpi.Comm_rank(mpi.comm_world, &summary.world_rank);
+    summary.world_rank = log_rank();
     if (!list_written(report, &summary) || (summary.row_count > 0 && !deliver(&summary)))
         log_warning("no report for %s: out of memory", text_word(file_name).text);
     free(summary.rows);
@@ -308,10 +299,7 @@ void report_finish(struct report *report, const struct team *team, const char *f
         if (team->rank == 0)
             summarise(merged, team, file_name, settings);
     }
-    for (struct node *node = merged->first, *next; node; node = next) {
-        next = node->next;
-        free(node);
-    }
+    map_free(&merged->nodes, free);
     free(report);
     errno = saved_errno;
 }

@@ -57,13 +57,13 @@ FILE_OPENERS(X)
 FILTER_USERS(X)
 #undef X
 
-static void commit_for_flush(struct call *call, hid_t id)
+static struct open_file *commit_file_of(struct call *call, hid_t id)
 {
-    call_begin(call, "H5Fflush");
     struct open_file *file = call_file(call, id);
+
     if (file)
         flush_points_commit(call, file, id);
-    call_end(call);
+    return file;
 }
 
 /* What could be committed is flushed even if the rest could not. */
@@ -74,20 +74,13 @@ static void commit_for_flush(struct call *call, hid_t id)
         struct call call;                                             \
         if (open_files_journalled == 0 || !call_concerns_us(library)) \
             return library->next.wrapped arguments;                   \
-        commit_for_flush(&call, id);                                  \
+        call_begin(&call, "H5Fflush");                                \
+        commit_file_of(&call, id);                                    \
+        call_end(&call);                                              \
         return call_result(&call, library->next.wrapped arguments);   \
     }
 FLUSHERS(X)
 #undef X
-
-static struct open_file *commit_for_mount(struct call *call, hid_t id)
-{
-    struct open_file *file = call_file(call, id);
-
-    if (file)
-        flush_points_commit(call, file, id);
-    return file;
-}
 
 static void stop_deferring(struct call *call, struct open_file *file, hid_t id)
 {
@@ -107,8 +100,8 @@ herr_t wrap_Fmount(hid_t id, const char *name, hid_t child, hid_t list)
     if (open_files_journalled == 0 || !call_concerns_us(library))
         return library->next.Fmount(id, name, child, list);
     call_begin(&call, "H5Fmount");
-    struct open_file *outer = commit_for_mount(&call, id);
-    struct open_file *inner = commit_for_mount(&call, child);
+    struct open_file *outer = commit_file_of(&call, id);
+    struct open_file *inner = commit_file_of(&call, child);
     if (call_finish(&call) < 0)
         return -1;
 

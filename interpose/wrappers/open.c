@@ -43,7 +43,7 @@ static void end_quiet_try(struct library *library, const struct hush *hush, hid_
 
     error_stack_restore(hush);
     if (lacks_filter)
-        lent_filters_offer_all(library);
+        lent_filters_offer(library, H5Z_FILTER_ALL);
 }
 
 #define OPENER(wrapped, parameters, arguments, by_name)                                         \
@@ -89,6 +89,11 @@ static hid_t create_with(const void *context, hid_t list)
                        asked->access_list);
 }
 
+static bool has_filters(hid_t list)
+{
+    return list != H5P_DEFAULT && h5.Pget_nfilters(list) > 0;
+}
+
 static void let_store_create(struct open_file *file, hid_t list, struct creation *asked)
 {
     asked->id = file->file.store->create(&file->file, list, create_with, asked);
@@ -127,7 +132,7 @@ static void create_amended(struct library *library, struct creation *asked)
     if (!call_concerns_us(library) || (open_files_journalled == 0 && asked->creation_list == H5P_DEFAULT))
         return;
     call_begin(&call, "H5Dcreate");
-    const bool filtered = asked->creation_list != H5P_DEFAULT && h5.Pget_nfilters(asked->creation_list) > 0;
+    const bool filtered = has_filters(asked->creation_list);
     struct open_file *file = open_files_journalled > 0 || filtered ? call_file(&call, asked->location) : NULL;
     if (file && file->file.settings.compress.codec != COMPRESS_NONE)
         create_compressed(file, asked);
@@ -156,8 +161,7 @@ static hid_t created(const struct library *library, const struct creation *asked
     if (asked->id < 0 || !call_concerns_us(library))
         return asked->id;
     call_begin(&call, "H5Dcreate");
-    if (asked->planned_in ||
-        (asked->creation_list != H5P_DEFAULT && h5.Pget_nfilters(asked->creation_list) > 0))
+    if (asked->planned_in || has_filters(asked->creation_list))
         note_filtered(&call, asked);
     else if (route_is_watched() || real_hdf5_may_be_chunked(&h5, asked->id))
         open_datasets_opened(&call, asked->id, asked->name);

@@ -19,20 +19,20 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
 /* clang-format off */
 /* In every version, and declared as in the headers of this build. */
 #define REAL_HDF5_FUNCTIONS(X) \
-    X(Dclose) X(Dcreate2) X(Dget_create_plist) X(Dget_space) X(Dget_type) X(Dopen2) X(Dread) X(Dwrite) \
+    X(Dcreate2) X(Dget_create_plist) X(Dget_space) X(Dget_type) X(Dopen2) X(Dread) X(Dwrite) \
     X(Dcreate_anon) X(Dget_offset) X(Eget_current_stack) X(Eset_current_stack) \
     X(Eauto_is_v2) X(Eclear2) X(Eget_auto2) X(Epush2) X(Eset_auto2) X(Ewalk2) \
-    X(Fclose) X(Fcreate) X(Fget_file_image) X(Fget_intent) X(Fget_name) X(Fget_obj_count) X(Fget_obj_ids) \
+    X(Fcreate) X(Fget_file_image) X(Fget_intent) X(Fget_obj_count) X(Fget_obj_ids) \
     X(Fget_vfd_handle) X(Fopen) X(Fflush) X(get_libversion) \
     X(Idec_ref) X(Iget_file_id) X(Iget_name) X(Iget_ref) X(Iget_type) X(Iis_valid) \
-    X(Ldelete) X(Oclose) X(Odecr_refcount) X(Oincr_refcount) \
+    X(Ldelete) X(Odecr_refcount) X(Oincr_refcount) \
     X(Pclose) X(Pcopy) X(Pcreate) X(Pexist) X(Pfill_value_defined) X(Pget) X(Pget_alloc_time) X(Pget_chunk_opts) \
     X(Pget_data_transform) X(Pget_driver) X(Pget_external_count) X(Pget_fclose_degree) X(Pget_fill_time) X(Pget_fill_value) \
     X(Pget_filter2) X(Pget_layout) X(Pget_libver_bounds) X(Pget_nfilters) X(Pisa_class) X(Pset) X(Pset_alloc_time) \
     X(Premove_filter) X(Pset_chunk_cache) X(Pset_fapl_core) X(Pset_file_image) X(Pset_filter) X(Pset_libver_bounds) \
-    X(Sclose) X(Sextent_copy) X(Sget_select_hyper_nblocks) X(Sget_select_npoints) X(Sget_select_type) \
+    X(Sextent_copy) X(Sget_select_hyper_nblocks) X(Sget_select_npoints) X(Sget_select_type) \
     X(Sis_regular_hyperslab) X(Sselect_none) \
-    X(Tclose) X(Tconvert) X(Tcopy) X(Tequal) X(Tget_class) X(Tget_member_index) X(Tget_member_name) \
+    X(Tconvert) X(Tcopy) X(Tequal) X(Tget_class) X(Tget_member_index) X(Tget_member_name) \
     X(Tget_member_offset) X(Tget_member_type) X(Tget_nmembers) X(Tget_size) X(Tget_super) X(Tis_variable_str) \
     X(Zfilter_avail) X(Zregister) X(free_memory)
 

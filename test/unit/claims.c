@@ -108,8 +108,6 @@ static void a_merge_keeps_the_lowest_chunks_whole(void **unused)
                 check_claim(&table, chunk, &claims->items[written - 1]);
         assert_int_equal(claims->count, smaller(written, table.capacity));
         assert_int_equal(claims->overflowed, written > table.capacity);
-        for (size_t i = 0; i < claims->count; i++)
-            assert_int_equal(claims_find(claims, draw(i + 1), claims->items[i].chunk), i);
         destroy(claims);
     }
 }

@@ -87,8 +87,12 @@ void *aligned_alloc(size_t alignment, size_t size)
     return strikes(FAULT_ALLOCATION, from_h5sluice(CALLER)) ? NULL : __libc_memalign(alignment, size);
 }
 
+/* The disk has no room to reserve ahead, so that each round has to ask for its own. */
 int fallocate(int fd, int mode, off_t offset, off_t len)
 {
+    errno = ENOSPC;
+    if (len > 100 << 10 && from_h5sluice(CALLER))
+        return -1;
     return strikes(FAULT_RESERVE, from_h5sluice(CALLER)) ? -1
                                                          : (int)syscall(SYS_fallocate, fd, mode, offset, len);
 }
