@@ -80,10 +80,10 @@ void lent_filters_offer_for_list(struct library *library, hid_t creation_list)
 
 void lent_filters_offer_for_object(struct library *library, hid_t id)
 {
-    const struct real_hdf5 *table = lent_filters_is_complete(library) ? NULL : library_table(library);
+    const struct real_hdf5 *table = library_table(library);
     struct hush hush;
 
-    if (!table || !real_hdf5_may_be_chunked(table, id))
+    if (!table || environment_is_disabled() || !real_hdf5_may_be_chunked(table, id))
         return;
     error_stack_hush(&hush, table);
     hid_t list = table->Dget_create_plist(id);

@@ -46,7 +46,7 @@ static bool needs_independent_reads(struct library *library, const struct real_h
     if (!served || h5.Pget_fapl_mpio(access, &comm, NULL) < 0)
         return false;
 
-    bool asked = own_request().codec != COMPRESS_NONE;
+    bool asked = own_request().codec != COMPRESS_NONE || environment_asks_to_defer();
     const bool shared = mpi.Bcast(&asked, sizeof asked, mpi.byte, 0, comm) == MPI_SUCCESS;
     mpi.Comm_free(&comm);
     return shared && asked;

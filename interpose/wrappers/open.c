@@ -5,6 +5,16 @@
 #include "interpose/policy/route.h"
 #include "support/log.h"
 
+/* Whether the header is read again must not hang on which filters this process has met before. */
+static void offer_filters(struct library *library, hid_t id, const struct dataset *dataset)
+{
+    if (!dataset || !dataset->grid.chunk_bytes || (dataset->refusal && dataset->filter_count > 0))
+        lent_filters_offer_for_object(library, id);
+    for (size_t i = 0; dataset && !dataset->refusal && i < dataset->filter_count; i++)
+        if (dataset->filters[i].id != H5Z_FILTER_ALL)
+            lent_filters_offer(library, (int)dataset->filters[i].id);
+}
+
 /* A contiguous dataset, the commonest, needs nothing that cannot be learnt later, except a name for the log.
  */
 static hid_t opened(struct library *library, hid_t id, bool by_name)
@@ -14,13 +24,13 @@ static hid_t opened(struct library *library, hid_t id, bool by_name)
     if (id < 0)
         return id;
     if (!call_concerns_us(library)) {
-        lent_filters_offer_for_object(library, id);
+        if (!lent_filters_is_complete(library))
+            lent_filters_offer_for_object(library, id);
     } else if (!by_name || route_is_watched() || real_hdf5_may_be_chunked(&h5, id)) {
         call_begin(&call, "H5Oopen");
         const struct open_dataset *handle = open_datasets_opened(&call, id, by_name);
         call_end(&call);
-        if (!handle || handle->dataset.filter_count > 0 || !handle->dataset.grid.chunk_bytes)
-            lent_filters_offer_for_object(library, id);
+        offer_filters(library, id, handle ? &handle->dataset : NULL);
     }
     return id;
 }

@@ -43,16 +43,6 @@ static void read_overlay(struct call *call, struct read *read, struct failure *f
         call_fail(call, dataset->file, dataset->label, failure);
 }
 
-/*
- * With collective metadata reads, HDF5's H5Dread broadcasts the chunk index when it first needs it, even in
- * a call by one rank. A collective write would have loaded it; a deferred one has not.
- */
-static bool hdf5_can_read(const struct open_dataset *handle)
-{
-    return store_of(&handle->dataset)->hdf5_can_read(&handle->dataset) &&
-           !(handle->file->collective_metadata_reads && open_datasets_defer(handle));
-}
-
 static void report_mode(const struct read *read)
 {
     transfer_list_report_read(read->arguments.transfer_list, read->handle->dataset.id,
@@ -69,7 +59,9 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
     read->by_hdf5 = true;
     if (!read->handle)
         return;
-    if (failure.failed || !hdf5_can_read(read->handle)) {
+    if (failure.failed || !store_of(&read->handle->dataset)->hdf5_can_read(&read->handle->dataset)) {
+        if (read->handle->file->collective_metadata_reads)
+            real_hdf5_load_index(id, &failure);
         read->by_hdf5 = false;
         read_overlay(call, read, &failure);
         report_mode(read);

@@ -130,6 +130,20 @@ hid_t real_hdf5_open_address(hid_t location, uint64_t address)
                              : h5.Oopen_by_addr(location, address);
 }
 
+void real_hdf5_load_index(hid_t dataset, struct failure *failure)
+{
+    if (h5.old_parallel_filters)
+        return;
+    hid_t type = h5.Dget_type(dataset);
+    hid_t nothing = h5.Dget_space(dataset);
+
+    h5.Sselect_none(nothing);
+    real_hdf5_check(h5.Dread(dataset, type, nothing, nothing, H5P_DEFAULT, NULL), "loading the chunk index",
+                    failure);
+    real_hdf5_release(nothing);
+    real_hdf5_release(type);
+}
+
 /* H5Dget_offset() is far quicker than H5Dget_create_plist(), which copies the list and reads the header. */
 bool real_hdf5_may_be_chunked(const struct real_hdf5 *library, hid_t id)
 {

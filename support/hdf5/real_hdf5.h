@@ -135,6 +135,13 @@ herr_t real_hdf5_read_chunk(hid_t dataset, const uint64_t *corner, uint32_t *mas
 bool real_hdf5_identify(hid_t object, uint64_t *address, unsigned *links, struct failure *failure);
 hid_t real_hdf5_open_address(hid_t location, uint64_t address);
 
+/*
+ * From 1.14, every H5Dread and H5Dwrite under collective metadata reads loads the top of the chunk index,
+ * with a broadcast unless all ranks have done so lately. Whatever stands in for one of those calls must do
+ * the same.
+ */
+void real_hdf5_load_index(hid_t dataset, struct failure *failure);
+
 /* False unless it is a dataset that is not known to be contiguous. Quick, and reads no metadata. */
 bool real_hdf5_may_be_chunked(const struct real_hdf5 *library, hid_t id);
 

@@ -87,12 +87,6 @@ int main(int argc, char **argv)
     own_filters_register();
     plugins_register();
 
-    /*
-     * Until it has been asked about both, h5sluice looks for these filters in the datasets that are opened. A
-     * seed must make the same calls in a replay as after other seeds.
-     */
-    EXPECT(H5Zfilter_avail(FILTER_LZ4) > 0 && H5Zfilter_avail(FILTER_ZSTD) > 0);
-
     enum { WRITES, CHUNKS, FAILURES, FIGURES };
     unsigned long figures[FIGURES] = {0};
     if (strcmp(argv[1], "team") == 0) {

@@ -42,23 +42,6 @@ static bool read_chunk(const struct dataset *dataset, uint64_t chunk, const stru
     return true;
 }
 
-/*
- * From 1.14, every H5Dread and H5Dwrite under collective metadata reads loads the top of the chunk index,
- * with a broadcast unless all ranks have done so lately. A read by one rank relies on the write before it for
- * that.
- */
-static void load_index(const struct dataset *dataset, struct failure *failure)
-{
-    hid_t type = h5.Dget_type(dataset->id);
-    hid_t nothing = h5.Dget_space(dataset->id);
-
-    h5.Sselect_none(nothing);
-    real_hdf5_check(h5.Dread(dataset->id, type, nothing, nothing, H5P_DEFAULT, NULL),
-                    "loading the chunk index", failure);
-    real_hdf5_release(nothing);
-    real_hdf5_release(type);
-}
-
 static void settle(const struct dataset *dataset, bool wrote, struct failure *failure)
 {
     const struct mpio_store *store = mpio_store_of(dataset->file);
@@ -71,8 +54,9 @@ static void settle(const struct dataset *dataset, bool wrote, struct failure *fa
      * next access starts it, and that must not be one that the program makes on one rank.
      */
     real_hdf5_identify(dataset->id, &(uint64_t){0}, NULL, failure);
-    if (store->collective_metadata_reads && !h5.old_parallel_filters)
-        load_index(dataset, failure);
+    if (store->collective_metadata_reads)
+        real_hdf5_load_index(dataset->id,
+                             failure); /* a read by one rank relies on the write before it for this */
 }
 
 bool mpio_store_reserve(const struct file *file, uint64_t bytes, uint64_t aligned_chunks,

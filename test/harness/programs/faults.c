@@ -91,7 +91,7 @@ void *aligned_alloc(size_t alignment, size_t size)
 int fallocate(int fd, int mode, off_t offset, off_t len)
 {
     errno = ENOSPC;
-    if (len > 100 << 10 && from_h5sluice(CALLER))
+    if (len > 80 << 10 && from_h5sluice(CALLER))
         return -1;
     return strikes(FAULT_RESERVE, from_h5sluice(CALLER)) ? -1
                                                          : (int)syscall(SYS_fallocate, fd, mode, offset, len);
