@@ -89,19 +89,24 @@ def test_tarball_holds_the_project(user, unpacked):
 
 
 def test_what_is_installed(prefix, unpacked):
-    pages = {f"share/doc/h5sluice/docs/{page.name}" for page in (SOURCE / "docs").iterdir()
-             if page.suffix != ".mk"}
+    pages = {f"share/doc/h5sluice/docs/{page}" for page in files_under(SOURCE / "docs") - {"local.mk"}}
     assert files_under(prefix) == pages | {
         "bin/h5sluice", "bin/h5sluice-bench", "lib64/libh5sluice.so",
-        "share/doc/h5sluice/LICENSE", "share/doc/h5sluice/README.md",
+        "share/doc/h5sluice/CONTRIBUTING.md", "share/doc/h5sluice/LICENSE", "share/doc/h5sluice/README.md",
         "share/man/man1/h5sluice.1", "share/man/man1/h5sluice-bench.1", "share/man/man7/h5sluice-settings.7",
         f"share/modulefiles/{unpacked.replace('-', '/', 1)}"}
 
 
+def anchors_of(page):
+    headings = re.findall(r"^#+ (.*)", page.read_text(), re.MULTILINE)
+    return {re.sub(r"[^\w -]", "", heading).replace(" ", "-").lower() for heading in headings}
+
+
 def test_links_between_installed_pages(prefix):
-    pages = list(prefix.glob("share/doc/**/*.md"))
-    links = [(page, link) for page in pages for link in re.findall(r"\]\(([\w./-]+)[#)]", page.read_text())]
-    assert links and [link for page, link in links if not (page.parent / link).exists()] == []
+    links = [(page.parent / (path or page.name), anchor) for page in prefix.glob("share/doc/**/*.md")
+             for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text())]
+    assert links and [(target, anchor) for target, anchor in links
+                      if not target.exists() or (anchor and anchor not in anchors_of(target))] == []
 
 
 def test_man_pages_have_no_warnings(prefix):
