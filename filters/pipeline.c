@@ -1,5 +1,6 @@
 #include "filters/pipeline.h"
 
+#include "filters/bytes.h"
 #include "filters/deflate/deflate.h"
 #include "filters/fletcher32.h"
 #include "filters/lz4/lz4.h"
@@ -183,6 +184,47 @@ bool pipeline_encode(const struct pipeline *pipeline, struct pipeline_state *sta
     if (job.in != stored)
         memcpy(stored, raw, raw_bytes);
     *stored_bytes = job.in_bytes;
+    return true;
+}
+
+/* Zstandard's decoders pass over a skippable frame: a magic number, a length, and that many bytes. */
+static bool append_skippable_frame(uint8_t *end, size_t bytes)
+{
+    enum { MAGIC = 0x184d2a50, HEADER_BYTES = 8 };
+
+    if (bytes < HEADER_BYTES || bytes > UINT32_MAX)
+        return false;
+    store_le32(end, MAGIC);
+    store_le32(end + 4, (uint32_t)(bytes - HEADER_BYTES));
+    memset(end + HEADER_BYTES, 0, bytes - HEADER_BYTES);
+    return true;
+}
+
+static bool pad_stage(enum filter_id id, uint8_t *stored, size_t bytes, size_t extra_bytes)
+{
+    if (id == FILTER_DEFLATE)
+        return deflate_pad(stored, bytes, extra_bytes);
+    if (id == FILTER_ZSTD)
+        return append_skippable_frame(stored + bytes, extra_bytes);
+
+    /* The LZ4 filter stops reading once it has the size that the header gives. */
+    if (id == FILTER_LZ4)
+        memset(stored + bytes, 0, extra_bytes);
+    return id == FILTER_LZ4;
+}
+
+bool pipeline_pad(const struct pipeline *pipeline, void *stored, size_t stored_bytes, size_t extra_bytes)
+{
+    const size_t count = pipeline->stage_count;
+
+    if (count < 2 || pipeline->stages[count - 1].id != FILTER_FLETCHER32)
+        return count > 0 && pad_stage(pipeline->stages[count - 1].id, stored, stored_bytes, extra_bytes);
+
+    /* A new checksum must not vouch for a chunk that came with a wrong one. */
+    if (!fletcher32_verify(stored, stored_bytes) ||
+        !pad_stage(pipeline->stages[count - 2].id, stored, stored_bytes - FLETCHER32_BYTES, extra_bytes))
+        return false;
+    fletcher32_append(stored, stored_bytes - FLETCHER32_BYTES + extra_bytes);
     return true;
 }
 

@@ -54,6 +54,16 @@ void pipeline_state_destroy(struct pipeline_state *state);
 bool pipeline_encode(const struct pipeline *pipeline, struct pipeline_state *state, const void *raw,
                      size_t raw_bytes, void *stored, size_t *stored_bytes, struct failure *failure);
 
+/* pipeline_pad() can add this many bytes or any more. Some smaller amounts fit no padding of a codec. */
+enum { PIPELINE_SURE_PADDING_BYTES = 10 };
+
+/*
+ * Lengthens a chunk that went through every filter by `extra_bytes`, for which it has room, such that it
+ * decodes as before. False, with nothing changed, unless the pipeline ends in a codec, or a codec and a
+ * checksum, and that codec has padding of this size.
+ */
+bool pipeline_pad(const struct pipeline *pipeline, void *stored, size_t stored_bytes, size_t extra_bytes);
+
 /*
  * Undoes the filters whose bit in `skip_mask` is clear. It fails unless exactly `raw_bytes` come out,
  * and whatever `stored` claims, allocates no more than a chunk of that size can need.

@@ -8,6 +8,42 @@
  */
 #define COMPACTED_CHUNK_BYTES (128 * KIB)
 
+/* A chunk that has to move gains this fraction of its size, so it moves at most 6 times as it doubles. */
+enum { HEADROOM_DIVISOR = 8 };
+
+/*
+ * HDF5 moves a chunk whose size changes, and forgets the space that this frees when the file closes. Without
+ * padding, a file that is overwritten at each opening would keep growing, as the unfiltered one does not.
+ */
+static bool may_be_padded(const struct dataset *dataset, const struct chunk_record *record)
+{
+    return dataset->has_compress_pipeline && !dataset->needs_hdf5_filters && record->complete &&
+           record->placement->old.bytes > 0 && !dataset_chunk_is_raw(dataset, record->placement->chunk);
+}
+
+static bool pad_to(const struct filter_step *step, struct placement *placement, size_t bytes)
+{
+    if (bytes < placement->fresh.bytes ||
+        bytes > smaller(chunk_filter_bound(&step->write->filter), INT32_MAX))
+        return false;
+    if (bytes > placement->fresh.bytes &&
+        !pipeline_pad(&step->write->dataset->pipeline, step->round->stored->bytes + placement->stored_offset,
+                      placement->fresh.bytes, bytes - placement->fresh.bytes))
+        return false;
+    placement->fresh.bytes = (uint32_t)bytes;
+    return true;
+}
+
+/* A chunk that more than doubles needs no headroom: most likely it held only the fill value. */
+static void keep_in_place(const struct filter_step *step, struct placement *placement)
+{
+    const size_t bytes = placement->fresh.bytes;
+    const size_t roomy_bytes = bytes + larger(bytes / HEADROOM_DIVISOR, PIPELINE_SURE_PADDING_BYTES);
+
+    if (!pad_to(step, placement, placement->old.bytes) && bytes / 2 <= placement->old.bytes)
+        pad_to(step, placement, smaller(roomy_bytes, chunk_filter_bound(&step->write->filter)));
+}
+
 static bool build_chunk(struct filter_step *step, const struct chunk_record *record, unsigned worker,
                         struct failure *failure)
 {
@@ -23,6 +59,8 @@ static bool build_chunk(struct filter_step *step, const struct chunk_record *rec
             return false;
     if (!builder_store(&builder, step->round->stored, placement->stored_offset, &placement->fresh, failure))
         return false;
+    if (may_be_padded(dataset, record) && placement->fresh.mask == 0)
+        keep_in_place(step, placement);
     if (!record->claim->prefiltered)
         builder_log(&builder, &placement->fresh, !record->complete && placement->old.bytes > 0);
     return true;
@@ -44,7 +82,10 @@ static size_t assign_slots(struct filter_step *step)
     for (size_t i = 0; i < step->round->count; i++) {
         struct chunk_record *record = &step->round->records[i];
         record->placement->stored_offset = bytes;
-        bytes += record->claim->prefiltered ? record->claim->bytes : bound;
+        if (!record->claim->prefiltered)
+            bytes += bound;
+        else
+            bytes += larger(record->claim->bytes, may_be_padded(step->write->dataset, record) ? bound : 0);
     }
     return bytes;
 }

@@ -7,6 +7,7 @@
 #include "support/numbers.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum { MAX_HASTY_ZLIB_LEVEL = 3, MAX_FAST_LEVEL = 6, MAX_LEVEL = 9, HEADER_BYTES = 2, TRAILER_BYTES = 4 };
 
@@ -135,6 +136,32 @@ static bool decode(void **state, struct codec_job *job)
     return libdeflate->zlib_decompress(own->decompressor, job->in, job->in_bytes, job->out, job->room_bytes,
                                        &job->out_bytes) == LIBDEFLATE_SUCCESS ||
            FAILURE(job->failure, "the deflate data is corrupt");
+}
+
+bool deflate_pad(uint8_t *stream, size_t bytes, size_t extra_bytes)
+{
+    enum { SHORTEST = 5, LONGEST = 7, METHOD_BITS = 0x0f, HAS_DICTIONARY = 0x20 };
+
+    /* An empty stored block, which ends on a byte, after none, one or two empty blocks of fixed codes. */
+    static const uint8_t fillers[][LONGEST] = {{0x00, 0x00, 0x00, 0xff, 0xff},
+                                               {0x02, 0x00, 0x00, 0x00, 0xff, 0xff},
+                                               {0x02, 0x08, 0x00, 0x00, 0x00, 0xff, 0xff}};
+    const size_t count = extra_bytes / SHORTEST;
+    size_t odd_bytes = extra_bytes % SHORTEST;
+
+    if (bytes < HEADER_BYTES + TRAILER_BYTES || (stream[0] & METHOD_BITS) != Z_DEFLATED ||
+        stream[1] & HAS_DICTIONARY || extra_bytes > count * LONGEST)
+        return false;
+
+    uint8_t *out = stream + HEADER_BYTES;
+    memmove(out + extra_bytes, out, bytes - HEADER_BYTES);
+    for (size_t i = 0; i < count; i++) {
+        const size_t kind = smaller(odd_bytes, LONGEST - SHORTEST);
+        memcpy(out, fillers[kind], SHORTEST + kind);
+        out += SHORTEST + kind;
+        odd_bytes -= kind;
+    }
+    return true;
 }
 
 static void release(void *state)

@@ -43,6 +43,37 @@ static void a_used_state_gives_the_same_bytes_as_a_new_one(void **unused)
     pipeline_state_destroy(used);
 }
 
+static void padding_is_exact_or_changes_nothing(void **unused)
+{
+    const char *const pipelines[] = {
+        "deflate:0",         "shuffle:4 deflate:4", "deflate:1 fletcher32", "lz4",
+#ifdef HAVE_ZSTD
+        "zstd:3 fletcher32",
+#endif
+        "lz4 fletcher32"};
+    struct pipeline_state *state = pipeline_state_create();
+
+    (void)unused;
+    for (size_t i = 0; i < COUNT_OF(pipelines); i++)
+        for (size_t extra_bytes = 1; extra_bytes < 40; extra_bytes++) {
+            struct pipeline pipeline = pipeline_of(DEFLATE_FAST, pipelines[i]);
+            struct buffer raw = buffer_of_sample(draw(1000), 5000), stored = encoded(&pipeline, state, raw);
+            struct buffer padded = buffer_create(stored.bytes + extra_bytes);
+
+            memcpy(padded.data, stored.data, stored.bytes);
+            if (pipeline_pad(&pipeline, padded.data, stored.bytes, extra_bytes)) {
+                assert_decodes_to(&pipeline, state, 0, padded, raw);
+            } else {
+                assert_true(extra_bytes < PIPELINE_SURE_PADDING_BYTES);
+                assert_memory_equal(padded.data, stored.data, stored.bytes);
+            }
+            buffer_destroy(raw);
+            buffer_destroy(stored);
+            buffer_destroy(padded);
+        }
+    pipeline_state_destroy(state);
+}
+
 static void masked_filters_are_skipped(void **unused)
 {
     struct pipeline_state *state = pipeline_state_create();
@@ -86,6 +117,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_pipeline_gives_back_its_input),
         cmocka_unit_test(a_used_state_gives_the_same_bytes_as_a_new_one),
+        cmocka_unit_test(padding_is_exact_or_changes_nothing),
         cmocka_unit_test(masked_filters_are_skipped),
         cmocka_unit_test(filters_that_hdf5_would_refuse_are_refused),
     };
