@@ -94,6 +94,15 @@ static void shapes(hid_t file)
     write_whole(
         create(file, "tall", H5T_NATIVE_INT, H5Screate_simple(2, (hsize_t[]){LARGE, 3}, NULL), H5P_DEFAULT));
 
+    write_whole(create(file, "thin", H5T_NATIVE_INT, H5Screate_simple(3, (hsize_t[]){500, 30, 40}, NULL),
+                       H5P_DEFAULT));
+    write_whole(
+        create(file, "rows", H5T_NATIVE_INT, H5Screate_simple(2, (hsize_t[]){100, 5000}, NULL), H5P_DEFAULT));
+    write_whole(create(file, "square", H5T_NATIVE_INT, H5Screate_simple(2, (hsize_t[]){1024, 1024}, NULL),
+                       H5P_DEFAULT));
+    write_whole(create(file, "tensors", H5T_NATIVE_INT, H5Screate_simple(3, (hsize_t[]){50000, 3, 3}, NULL),
+                       H5P_DEFAULT));
+
     hid_t anonymous = MUST(H5Dcreate_anon(file, H5T_NATIVE_INT, line_of(LARGE), H5P_DEFAULT, H5P_DEFAULT));
     MUST(H5Olink(anonymous, file, "anonymous", H5P_DEFAULT, H5P_DEFAULT));
     write_whole(anonymous);
@@ -109,6 +118,127 @@ static void direct(hid_t file)
     for (hsize_t first = (hsize_t)rank * COLUMNS; first < LARGE; first += (hsize_t)size * COLUMNS)
         MUST(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, &first, COLUMNS * sizeof *ramp, ramp + first));
     MUST(H5Dclose(dataset));
+}
+
+/* A model that flushes after each step. */
+static void steps(hid_t file)
+{
+    hsize_t extent[] = {40, 90, 180}, count[] = {1, 90 / size, 180};
+    hid_t space = MUST(H5Screate_simple(3, extent, NULL));
+    hid_t dataset = create(file, "steps", H5T_NATIVE_INT, H5Scopy(space), H5P_DEFAULT);
+
+    for (hsize_t step = 0; step < extent[0]; step++) {
+        MUST(H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){step, rank * count[1], 0}, NULL, count,
+                                 NULL));
+        MUST(H5Dwrite(dataset, H5T_NATIVE_INT, space, space, H5P_DEFAULT, ramp));
+        MUST(H5Fflush(file, H5F_SCOPE_GLOBAL));
+    }
+    MUST(H5Dclose(dataset));
+}
+
+/* Two chunks of 9.2 MiB, of which the second reaches past the extent. */
+enum { BIG_ROWS = 2400, BIG_EXTENT = 4000, BIG = BIG_ROWS * COLUMNS };
+
+static herr_t read_big_chunk(hid_t dataset, hsize_t row, int *out)
+{
+    uint32_t mask;
+#if H5_VERSION_GE(2, 0, 0)
+    return H5Dread_chunk2(dataset, H5P_DEFAULT, (hsize_t[]){row, 0}, &mask, out,
+                          &(size_t){BIG * sizeof *out});
+#else
+    return H5Dread_chunk(dataset, H5P_DEFAULT, (hsize_t[]){row, 0}, &mask, out);
+#endif
+}
+
+static void write_big_chunk(hid_t dataset, hsize_t row, int offset)
+{
+    static int chunk[BIG];
+
+    for (int i = 0; i < BIG; i++)
+        chunk[i] = (int)row * COLUMNS + i + offset;
+    MUST(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, (hsize_t[]){row, 0}, sizeof chunk, chunk));
+}
+
+static void check_big_chunks(hid_t dataset)
+{
+    static int chunk[BIG];
+    hid_t list = MUST(H5Dget_create_plist(dataset));
+    hsize_t shape[2], bytes;
+
+    EXPECT(H5Pget_chunk(list, 2, shape) == 2 && shape[0] == BIG_ROWS && H5Pget_nfilters(list) == 0);
+    for (int row = 0; row < BIG_EXTENT; row += BIG_ROWS) {
+        MUST(H5Dget_chunk_storage_size(dataset, (hsize_t[]){row, 0}, &bytes));
+        EXPECT(bytes == sizeof chunk);
+        MUST(read_big_chunk(dataset, row, chunk));
+        for (int i = 0; i < BIG && row * COLUMNS + i < BIG_EXTENT * COLUMNS; i++)
+            EXPECT(chunk[i] == row * COLUMNS + i + (row > 0));
+    }
+    MUST(H5Dclose(dataset));
+}
+
+/* Leaves the second chunk 1 too high, for big_chunks_again() to put right. */
+static void big_chunks(hid_t file)
+{
+    hid_t list = MUST(H5Pcreate(H5P_DATASET_CREATE));
+    MUST(H5Pset_chunk(list, 2, (hsize_t[]){BIG_ROWS, COLUMNS}));
+    hid_t dataset = create(file, "big", H5T_NATIVE_INT,
+                           H5Screate_simple(2, (hsize_t[]){BIG_EXTENT, COLUMNS}, NULL), list);
+
+    write_big_chunk(dataset, (hsize_t)rank * BIG_ROWS, rank);
+    MPI_Barrier(MPI_COMM_WORLD);
+    check_big_chunks(dataset);
+}
+
+static void big_chunks_read_only(const char *path)
+{
+    hid_t file = open_file(path, H5F_ACC_RDONLY, MPI_COMM_WORLD);
+    check_big_chunks(MUST(H5Dopen2(file, "big", H5P_DEFAULT)));
+    MUST(H5Fclose(file));
+}
+
+/* A later run can tell the program's chunk from the size of a write, but not for a read. */
+static void big_chunks_again(hid_t file)
+{
+    static int chunk[BIG];
+    hid_t dataset = MUST(H5Dopen2(file, "big", H5P_DEFAULT));
+
+    if (rank == 0)
+        write_big_chunk(dataset, BIG_ROWS, 0);
+    H5E_BEGIN_TRY
+    EXPECT(read_big_chunk(dataset, 0, chunk) < 0);
+    H5E_END_TRY
+    MUST(H5Dclose(dataset));
+}
+
+/*
+ * At each opening, a wandering share of the elements is noise; the last writes the ramp. A rank writes
+ * "whole" alone, so its chunks are filtered in the journal, and the ranks share each chunk of "shared".
+ */
+static void overwrite(const char *path)
+{
+    enum { OPENINGS = 40 };
+    static int values[LARGE];
+    hid_t part = line_of(LARGE);
+    hsize_t count = LARGE / size;
+
+    MUST(H5Sselect_hyperslab(part, H5S_SELECT_SET, (hsize_t[]){rank * count}, NULL, &count, NULL));
+    for (int opening = 0; opening < OPENINGS; opening++) {
+        int noisy = opening == OPENINGS - 1 ? 0 : LARGE / 2 + opening * 1000 + opening % 3 * 5000;
+        for (int i = 0; i < LARGE; i++)
+            values[i] = i < noisy ? (int)random() : i;
+
+        hid_t file = open_file(path, H5F_ACC_RDWR, MPI_COMM_WORLD);
+        for (int shared = 0; shared < 2; shared++) {
+            const char *name = shared ? "shared" : "whole";
+            hid_t dataset = opening ? MUST(H5Dopen2(file, name, H5P_DEFAULT))
+                                    : create(file, name, H5T_NATIVE_INT, line_of(LARGE), H5P_DEFAULT);
+            hid_t space = shared ? part : H5S_ALL;
+            if (shared || rank == 0)
+                MUST(H5Dwrite(dataset, H5T_NATIVE_INT, space, space, H5P_DEFAULT, values));
+            MUST(H5Dclose(dataset));
+        }
+        MUST(H5Fclose(file));
+    }
 }
 
 static void left_alone(hid_t file)
@@ -185,11 +315,17 @@ int main(int argc, char **argv)
     for (int i = 0; i < 4 * LARGE; i++)
         ramp[i] = i;
 
-    bool again = strcmp(argv[1], "restart") == 0;
+    bool again = strcmp(argv[1], "restart") == 0 || strcmp(argv[1], "big-again") == 0;
     hid_t file =
         again ? open_file(argv[2], H5F_ACC_RDWR, MPI_COMM_WORLD) : create_file(argv[2], MPI_COMM_WORLD);
-    if (again)
+    if (strcmp(argv[1], "restart") == 0)
         restart(file);
+    if (strcmp(argv[1], "steps") == 0)
+        steps(file);
+    if (strcmp(argv[1], "big") == 0)
+        big_chunks(file);
+    if (strcmp(argv[1], "big-again") == 0)
+        big_chunks_again(file);
     if (strcmp(argv[1], "start") == 0)
         start(file);
     if (strcmp(argv[1], "shapes") == 0)
@@ -203,6 +339,10 @@ int main(int argc, char **argv)
     MUST(H5Fclose(file));
     if (strcmp(argv[1], "alone") == 0)
         read_alone(argv[2]);
+    if (strcmp(argv[1], "big") == 0)
+        big_chunks_read_only(argv[2]);
+    if (strcmp(argv[1], "overwrite") == 0)
+        overwrite(argv[2]);
     MPI_Finalize();
     return 0;
 }

@@ -1,4 +1,5 @@
 """H5SLUICE_COMPRESS: programs that never asked for compression get it, and still work."""
+import ctypes
 from pathlib import Path
 
 import h5py
@@ -9,7 +10,6 @@ from harness import BUILD, DEBIAN, HDF5_1_14, LIBRARY, PYTHON, assert_file_route
 
 HERE = Path(__file__).parent
 DEFLATE, SHUFFLE, FLETCHER32, LZ4, ZSTD = 1, 2, 3, 32004, 32015
-MIB = 1 << 20
 
 
 def run_case(folder, case, stack=DEBIAN, ranks=2, report=True, **settings):
@@ -110,10 +110,48 @@ def test_chunk_shapes(tmp_path, stack):
         for name, dataset in file.items():
             assert_ramp(dataset)
             assert filters_of(dataset) == ([] if name == "below" else [SHUFFLE, DEFLATE]), name
-            if name != "below":
-                assert MIB / 2 <= numpy.prod(dataset.chunks) * dataset.dtype.itemsize <= 2 * MIB, name
-        assert file["below"].chunks is None
-        assert (file["cube"].chunks[1:], file["tall"].chunks[1], file["wide"].chunks[0]) == ((101, 103), 3, 1)
+        assert {name: dataset.chunks for name, dataset in file.items()} == {
+            "below": None, "at": (262144,), "anonymous": (262144,), "early": (131072,), "wide": (1, 262144),
+            "cube": (1, 101, 103), "rows": (1, 5000), "thin": (4, 30, 40),
+            "tall": (65536, 3), "square": (256, 1024), "tensors": (25000, 3, 3)}
+
+
+def test_a_flush_after_each_step_filters_each_byte_once(tmp_path):
+    [report] = run_case(tmp_path, "steps").report
+    [figures] = report["datasets"]
+    assert figures["chunks_stored"] * figures["chunk_bytes"] == figures["bytes_in"]
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert_ramp(file["steps"])
+
+
+def test_very_large_chunks_are_split_and_still_transferred_directly(tmp_path, stack):
+    run_case(tmp_path, "big", stack, report=False)
+    job = run_case(tmp_path, "big-again", stack, report=False)
+    assert "split this dataset's chunks" in job.stderr
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert (file["big"].chunks, filters_of(file["big"])) == ((240, 1000), [SHUFFLE, DEFLATE])
+        assert_ramp(file["big"])
+
+
+def read_as_zstandard_plugins_do(dataset):
+    _, stored = dataset.id.read_direct_chunk((0,))
+    raw = ctypes.create_string_buffer(int(dataset.nbytes))
+    zstd = ctypes.CDLL("libzstd.so.1")
+    decoded = zstd.ZSTD_decompress(raw, ctypes.c_size_t(len(raw)), stored, ctypes.c_size_t(len(stored)))
+    assert decoded == len(raw)
+    return numpy.frombuffer(raw, dataset.dtype)
+
+
+@pytest.mark.parametrize("pipeline", ["shuffle+gzip:4", "gzip:1+fletcher32", "shuffle+lz4", "zstd"])
+def test_overwriting_at_each_opening_does_not_grow_the_file_without_bound(tmp_path, pipeline):
+    if pipeline == "zstd" and "#define HAVE_ZSTD" not in (BUILD / "config.h").read_text():
+        pytest.skip("built without Zstandard")
+    run_case(tmp_path, "overwrite", report=False, COMPRESS=pipeline)
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert (tmp_path / "out.h5").stat().st_size < 2 * sum(dataset.nbytes for dataset in file.values())
+        for dataset in file["whole"], file["shared"]:
+            assert dataset.id.get_storage_size() > dataset.nbytes / 2, "the ramp should have been padded"
+            assert_ramp(read_as_zstandard_plugins_do(dataset) if pipeline == "zstd" else dataset)
 
 
 @pytest.mark.parametrize("pipeline, filters", [("gzip", [DEFLATE]), ("shuffle+lz4", [SHUFFLE, LZ4])])
