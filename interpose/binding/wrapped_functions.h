@@ -72,6 +72,13 @@
     CLOSER(X, Aclose) CLOSER(X, Dclose) CLOSER(X, Fclose) CLOSER(X, Gclose) CLOSER(X, Oclose) CLOSER(X, Tclose) \
     X(int, Idec_ref, (hid_t id), (id))
 
+/* These destroy references, each of which holds an identifier of its file. */
+#define RECLAIM hid_t type, hid_t space, hid_t list, void *buffer
+#define REFERENCE_DESTROYERS(X) \
+    X(herr_t, Dvlen_reclaim, (RECLAIM), (type, space, list, buffer)) \
+    X(herr_t, Rdestroy, (void *reference), (reference)) \
+    X(herr_t, Treclaim, (RECLAIM), (type, space, list, buffer))
+
 #define WRITERS(X) \
     X(herr_t, Dwrite, (TRANSFER, const void *buffer), (PASS_TRANSFER, buffer)) \
     X(herr_t, Dwrite_async, (ORIGIN, TRANSFER, const void *buffer, hid_t events), \
@@ -117,6 +124,11 @@
     X(herr_t, Ldelete_by_idx_async, (ORIGIN, NTH_LINK, hid_t events), (PASS_ORIGIN, PASS_NTH_LINK, events)) \
     X(herr_t, Odecr_refcount, (hid_t id), (id))
 
+/* These change how what has been written is stored or shared, and are collective. */
+#define CONVERTERS(X) \
+    X(herr_t, Dformat_convert, (hid_t id), (id)) \
+    X(herr_t, Fstart_swmr_write, (hid_t id), (id))
+
 #define COPY hid_t from, const char *name, hid_t to, const char *new_name, hid_t options, hid_t link
 #define COPIERS(X) \
     X(herr_t, Ocopy, (COPY), (from, name, to, new_name, options, link)) \
@@ -142,15 +154,16 @@
     X(herr_t, Dread_chunk2, (CHUNK_AT, size_t *capacity), ()) \
     X(herr_t, Dwrite_chunk, (hid_t id, hid_t list, uint32_t mask, const uint64_t *corner, size_t bytes, \
                              const void *stored), ()) \
+    X(ssize_t, Fget_file_image, (hid_t id, void *image, size_t capacity), ()) \
     X(herr_t, Fmount, (hid_t id, const char *name, hid_t child, hid_t list), ()) \
     X(hid_t, Gcreate_anon, (hid_t id, hid_t creation, hid_t access), ()) \
     X(herr_t, Olink, (hid_t id, hid_t group, const char *name, hid_t link, hid_t access), ()) \
-    X(herr_t, Rdestroy, (void *reference), ())
+    X(herr_t, Zunregister, (int filter), ())
 
 #define WRAPPERS(X) \
     FILE_CREATORS(X) FILE_OPENERS(X) FLUSHERS(X) OLD_CREATORS(X) CREATORS(X) OPENERS_BY_NAME(X) OPENERS_BY_ADDRESS(X) \
-    CLOSERS(X) WRITERS(X) MULTI_WRITERS(X) READERS(X) MULTI_READERS(X) RESIZERS(X) \
-    UNSIZED_CHUNK_READERS(X) INSPECTORS(X) DELETERS(X) COPIERS(X) FILTER_USERS(X) SINGLE_WRAPPERS(X)
+    CLOSERS(X) REFERENCE_DESTROYERS(X) WRITERS(X) MULTI_WRITERS(X) READERS(X) MULTI_READERS(X) RESIZERS(X) \
+    UNSIZED_CHUNK_READERS(X) INSPECTORS(X) DELETERS(X) CONVERTERS(X) COPIERS(X) FILTER_USERS(X) SINGLE_WRAPPERS(X)
 /* clang-format on */
 
 #define EXPORTED_AS(symbol) __asm__(symbol) __attribute__((visibility("default")))

@@ -8,8 +8,23 @@
 
 #include "interpose/registry/call.h"
 
-/* Keeps each open dataset and group that has no link. */
-void unlinked_objects_keep_all(struct call *call, struct open_file *file, hid_t location);
+/* The datasets and groups that any rank has open, by rising address, with an identifier of ours for each. */
+struct open_objects {
+    uint64_t *addresses;
+    hid_t *ids;
+    size_t count;
+};
+
+/*
+ * HDF5 frees an object with its last link on a rank that has closed it, and later on one that has not. So
+ * this opens on every rank what is open on any. If it succeeds, unlinked_objects_after_deletion() must
+ * follow.
+ */
+bool unlinked_objects_before_deletion(struct call *call, struct open_file *file, hid_t location,
+                                      struct open_objects *open);
+
+/* Keeps those of `open` that have no link now, and closes them all. */
+void unlinked_objects_after_deletion(struct call *call, struct open_file *file, struct open_objects *open);
 
 /* Keeps a dataset or group that was just created without a name. */
 void unlinked_objects_keep(struct call *call, struct open_file *file, hid_t object);

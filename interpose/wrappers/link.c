@@ -1,44 +1,52 @@
-/* The wrappers that delete, link and copy objects, which may have writes pending. */
+/* The wrappers that delete, link, convert and copy objects or whole files, which may have writes pending. */
 #include "interpose/flush/flush_points.h"
 #include "interpose/flush/unlinked_objects.h"
 #include "interpose/registry/open_datasets.h"
 
-/* Sets `file` if the deletion is in one that defers. */
-static herr_t before_deletion(const struct library *library, const char *function, hid_t id,
-                              struct open_file **file)
+struct deletion {
+    struct open_file *file; /* NULL unless the deletion is in a file that defers */
+    struct open_objects open;
+};
+
+static herr_t before_deletion(struct deletion *deletion, const struct library *library, const char *function,
+                              hid_t id)
 {
     struct call call;
 
-    *file = NULL;
+    deletion->file = NULL;
     if (open_files_journalled == 0 || !call_concerns_us(library))
         return 0;
     call_begin(&call, function);
-    struct open_file *found = call_file(&call, id);
-    if (found && open_files_can_defer(found) && flush_points_commit(&call, found, id))
-        *file = found;
+    struct open_file *file = call_file(&call, id);
+    if (file && open_files_can_defer(file) && flush_points_commit(&call, file, id) &&
+        unlinked_objects_before_deletion(&call, file, id, &deletion->open))
+        deletion->file = file;
     return call_finish(&call);
 }
 
-static herr_t after_deletion(struct open_file *file, const char *function, hid_t id, herr_t status)
+static herr_t after_deletion(struct deletion *deletion, const char *function, herr_t status)
 {
     struct call call;
 
-    if (status < 0 || !file)
+    if (!deletion->file)
         return status;
+    hid_t errors = error_stack_set_aside(status);
     call_begin(&call, function);
     call_lock(&call);
-    unlinked_objects_keep_all(&call, file, id);
-    return call_finish(&call);
+    unlinked_objects_after_deletion(&call, deletion->file, &deletion->open);
+    call_end(&call);
+    error_stack_put_back(errors);
+    return call_result(&call, status);
 }
 
-#define X(result, wrapped, parameters, arguments)                                        \
-    result wrap_##wrapped parameters                                                     \
-    {                                                                                    \
-        struct library *library = CALLERS_LIBRARY();                                     \
-        struct open_file *file;                                                          \
-        if (before_deletion(library, "H5" #wrapped, id, &file) < 0)                      \
-            return -1;                                                                   \
-        return after_deletion(file, "H5" #wrapped, id, library->next.wrapped arguments); \
+#define X(result, wrapped, parameters, arguments)                                         \
+    result wrap_##wrapped parameters                                                      \
+    {                                                                                     \
+        struct library *library = CALLERS_LIBRARY();                                      \
+        struct deletion deletion;                                                         \
+        if (before_deletion(&deletion, library, "H5" #wrapped, id) < 0)                   \
+            return -1;                                                                    \
+        return after_deletion(&deletion, "H5" #wrapped, library->next.wrapped arguments); \
     }
 DELETERS(X)
 #undef X
@@ -95,3 +103,46 @@ static herr_t before_copy(const struct library *library, hid_t from, hid_t to)
     }
 COPIERS(X)
 #undef X
+
+/* A conversion may filter and move the chunks at a dataset's edges. */
+static herr_t before_conversion(const struct library *library, const char *function, hid_t id)
+{
+    struct call call;
+
+    if (!call_concerns_us(library))
+        return 0;
+    call_begin(&call, function);
+    struct open_file *file = call_file(&call, id);
+    if (file && flush_points_commit(&call, file, id))
+        file->file.store->note(&file->file, 0, STORE_CHANGED);
+    return call_finish(&call);
+}
+
+#define X(result, wrapped, parameters, arguments)                                                        \
+    result wrap_##wrapped parameters                                                                     \
+    {                                                                                                    \
+        struct library *library = CALLERS_LIBRARY();                                                     \
+        return before_conversion(library, "H5" #wrapped, id) < 0 ? -1 : library->next.wrapped arguments; \
+    }
+CONVERTERS(X)
+#undef X
+
+/*
+ * One rank may take an image alone. HDF5 copies what is on disk, without a flush, so a commit that is made
+ * here needs one: the image would otherwise have the new chunks and the old index.
+ */
+ssize_t wrap_Fget_file_image(hid_t id, void *image, size_t capacity)
+{
+    struct library *library = CALLERS_LIBRARY();
+    struct call call;
+
+    if (open_files_journalled == 0 || !call_concerns_us(library))
+        return library->next.Fget_file_image(id, image, capacity);
+    call_begin(&call, "H5Fget_file_image");
+    call.reading = true;
+    struct open_file *file = call_file(&call, id);
+    if (file && open_files_can_defer(file) && flush_points_require(&call, file, id, 0, NULL) &&
+        file->file.team.size == 1)
+        real_hdf5_check(h5.Fflush(id, H5F_SCOPE_LOCAL), "flushing the file", &call.failure);
+    return call_finish(&call) < 0 ? -1 : library->next.Fget_file_image(id, image, capacity);
+}

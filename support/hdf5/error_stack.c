@@ -40,3 +40,14 @@ void error_stack_raise(const struct hush *hush, const char *function, hid_t mino
     if (hush->old_style_handler)
         hush->old_style_handler(hush->data);
 }
+
+hid_t error_stack_set_aside(int64_t status)
+{
+    return status < 0 ? h5.Eget_current_stack() : H5I_INVALID_HID;
+}
+
+void error_stack_put_back(hid_t errors)
+{
+    if (errors >= 0)
+        h5.Eset_current_stack(errors);
+}

@@ -24,4 +24,8 @@ void error_stack_restore(const struct hush *hush);
  * handler. */
 void error_stack_raise(const struct hush *hush, const char *function, hid_t minor, const char *message);
 
+/* If `status` is a failure, takes its errors off the stack, where any further call would clear them. */
+hid_t error_stack_set_aside(int64_t status);
+void error_stack_put_back(hid_t errors);
+
 #endif

@@ -130,6 +130,17 @@ hid_t real_hdf5_open_address(hid_t location, uint64_t address)
                              : h5.Oopen_by_addr(location, address);
 }
 
+/* H5Oget_info() loads the header whatever it is asked for. An old-style reference is just the address. */
+bool real_hdf5_address_of(hid_t object, uint64_t *address, struct failure *failure)
+{
+    enum { OLD_OBJECT_REFERENCE = 0 };
+
+    *address = 0;
+    return real_hdf5_check(
+        h5.Rcreate(address, object, ".", (H5R_type_t)OLD_OBJECT_REFERENCE, H5I_INVALID_HID),
+        "finding an object's address", failure);
+}
+
 void real_hdf5_load_index(hid_t dataset, struct failure *failure)
 {
     if (h5.old_parallel_filters)

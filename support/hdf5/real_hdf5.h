@@ -24,13 +24,13 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(Eauto_is_v2) X(Eclear2) X(Eget_auto2) X(Epush2) X(Eset_auto2) X(Ewalk2) \
     X(Fcreate) X(Fget_file_image) X(Fget_intent) X(Fget_obj_count) X(Fget_obj_ids) \
     X(Fget_vfd_handle) X(Fopen) X(Fflush) X(get_libversion) \
-    X(Idec_ref) X(Iget_file_id) X(Iget_name) X(Iget_ref) X(Iget_type) X(Iis_valid) \
+    X(Idec_ref) X(Iget_file_id) X(Iget_name) X(Iget_ref) X(Iget_type) X(Iinc_ref) X(Iis_valid) \
     X(Ldelete) X(Odecr_refcount) X(Oincr_refcount) \
     X(Pclose) X(Pcopy) X(Pcreate) X(Pexist) X(Pfill_value_defined) X(Pget) X(Pget_alloc_time) X(Pget_chunk_opts) \
     X(Pget_data_transform) X(Pget_driver) X(Pget_external_count) X(Pget_fclose_degree) X(Pget_fill_time) X(Pget_fill_value) \
     X(Pget_filter2) X(Pget_layout) X(Pget_libver_bounds) X(Pget_nfilters) X(Pisa_class) X(Pset) X(Pset_alloc_time) \
     X(Premove_filter) X(Pset_chunk_cache) X(Pset_fapl_core) X(Pset_file_image) X(Pset_filter) X(Pset_libver_bounds) \
-    X(Sextent_copy) X(Sget_select_hyper_nblocks) X(Sget_select_npoints) X(Sget_select_type) \
+    X(Rcreate) X(Sextent_copy) X(Sget_select_hyper_nblocks) X(Sget_select_npoints) X(Sget_select_type) \
     X(Sis_regular_hyperslab) X(Sselect_none) \
     X(Tconvert) X(Tcopy) X(Tequal) X(Tget_class) X(Tget_member_index) X(Tget_member_name) \
     X(Tget_member_offset) X(Tget_member_type) X(Tget_nmembers) X(Tget_size) X(Tget_super) X(Tis_variable_str) \
@@ -134,6 +134,9 @@ herr_t real_hdf5_read_chunk(hid_t dataset, const uint64_t *corner, uint32_t *mas
 /* An object's address, which identifies it in its file, and its number of links. Reads metadata. */
 bool real_hdf5_identify(hid_t object, uint64_t *address, unsigned *links, struct failure *failure);
 hid_t real_hdf5_open_address(hid_t location, uint64_t address);
+
+/* The address alone. It reads no metadata, so one rank may ask without the others. */
+bool real_hdf5_address_of(hid_t object, uint64_t *address, struct failure *failure);
 
 /*
  * From 1.14, every H5Dread and H5Dwrite under collective metadata reads loads the top of the chunk index,

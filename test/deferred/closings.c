@@ -156,6 +156,70 @@ static void weak_datatype_last(const char *name)
     close_last(&grid, type, H5Tclose);
 }
 
+#if H5_VERSION_GE(1, 12, 0)
+/* Closes the file as far as the program can tell: the reference keeps it open. */
+static H5R_ref_t leave_to_reference(struct grid *grid)
+{
+    H5R_ref_t reference;
+
+    MUST(H5Rcreate_object(grid->file, grid->name, H5P_DEFAULT, &reference));
+    grid_close_file(grid);
+    return reference;
+}
+
+static void reference_destroyed(const char *name)
+{
+    struct grid grid = begin(name);
+    H5R_ref_t reference = leave_to_reference(&grid);
+
+    MUST(H5Rdestroy(&reference));
+    expect_committed(&grid);
+}
+
+static void references_to_two_files_reclaimed(const char *name)
+{
+    struct grid first = begin(name), second = begin("reclaimed_with_another");
+    H5R_ref_t references[] = {leave_to_reference(&second), leave_to_reference(&first)};
+    hid_t space = MUST(H5Screate_simple(1, &(hsize_t){COUNT_OF(references)}, NULL));
+
+    MUST(H5Treclaim(H5T_STD_REF, space, H5P_DEFAULT, references));
+    H5Sclose(space);
+    expect_committed(&first);
+    expect_committed(&second);
+}
+
+static void sequence_of_references_reclaimed(const char *name)
+{
+    struct grid grid = begin(name);
+    hid_t type = MUST(H5Tvlen_create(H5T_STD_REF)), scalar = MUST(H5Screate(H5S_SCALAR));
+    H5R_ref_t *reference = allocate(sizeof *reference);
+
+    *reference = leave_to_reference(&grid);
+    MUST(H5Dvlen_reclaim(type, scalar, H5P_DEFAULT, &(hvl_t){1, reference}));
+    H5Sclose(scalar);
+    H5Tclose(type);
+    expect_committed(&grid);
+}
+
+/* Neither is the close, and the failure keeps HDF5's own account of it. */
+static void after_lone_and_failed_reclaims(const char *name)
+{
+    struct grid grid = begin(name);
+    hid_t scalar = MUST(H5Screate(H5S_SCALAR));
+    H5R_ref_t reference;
+
+    if (grid.rank == grid.ranks - 1) {
+        MUST(H5Rcreate_object(grid.file, name, H5P_DEFAULT, &reference));
+        MUST(H5Treclaim(H5T_STD_REF, scalar, H5P_DEFAULT, &reference));
+        QUIETLY(EXPECT(grid_try(&grid, H5Treclaim(H5T_STD_REF, scalar, H5P_DEFAULT, NULL)) < 0))
+        EXPECT(grid.errors[0] && H5Iget_ref(grid.file) == 1);
+    }
+    H5Sclose(scalar);
+    grid_close_file(&grid);
+    expect_committed(&grid);
+}
+#endif
+
 #if H5_VERSION_GE(1, 14, 0)
 static void asynchronously(const char *name)
 {
@@ -199,6 +263,12 @@ int main(int argc, char **argv)
         SCENARIO(weak_object_last),
         SCENARIO(weak_attribute_last),
         SCENARIO(weak_datatype_last),
+#if H5_VERSION_GE(1, 12, 0)
+        SCENARIO(reference_destroyed),
+        SCENARIO(references_to_two_files_reclaimed),
+        SCENARIO(sequence_of_references_reclaimed),
+        SCENARIO(after_lone_and_failed_reclaims),
+#endif
 #if H5_VERSION_GE(1, 14, 0)
         SCENARIO(asynchronously),
 #endif
