@@ -27,6 +27,7 @@ include interpose/report/local.mk
 include interpose/local.mk
 include tools/launcher/local.mk
 include tools/bench/local.mk
+include tools/recover/local.mk
 include examples/local.mk
 include docs/local.mk
 include test/local.mk
@@ -36,14 +37,16 @@ include test/unit/settings/local.mk
 include test/unit/local.mk
 
 # Not through libtool, which fails on a prefix with a space and adds a .la file that nothing could use.
-install-exec-local: interpose/libh5sluice.la tools/h5sluice tools/bench/h5sluice-bench
+commands = tools/h5sluice tools/bench/h5sluice-bench tools/recover/h5sluice-recover
+install-exec-local: interpose/libh5sluice.la $(commands)
 	$(MKDIR_P) "$(DESTDIR)$(libdir)" "$(DESTDIR)$(bindir)"
 	$(INSTALL_PROGRAM) interpose/.libs/libh5sluice.so "$(DESTDIR)$(libdir)"
-	$(INSTALL_PROGRAM) tools/h5sluice tools/bench/h5sluice-bench "$(DESTDIR)$(bindir)"
+	$(INSTALL_PROGRAM) $(commands) "$(DESTDIR)$(bindir)"
 
 install-data-local: install-modulefile install-pages
 uninstall-local: uninstall-modulefile uninstall-pages
-	rm -f "$(DESTDIR)$(libdir)/libh5sluice.so" "$(DESTDIR)$(bindir)/h5sluice" "$(DESTDIR)$(bindir)/h5sluice-bench"
+	rm -f "$(DESTDIR)$(libdir)/libh5sluice.so"
+	for command in $(commands); do rm -f "$(DESTDIR)$(bindir)/$${command##*/}"; done
 
 # Folders that bear our name go too, unless something else is in them.
 uninstall-hook:

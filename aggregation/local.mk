@@ -4,17 +4,28 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/deferred/deferred.c aggregation/deferred/deferred.h \
     aggregation/deferred/deferred_commit.c \
     aggregation/deferred/deferred_write.c \
+    aggregation/deferred/inheritance.c aggregation/deferred/inheritance.h \
+    aggregation/deferred/joint_transfer.c aggregation/deferred/joint_transfer.h \
+    aggregation/deferred/ordering.c aggregation/deferred/ordering.h \
+    aggregation/deferred/transaction.c aggregation/deferred/transaction.h \
     aggregation/deferred/journal/journal.c aggregation/deferred/journal/journal.h \
+    aggregation/deferred/journal/journal_append.c aggregation/deferred/journal/journal_append.h \
+    aggregation/deferred/journal/journal_files.c aggregation/deferred/journal/journal_files.h \
     aggregation/deferred/journal/journal_folder.c aggregation/deferred/journal/journal_folder.h \
     aggregation/deferred/journal/journal_record.c aggregation/deferred/journal/journal_record.h \
+    aggregation/deferred/journal/journal_release.c aggregation/deferred/journal/journal_release.h \
     aggregation/deferred/journal/journal_replay.c aggregation/deferred/journal/journal_replay.h \
     aggregation/deferred/journal/journal_scan.c aggregation/deferred/journal/journal_scan.h \
+    aggregation/deferred/journal/journal_source.c aggregation/deferred/journal/journal_source.h \
+    aggregation/deferred/journal/journal_state.c aggregation/deferred/journal/journal_state.h \
     aggregation/deferred/journal/journal_window.c aggregation/deferred/journal/journal_window.h \
+    aggregation/deferred/journal/undo_log.c aggregation/deferred/journal/undo_log.h \
     aggregation/engine/compress_pipeline.c aggregation/engine/compress_pipeline.h \
     aggregation/engine/dataset.c aggregation/engine/dataset.h \
     aggregation/engine/engine.c aggregation/engine/engine.h \
     aggregation/engine/file.c aggregation/engine/file.h \
     aggregation/engine/memory_file.c aggregation/engine/memory_file.h \
+    aggregation/exchange/doubt.c aggregation/exchange/doubt.h \
     aggregation/exchange/exchange.c aggregation/exchange/exchange.h \
     aggregation/exchange/receiver.c aggregation/exchange/receiver.h \
     aggregation/exchange/round.h \

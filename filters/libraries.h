@@ -20,10 +20,10 @@
 /* clang-format off */
 #define ZLIB_FUNCTIONS(X) \
     X(, compressBound) X(, deflateInit_) X(, deflateReset) X(, deflate) X(, deflateEnd) \
-    X(, inflateInit_) X(, inflateReset) X(, inflate) X(, inflateEnd) X(, adler32_z)
+    X(, inflateInit_) X(, inflateReset) X(, inflate) X(, inflateEnd) X(, adler32_z) X(, crc32_z)
 #define LIBDEFLATE_FUNCTIONS(X) \
     X(libdeflate_, alloc_decompressor) X(libdeflate_, zlib_decompress) X(libdeflate_, free_decompressor) \
-    X(libdeflate_, adler32) X(libdeflate_, set_memory_allocator)
+    X(libdeflate_, adler32) X(libdeflate_, crc32) X(libdeflate_, set_memory_allocator)
 #define LZ4_FUNCTIONS(X) \
     X(LZ4_, sizeofState) X(LZ4_, compress_fast_extState) X(LZ4_, decompress_safe)
 #define ZSTD_FUNCTIONS(X) \

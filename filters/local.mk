@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += filters/libfilters.la
 filters_libfilters_la_SOURCES = \
     filters/bytes.h \
     filters/codec.h \
+    filters/crc32.h \
     filters/fletcher32.c filters/fletcher32.h \
     filters/libraries.c filters/libraries.h \
     filters/pipeline.c filters/pipeline.h \

@@ -5,11 +5,15 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/binding/library.c interpose/binding/library.h \
     interpose/binding/wrapped_functions.h \
     interpose/flush/flush_points.c interpose/flush/flush_points.h \
+    interpose/flush/recovery.c interpose/flush/recovery.h \
     interpose/flush/shutdown.c interpose/flush/shutdown.h \
     interpose/flush/unlinked_objects.c interpose/flush/unlinked_objects.h \
+    interpose/policy/access_list.c interpose/policy/access_list.h \
     interpose/policy/compress.c interpose/policy/compress.h \
+    interpose/policy/independent_list.h \
     interpose/policy/route.c interpose/policy/route.h \
     interpose/policy/same_call_check.c interpose/policy/same_call_check.h \
+    interpose/policy/same_name_check.c interpose/policy/same_name_check.h \
     interpose/registry/call.c interpose/registry/call.h \
     interpose/registry/open_datasets.c interpose/registry/open_datasets.h \
     interpose/registry/open_files.c interpose/registry/open_files.h \

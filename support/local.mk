@@ -14,7 +14,9 @@ support_libsupport_la_SOURCES = \
     support/hdf5/error_stack.c support/hdf5/error_stack.h \
     support/hdf5/real_hdf5.c support/hdf5/real_hdf5.h \
     support/mpi/cores.c support/mpi/cores.h \
+    support/mpi/meeting.c support/mpi/meeting.h \
     support/mpi/real_mpi.c support/mpi/real_mpi.h \
+    support/mpi/shared_clock.c support/mpi/shared_clock.h \
     support/mpi/team.c support/mpi/team.h \
     support/settings/settings.c support/settings/settings.h \
     support/settings/values.c support/settings/values.h

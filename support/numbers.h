@@ -52,4 +52,12 @@ static inline uint64_t hash_mix(uint64_t hash, uint64_t value)
     return x ^ x >> 31;
 }
 
+static inline uint64_t hash_text(const char *text)
+{
+    uint64_t hash = 0;
+    for (; *text; text++)
+        hash = hash_mix(hash, (unsigned char)*text);
+    return hash;
+}
+
 #endif

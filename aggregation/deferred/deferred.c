@@ -1,91 +1,111 @@
 /* The life of a file's journals. Writing is in deferred_write.c, and committing in deferred_commit.c. */
 #include "aggregation/deferred/deferred.h"
 
+#include "aggregation/deferred/journal/journal_files.h"
 #include "aggregation/deferred/journal/journal_scan.h"
+#include "aggregation/deferred/journal/journal_state.h"
+#include "aggregation/deferred/ordering.h"
+#include "aggregation/deferred/transaction.h"
+#include "aggregation/store/store.h"
 #include "support/log.h"
 #include "support/text.h"
 
 #include <stdlib.h>
-#include <unistd.h>
 
-static void leave_folder(struct journal *journal)
+/* Collective. NFS cannot remove a file that is open. */
+static void leave_folder(struct file *file)
 {
-    if (journal->folder >= 0 && journal->team->rank == 0)
-        journal_folder_remove(&journal->place, journal->folder);
-    else if (journal->folder >= 0)
-        close(journal->folder);
-    journal->folder = -1;
+    struct journal *journal = file->journal;
+
+    journal_files_close(journal);
+    team_wait(&file->team, &(struct failure){0});
+    if (journal->uncached)
+        journal_state_unlock(journal);
+    if (*journal->folder.path && file->team.rank == 0)
+        journal_folder_remove(&journal->folder);
+    *journal->folder.path = '\0';
 }
 
 /* Collective. Every rank gets the folder, or else the reason why there is none. */
-static void find_folder(struct journal *journal, const char *file_name)
+static void find_folder(struct file *file)
 {
-    const struct team *team = journal->team;
+    struct journal *journal = file->journal;
+    const struct team *team = &file->team;
     struct failure *failure = &journal->homeless;
-    const bool one_node = journal->node.size == team->size;
+    const bool one_node = !journal->clock->several_nodes;
 
-    if (team->rank == 0)
-        journal->folder = journal_folder_make(file_name, one_node, &journal->place, failure);
-    uint64_t uncached = journal->folder >= 0 && !one_node && journal_folder_is_on_nfs(journal->folder);
-    if (!team_agree_on_max(team, &uncached, 1, failure))
-        return;
+    if (team->rank == 0 && journal_folder_make(file->name, one_node, &journal->folder, failure) &&
+        journal_state_create(journal, failure))
+        transaction_store_state(file, &journal->state, failure);
+    uint64_t uncached = *journal->folder.path && !one_node && journal_folder_is_on_nfs(&journal->folder);
+    journal_files_close(journal);
 
-    if (team_broadcast(team, 0, &journal->place, sizeof journal->place, failure) && team->rank != 0)
-        journal->folder = journal_folder_open(&journal->place, failure);
+    if (team_agree_on_max(team, &uncached, 1, failure) &&
+        team_broadcast(team, 0, &journal->folder, sizeof journal->folder, failure) && team->rank != 0)
+        journal_folder_check(&journal->folder, failure);
 
     /* NFS caches a folder's listing, so a file that came later might stay unseen. */
     journal->uncached = uncached;
-    if (uncached && journal->folder >= 0)
-        journal_create_files(journal, failure);
+    if (uncached && !failure->failed && journal_files_own(journal, JOURNAL_DATA, failure) >= 0)
+        journal_files_own(journal, JOURNAL_INDEX, failure);
     if (!team_agree(team, failure))
-        leave_folder(journal);
+        leave_folder(file);
 }
 
-bool deferred_start(struct file *file, bool wanted, struct failure *failure)
+bool deferred_start(struct file *file, struct journal *inherited, struct failure *failure)
 {
-    const struct team *team = &file->team;
+    struct journal *journal = inherited ? inherited : failure_calloc(failure, 1, sizeof *journal);
+    struct ordering *ordering = team_agree(&file->team, failure) ? ordering_join(file, failure) : NULL;
 
-    if (team->rank == 0)
-        journal_folder_sweep(file->name);
-    if (!wanted)
+    if (!ordering || !journal) {
+        if (!inherited)
+            free(journal);
+        return false;
+    }
+    file->journal = journal;
+    journal->ordering = ordering;
+    journal->clock = &ordering->clock;
+    file_count_threads(file); /* a deferred write is local, and could not */
+    if (inherited)
         return true;
 
-    struct journal *journal = failure_calloc(failure, 1, sizeof *journal);
-    if (!team_agree(team, failure) || !journal) {
-        free(journal);
-        return false;
-    }
-    journal->team = team;
-    journal->folder = journal->fds[JOURNAL_DATA] = journal->fds[JOURNAL_INDEX] = -1;
-    team_form_node(&journal->node, team, failure);
-    if (!team_agree(team, failure)) {
-        free(journal);
-        return false;
-    }
-
-    find_folder(journal, file->name);
-    file_count_threads(file); /* a deferred write is local, and could not */
-    journal_set_clock(journal, 0, &journal->homeless);
-    file->journal = journal;
+    journal->engine = file->engine;
+    journal->rank = file->team.rank;
+    journal->scan_bytes = engine_budget_bytes(&file->settings, FOR_SUMMARIES);
+    journal->limit_bytes = file->settings.journal_limit_bytes;
+    journal->state.ranks = (uint64_t)file->team.size;
+    journal->state.superblock_offset = file->store->bounds(file).superblock_offset;
+    find_folder(file);
     return true;
 }
 
 bool deferred_has_folder(const struct file *file)
 {
-    return file->journal && file->journal->folder >= 0;
+    return file->journal && *file->journal->folder.path;
 }
 
-static void report_losses(const struct file *file)
+/* Collective. What the closing has written stays, unless the transaction is one that has to be undone. */
+static void keep_folder(struct file *file)
 {
-    const struct map *chains = &file->journal->chains;
+    struct journal *journal = file->journal;
+    const struct map *chains = &journal->chains;
 
     for (size_t i = 0; i < chains->capacity; i++) {
         const struct journal_chain *chain = chains->slots[i].value;
         if (chain)
-            log_error("file=%s dataset=%s rank=%d cause=the file closed with deferred writes not committed, "
-                      "and they are lost",
-                      text_word(file->name).text, text_word(chain->path).text, log_rank());
+            log_error(
+                "file=%s dataset=%s rank=%d cause=the file closed with deferred writes not committed; they "
+                "are kept in %s for h5sluice-recover or the next writable opening",
+                text_word(file->name).text, text_word(chain->path).text, log_rank(),
+                text_word(journal->folder.path).text);
     }
+    if (file->team.rank == 0 && !journal->broken && !journal->unflushed) {
+        journal->state.epoch++;
+        transaction_store_state(file, &journal->state, &(struct failure){0});
+    }
+    journal_files_close(journal);
+    journal_state_unlock(journal);
+    team_wait(&file->team, &(struct failure){0});
 }
 
 void deferred_stop(struct file *file)
@@ -94,13 +114,16 @@ void deferred_stop(struct file *file)
     if (!journal)
         return;
 
-    report_losses(file);
-    journal_scan_free(journal);
-    journal_close(journal);
-    team_wait(&file->team, &(struct failure){0}); /* NFS cannot remove a file that is open */
-    leave_folder(journal);
-    team_disband(&journal->node);
-    free(journal);
+    uint64_t pending =
+        journal->chains.count > 0 || journal->unflushed || (journal->inherited && journal->raw_bytes > 0);
+    if (!ordering_meet(file, MEETING_OF_ALL, &pending, 1) || pending) {
+        keep_folder(file);
+    } else if (deferred_has_folder(file)) {
+        leave_folder(file);
+        file->store->trim(file);
+    }
+    ordering_leave(journal->ordering, file->engine);
+    journal_free(journal);
     file->journal = NULL;
 }
 
@@ -114,7 +137,7 @@ bool deferred_is_pending(struct file *file, uint64_t address, bool *pending, str
     *pending = address ? map_get(own, address) != NULL : own->count > 0;
     if (*pending)
         return true;
-    if (!journal_scan_update(file, failure))
+    if (!journal_scan_update(file->journal, failure))
         return false;
     *pending = journal_scan_has(file->journal, address);
     return true;

@@ -5,22 +5,26 @@
 #include "aggregation/request/request.h"
 
 /*
- * Collective, when a writable file opens. Removes what killed jobs left beside it and, if `wanted`, sets
- * file->journal on every rank or on none. If journals have nowhere to go, deferred writes fail with the
- * cause.
+ * Collective, when a writable file opens. Sets file->journal on every rank or on none. If journals have
+ * nowhere to go, deferred writes fail with the cause. For recovery, it takes over the journals that are
+ * `inherited`.
  */
-bool deferred_start(struct file *file, bool wanted, struct failure *failure);
+bool deferred_start(struct file *file, struct journal *inherited, struct failure *failure);
 
 /* False if the journals have nowhere to go. The same on every rank. */
 bool deferred_has_folder(const struct file *file);
 
-/* Collective, before the store closes. Removes the journals; writes still pending get an error line. No HDF5.
+/*
+ * Collective, before the store closes, and touches no metadata. Removes the journals, unless they hold what
+ * the file lacks: then it says so.
  */
 void deferred_stop(struct file *file);
 
 /* Local. `path` is the dataset's name, which is kept for the commit. */
 bool deferred_write(struct dataset *dataset, const char *path, const struct arguments *arguments,
                     struct failure *failure);
+bool deferred_write_request(struct dataset *dataset, const char *path, struct request *request,
+                            struct failure *failure);
 
 /* Local. With `raw`, the bytes are a whole chunk that has yet to be filtered. */
 bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint64_t *corner, uint32_t mask,
@@ -36,10 +40,18 @@ struct commit_listener {
 };
 
 /*
- * Collective. Applies all ranks' pending writes. `location` is any open identifier in the file. A dataset
- * that fails does not stop the others, and its writes stay pending. `failure` is the first one, agreed.
+ * Collective. Applies all ranks' pending writes, and takes a checkpoint. `location` is any open identifier in
+ * the file. A dataset that fails does not stop the others, and its writes stay pending. `failure` is the
+ * first one, agreed.
  */
 bool deferred_commit(struct file *file, hid_t location, const struct commit_listener *listener,
                      struct failure *failure);
+
+/* Local. True if this rank's journal has passed its limit. */
+bool deferred_is_over_limit(const struct file *file);
+
+/* Collective. A commit that the program has not asked for. If it fails, the writes just stay pending for
+ * longer. */
+bool deferred_commit_early(struct file *file, hid_t location, const struct commit_listener *listener);
 
 #endif

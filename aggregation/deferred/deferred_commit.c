@@ -1,8 +1,13 @@
 /* The commit: each rank hands its own journal to the engine, a dataset at a time and a window at a time. */
 #include "aggregation/deferred/deferred.h"
 
+#include "aggregation/deferred/journal/journal_release.h"
 #include "aggregation/deferred/journal/journal_replay.h"
 #include "aggregation/deferred/journal/journal_scan.h"
+#include "aggregation/deferred/journal/journal_source.h"
+#include "aggregation/deferred/ordering.h"
+#include "aggregation/deferred/transaction.h"
+#include "aggregation/write/resize.h"
 #include "aggregation/write/write.h"
 #include "support/clock.h"
 #include "support/numbers.h"
@@ -14,22 +19,23 @@
 /* The ranks agree on maxima, so a minimum travels as its complement. This is no address at all. */
 #define NO_ADDRESS UINT64_MAX
 
+/* A commit that gives the journals' space back as it goes does so in at most this many steps, of at least
+ * this. */
+enum { RELEASE_STEPS = 32 };
+#define LEAST_RELEASE_BYTES (128 * KIB)
+
 struct commit {
-    struct source source; /* first, so that it leads to the rest */
     struct file *file;
     struct journal *journal;
     hid_t location;
     const struct commit_listener *listener;
-    uint64_t highest_stamp; /* of all ranks */
+    struct journal_state progress; /* for the next checkpoint */
+    uint64_t highest_stamp;        /* of all ranks */
+    bool has_gap;                  /* a dataset has failed, so the mark can go no further */
+    bool releases;                 /* the same on every rank */
+    uint64_t step_bytes;
+    struct journal_release release;
 };
-
-static bool read_piece(struct source *source, const struct piece *piece, uint64_t position, void *out,
-                       size_t bytes, struct failure *failure)
-{
-    const struct journal *journal = ((const struct commit *)source)->journal;
-    return journal_part_read(journal->fds[JOURNAL_DATA], piece->source_origin + position, out, bytes,
-                             failure);
-}
 
 /* Collective. Ends every rank's window where the first of them ends. */
 static bool align_windows(const struct team *team, struct journal_window *window, struct failure *failure)
@@ -47,6 +53,54 @@ static bool align_windows(const struct team *team, struct journal_window *window
     return true;
 }
 
+static void advance_mark(struct commit *commit, const struct dataset *dataset,
+                         const struct journal_window *window)
+{
+    struct journal_mark mark = {
+        commit->highest_stamp, dataset->address + journal_window_is_last(window), {0}};
+
+    if (!journal_window_is_last(window))
+        grid_corner(&dataset->grid, window->end.chunk, mark.corner);
+    if (journal_compare_marks(&mark, &commit->progress.mark) >= 0)
+        commit->progress.mark = mark;
+}
+
+/* Collective. Pieces may go only once the file holds them for good. */
+static bool release_applied(struct commit *commit, const struct journal_window *window,
+                            struct failure *failure)
+{
+    journal_release_note(&commit->release, window);
+    uint64_t due = commit->release.bytes >= commit->step_bytes;
+
+    if (!team_agree_on_max(&commit->file->team, &due, 1, failure) || !due)
+        return !failure->failed;
+    if (!transaction_checkpoint(commit->file, commit->location, &commit->progress, failure))
+        return false;
+    transaction_begin(commit->file);
+    if (commit->journal->state.mark.stamp == commit->highest_stamp)
+        journal_release_run(&commit->release, commit->journal);
+    return true;
+}
+
+/* Collective. */
+static bool apply_window(struct commit *commit, struct dataset *dataset, struct journal_window *window,
+                         struct failure *failure)
+{
+    const bool releases = commit->releases && !commit->has_gap;
+
+    if (releases && !failure->failed)
+        journal_release_cut(&commit->release, window, commit->step_bytes);
+    if (!align_windows(&commit->file->team, window, failure))
+        return false;
+
+    struct journal_source source = journal_source_open(commit->journal, &window->pieces);
+    const bool written = write_pieces(dataset, &window->pieces, &source.source, H5P_DEFAULT, failure);
+    journal_source_close(&source);
+    if (written && !commit->has_gap)
+        advance_mark(commit, dataset, window);
+    return written && (!releases || release_applied(commit, window, failure));
+}
+
 /* Collective. Applying a piece twice does no harm, so after a failure all of them can stay pending. */
 static bool apply_windows(struct commit *commit, struct dataset *dataset, struct failure *failure)
 {
@@ -57,15 +111,32 @@ static bool apply_windows(struct commit *commit, struct dataset *dataset, struct
     if (!failure->failed)
         journal_replay_open(&replay, dataset, failure);
     do {
-        if (!failure->failed)
+        if (!failure->failed && commit->journal->inherited)
+            journal_scan_fill(commit->journal, &replay.window, false, failure);
+        else if (!failure->failed)
             journal_replay_fill(&replay, failure);
         dataset->tally->seconds[STEP_JOURNAL] += clock_lap(&mark);
-        applied = align_windows(&commit->file->team, &replay.window, failure) &&
-                  write_pieces(dataset, &replay.window.pieces, &commit->source, H5P_DEFAULT, failure);
+        applied = apply_window(commit, dataset, &replay.window, failure);
         mark = clock_nanoseconds();
     } while (applied && !journal_window_is_last(&replay.window));
     journal_replay_close(&replay);
     return applied;
+}
+
+/* The job that left the journals may have been killed before the file knew of its latest extent. */
+static void restore_extent(const struct commit *commit, struct dataset *dataset, struct failure *failure)
+{
+    const struct journal_dataset *pending = map_get(journal_scan_datasets(commit->journal), dataset->address);
+    uint64_t extent[MAX_DIMENSIONS];
+    bool grows = false;
+
+    for (unsigned d = 0; d < dataset->grid.dimensions; d++) {
+        extent[d] = larger(dataset->grid.extent[d], pending->extent[d]);
+        grows |= extent[d] > dataset->grid.extent[d];
+    }
+    if (grows && pending->shape == journal_record_shape(&dataset->grid) &&
+        resize_dataset(dataset, extent, failure))
+        dataset_refresh(dataset, failure);
 }
 
 /* Collective. The name by which the lowest rank that wrote the dataset knew it, for free(); or NULL. */
@@ -106,8 +177,8 @@ static bool open_and_apply(struct commit *commit, uint64_t address, const char *
     if (opened && dataset_describe(&dataset, failure)) {
         if (dataset.refusal)
             failure_record(failure, "the dataset is no longer routed: %s", dataset.refusal);
-        else
-            dataset_refresh(&dataset, failure);
+        else if (dataset_refresh(&dataset, failure) && commit->journal->inherited)
+            restore_extent(commit, &dataset, failure);
     }
     const bool applied = apply_windows(commit, &dataset, failure);
     dataset_forget(&dataset);
@@ -116,19 +187,19 @@ static bool open_and_apply(struct commit *commit, uint64_t address, const char *
 }
 
 /* Collective. `first` becomes the agreed failure, unless it is set. */
-static bool commit_dataset(struct commit *commit, uint64_t address, struct failure *first)
+static void commit_dataset(struct commit *commit, uint64_t address, struct failure *first)
 {
     struct failure failure = {0};
     char *path = share_path(commit, address, &failure);
     const bool applied = path && open_and_apply(commit, address, path, &failure);
 
     if (!applied) {
+        commit->has_gap = true;
         commit->listener->failed(commit->file, path ? path : "", &failure);
         if (!first->failed)
             *first = failure;
     }
     free(path);
-    return applied;
 }
 
 static int compare_addresses(const void *a, const void *b)
@@ -136,17 +207,17 @@ static int compare_addresses(const void *a, const void *b)
     return compare(*(const uint64_t *)a, *(const uint64_t *)b);
 }
 
-/* Those of the datasets that this rank has written, in order, and then NO_ADDRESS. For free(); or NULL. */
-static uint64_t *list_addresses(const struct map *chains, struct failure *failure)
+/* The keys, in order, and then NO_ADDRESS. For free(); or NULL. */
+static uint64_t *list_addresses(const struct map *datasets, struct failure *failure)
 {
-    uint64_t *addresses = failure_calloc(failure, chains->count + 1, sizeof *addresses);
+    uint64_t *addresses = failure_calloc(failure, datasets->count + 1, sizeof *addresses);
     size_t count = 0;
 
     if (!addresses)
         return NULL;
-    for (size_t i = 0; i < chains->capacity; i++)
-        if (chains->slots[i].value)
-            addresses[count++] = chains->slots[i].key;
+    for (size_t i = 0; i < datasets->capacity; i++)
+        if (datasets->slots[i].value)
+            addresses[count++] = datasets->slots[i].key;
     addresses[count] = NO_ADDRESS;
     qsort(addresses, count, sizeof *addresses, compare_addresses);
     return addresses;
@@ -154,50 +225,105 @@ static uint64_t *list_addresses(const struct map *chains, struct failure *failur
 
 /* Collective. Commits the dataset at `address` and all after it; `own` lists this rank's. */
 static void commit_datasets(struct commit *commit, uint64_t address, const uint64_t *own,
-                            struct failure *failure)
+                            struct failure *failure, struct failure *upkeep)
 {
-    const struct team *team = &commit->file->team;
-    struct failure upkeep = {0};
-
-    journal_scan_free(commit->journal);
+    transaction_begin(commit->file);
+    commit->file->damaged = false;
     while (address != NO_ADDRESS) {
-        if (commit_dataset(commit, address, failure))
-            journal_settle(commit->journal, address, commit->highest_stamp, &upkeep);
+        commit_dataset(commit, address, failure);
         own += *own == address;
         address = ~*own;
-        address = team_agree_on_max(team, &address, 1, &upkeep) ? ~address : NO_ADDRESS;
+        address = team_agree_on_max(&commit->file->team, &address, 1, upkeep) ? ~address : NO_ADDRESS;
     }
-    if (!failure->failed && !upkeep.failed)
-        journal_clear(commit->journal, &upkeep);
-    if (!team_agree(team, &upkeep) && !failure->failed) {
-        *failure = upkeep;
-        commit->listener->failed(commit->file, "", failure);
+}
+
+/* Collective. */
+static void finish(struct commit *commit, bool whole, struct failure *upkeep)
+{
+    struct file *file = commit->file;
+    uint64_t damaged = file->damaged || commit->journal->broken;
+
+    if (whole) {
+        commit->progress.applied_stamp = commit->highest_stamp;
+        commit->progress.mark = (struct journal_mark){0};
     }
-    journal_set_clock(commit->journal, commit->highest_stamp, failure);
+    commit->journal->broken = !whole && (!team_agree_on_max(&file->team, &damaged, 1, upkeep) || damaged);
+    const bool stored = transaction_checkpoint(file, commit->location, &commit->progress, upkeep);
+    journal_forget_applied(commit->journal, whole && stored);
+    team_agree(&file->team, upkeep); /* no rank may read a journal that is about to go */
+}
+
+/*
+ * Under COMPRESS, the journals and the file together are to stay below the size of the raw data. Otherwise it
+ * takes a disk that is nearly full to make smaller steps worth their cost.
+ */
+static void plan_release(struct commit *commit)
+{
+    const struct journal *journal = commit->journal;
+    const uint64_t bytes = journal->inherited ? journal->raw_bytes : journal->lengths[JOURNAL_DATA];
+    const uint64_t saved_bytes = journal->raw_bytes - smaller(bytes, journal->raw_bytes);
+
+    commit->step_bytes = larger(bytes / RELEASE_STEPS, LEAST_RELEASE_BYTES);
+    commit->releases = bytes > commit->step_bytes &&
+                       journal_release_is_urgent(journal, 2 * bytes * (uint64_t)commit->file->team.size);
+    if (!commit->releases && commit->file->settings.compress.codec != COMPRESS_NONE) {
+        commit->step_bytes = larger(commit->step_bytes, saved_bytes / 2);
+        commit->releases = bytes > commit->step_bytes;
+    }
 }
 
 bool deferred_commit(struct file *file, hid_t location, const struct commit_listener *listener,
                      struct failure *failure)
 {
+    enum { FIRST_ADDRESS, HIGHEST_STAMP, RELEASES, VOTES };
     struct journal *journal = file->journal;
-    if (!journal)
-        return true;
+    struct commit commit = {file, journal, location, listener, .progress = journal->state};
+    struct failure upkeep = {0};
 
-    uint64_t *own = list_addresses(&journal->chains, failure);
-    uint64_t votes[] = {own ? ~own[0] : 0, journal->last_stamp};
-    if (!team_agree_on_max(&file->team, votes, COUNT_OF(votes), failure) || !own) {
-        listener->failed(file, "", failure);
-    } else if (~votes[0] != NO_ADDRESS) {
-        struct commit commit = {
-            .source = {.read = read_piece, .thread_safe = true},
-            .file = file,
-            .journal = journal,
-            .location = location,
-            .listener = listener,
-            .highest_stamp = votes[1],
-        };
-        commit_datasets(&commit, ~votes[0], own, failure);
+    ordering_meet(file, MEETING_OF_ALL, NULL, 0);
+    if (!journal->inherited)
+        journal_scan_free(journal);
+    plan_release(&commit);
+    uint64_t *own =
+        list_addresses(journal->inherited ? journal_scan_datasets(journal) : &journal->chains, &upkeep);
+    uint64_t votes[VOTES] = {own ? ~own[0] : 0,
+                             journal->inherited ? journal_scan_totals(journal).highest_stamp
+                                                : journal->clock->last_stamp,
+                             commit.releases};
+
+    if (team_agree_on_max(&file->team, votes, VOTES, &upkeep) && own) {
+        commit.highest_stamp = larger(votes[HIGHEST_STAMP], journal->state.applied_stamp);
+        commit.releases = votes[RELEASES] && !journal->broken;
+        if (!journal->inherited)
+            journal->clock->last_stamp = commit.highest_stamp;
+        commit_datasets(&commit, ~votes[FIRST_ADDRESS], own, failure, &upkeep);
+        finish(&commit, !failure->failed && !upkeep.failed, &upkeep);
     }
+    if (upkeep.failed && !failure->failed) {
+        *failure = upkeep;
+        listener->failed(file, "", failure);
+    }
+    if (!failure->failed)
+        journal->limit_bytes = file->settings.journal_limit_bytes;
+    free(commit.release.ranges);
     free(own);
     return !failure->failed;
+}
+
+static uint64_t own_bytes(const struct journal *journal)
+{
+    return journal->lengths[JOURNAL_DATA] + journal->lengths[JOURNAL_INDEX];
+}
+
+bool deferred_is_over_limit(const struct file *file)
+{
+    return own_bytes(file->journal) > file->journal->limit_bytes;
+}
+
+bool deferred_commit_early(struct file *file, hid_t location, const struct commit_listener *listener)
+{
+    if (deferred_commit(file, location, listener, &(struct failure){0}))
+        return true;
+    file->journal->limit_bytes = larger(file->journal->limit_bytes, 2 * own_bytes(file->journal));
+    return false;
 }

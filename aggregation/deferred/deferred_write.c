@@ -2,7 +2,7 @@
 #include "aggregation/deferred/deferred.h"
 
 #include "aggregation/chunk/builder.h"
-#include "aggregation/deferred/journal/journal.h"
+#include "aggregation/deferred/journal/journal_append.h"
 #include "aggregation/geometry/coverage.h"
 #include "aggregation/store/store.h"
 #include "support/clock.h"
@@ -104,8 +104,8 @@ static bool run_batch(struct batch *batch, struct journal_append *append, uint64
     for (size_t i = 0; i < batch->count; i++) {
         const struct slot *slot = &batch->slots[i];
         builder_log(&slot->builder, &slot->stored, false);
-        if (!journal_add_stored(append, slot->piece->chunk, slot->stored.mask,
-                                batch->memory->bytes + i * batch->slot_bytes, slot->stored.bytes, failure))
+        if (!journal_append_stored(append, slot->piece->chunk, slot->stored.mask,
+                                   batch->memory->bytes + i * batch->slot_bytes, slot->stored.bytes, failure))
             return false;
     }
     batch->count = 0;
@@ -124,7 +124,7 @@ static void add_pieces(struct journal_append *append, struct request *request, u
     for (size_t i = 0; going && i < pieces->count; i++) {
         const struct piece *piece = &pieces->items[i];
         if (!is_whole(&append->dataset->grid, piece)) {
-            going = journal_add(append, piece, &request->source, failure);
+            going = journal_append_piece(append, piece, &request->source, failure);
         } else if (batch.slots || plan_batches(&batch, pieces->count - i, failure)) {
             batch.slots[batch.count++].piece = piece;
             going = batch.count < batch.capacity || run_batch(&batch, append, mark, failure);
@@ -138,21 +138,31 @@ static void add_pieces(struct journal_append *append, struct request *request, u
     chunk_filter_close(&batch.filter);
 }
 
+bool deferred_write_request(struct dataset *dataset, const char *path, struct request *request,
+                            struct failure *failure)
+{
+    struct journal_append append;
+    uint64_t mark = clock_nanoseconds();
+
+    if (request->pieces.count == 0 || !journal_append_begin(&append, dataset, path, failure))
+        return !failure->failed;
+    add_pieces(&append, request, &mark, failure);
+    if (journal_append_finish(&append, failure))
+        dataset->tally->bytes_in += request->bytes;
+    dataset->tally->seconds[STEP_JOURNAL] += clock_lap(&mark);
+    return !failure->failed;
+}
+
 bool deferred_write(struct dataset *dataset, const char *path, const struct arguments *arguments,
                     struct failure *failure)
 {
     struct request request;
-    struct journal_append append;
     uint64_t mark = clock_nanoseconds();
-
     const bool opened = request_open(&request, dataset, arguments, TO_FILE, failure);
+
     dataset->tally->seconds[STEP_MAP] += clock_lap(&mark);
-    if (opened && request.pieces.count > 0 && journal_begin(&append, dataset, path, failure)) {
-        add_pieces(&append, &request, &mark, failure);
-        if (journal_finish(&append, failure))
-            dataset->tally->bytes_in += request.bytes;
-        dataset->tally->seconds[STEP_JOURNAL] += clock_lap(&mark);
-    }
+    if (opened)
+        deferred_write_request(dataset, path, &request, failure);
     request_close(&request);
     return !failure->failed;
 }
@@ -168,7 +178,7 @@ static bool add_raw_chunk(struct journal_append *append, uint64_t chunk, const v
         return FAILURE(failure, "this edge chunk is stored unfiltered, so it has %zu bytes and not %zu",
                        grid->chunk_bytes, bytes);
     builder_take_part(&part, grid, chunk, grid->extent, raw);
-    return journal_add(append, &part.piece, &part.source, failure);
+    return journal_append_piece(append, &part.piece, &part.source, failure);
 }
 
 bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint64_t *corner, uint32_t mask,
@@ -182,15 +192,15 @@ bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint6
         return FAILURE(failure, "a chunk needs an offset, a buffer and a size above 0");
     if (!dataset_refresh(dataset, failure) || !grid_check_corner(grid, corner, failure) ||
         !store_of(dataset)->check_size(dataset, bytes, failure) ||
-        !journal_begin(&append, dataset, path, failure))
+        !journal_append_begin(&append, dataset, path, failure))
         return false;
 
     const uint64_t chunk = grid_index(grid, corner);
     if (raw || dataset_chunk_is_raw(dataset, chunk))
         add_raw_chunk(&append, chunk, stored, bytes, failure);
     else
-        journal_add_stored(&append, chunk, mask, stored, bytes, failure);
-    if (journal_finish(&append, failure))
+        journal_append_stored(&append, chunk, mask, stored, bytes, failure);
+    if (journal_append_finish(&append, failure))
         dataset->tally->bytes_in += grid_elements_inside(grid, chunk, grid->extent) * grid->element_bytes;
     dataset->tally->seconds[STEP_JOURNAL] += clock_lap(&mark);
     return !failure->failed;

@@ -16,12 +16,23 @@ uint64_t engine_budget_bytes(const struct settings *settings, enum budget use)
     return settings->buffer_bytes / 16 * sixteenths[use];
 }
 
+struct pipeline_state *engine_codecs(struct engine *engine, unsigned worker, struct failure *failure)
+{
+    struct pipeline_state **codecs = &engine->workers[worker].codecs;
+
+    if (!*codecs && !(*codecs = pipeline_state_create()))
+        failure_record(failure, OUT_OF_MEMORY " for a codec");
+    return *codecs;
+}
+
 void engine_release(struct engine *engine)
 {
     struct buffer *const buffers[] = {engine->raw,        engine->raw + 1,       engine->stored,
                                       engine->stored + 1, &engine->bases,        &engine->fragments,
-                                      &engine->bitmap,    &engine->journal_data, &engine->journal_record};
+                                      &engine->bitmap,    &engine->journal_data, &engine->journal_record,
+                                      engine->piece,      engine->piece + 1,     &engine->undo};
 
+    engine->unpacked = NULL;
     pool_dismiss(&engine->pool);
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);

@@ -9,6 +9,8 @@
 #include "support/memory.h"
 #include "support/pool.h"
 
+enum { ENGINE_DESCRIPTORS = 16 };
+
 struct engine {
     struct pool pool;
     struct worker {
@@ -21,12 +23,27 @@ struct engine {
     struct buffer fragments;
     struct buffer bitmap;
     struct buffer journal_data, journal_record;
+    struct buffer piece[2]; /* one piece of a journal, unpacked and packed */
+    const void *unpacked;   /* which that is; or NULL */
+    struct buffer undo;
+
+    struct descriptor {
+        const void *owner; /* NULL in an empty slot */
+        uint64_t key;
+        uint64_t last_use;
+        int fd;
+    } descriptors[ENGINE_DESCRIPTORS]; /* see journal_files.h */
+    uint64_t descriptor_uses;
+    struct ordering *orderings; /* one for each team that has a journal */
 };
 
 /* What BUFFER is spent on. */
 enum budget { FOR_ROUNDS, FOR_THREADS, FOR_FRAGMENTS, FOR_BATCH, FOR_WINDOW, FOR_SUMMARIES, FOR_LAST_CHUNK };
 
 uint64_t engine_budget_bytes(const struct settings *settings, enum budget use);
+
+/* That worker's, made at its first use; or NULL. */
+struct pipeline_state *engine_codecs(struct engine *engine, unsigned worker, struct failure *failure);
 
 /* Ends the threads and frees the memory. The next call takes again what it needs. */
 void engine_release(struct engine *engine);

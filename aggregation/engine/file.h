@@ -17,6 +17,11 @@ struct file {
     struct map stored_chunks; /* this rank's share of the chunks stored so far, if there is to be a report */
     unsigned threads;         /* 0 until the first write that could use them */
     bool economising;         /* memory has run out before */
+    bool damaged;             /* this rank has seen the index point at chunks that were not written */
+    bool doubted;             /* this rank has warned that the order of two writes is unknown */
+
+    /* Unless NULL, a store calls this before a write that does not go through MPI_File_write_at(). */
+    void (*before_overwrite)(struct file *file, uint64_t offset, uint64_t bytes);
 };
 
 /*

@@ -1,5 +1,6 @@
 #include "aggregation/exchange/exchange.h"
 
+#include "aggregation/exchange/doubt.h"
 #include "aggregation/geometry/coverage.h"
 #include "aggregation/store/store.h"
 
@@ -73,7 +74,7 @@ static bool collect_pieces(struct exchange *exchange, const struct route *routes
             continue;
         unsigned char *to = arena_allocate(&pieces->arena, bytes, failure);
         if (!to ||
-            !add_transfer(exchange, (struct transfer){receiver->writers[i].rank, true, 0, bytes, to, NULL},
+            !add_transfer(exchange, (struct transfer){receiver->writers[i].rank, true, 0, bytes, .to = to},
                           failure))
             return false;
     }
@@ -89,6 +90,19 @@ static bool collect_pieces(struct exchange *exchange, const struct route *routes
     return !failure->failed;
 }
 
+/* A whole piece whose order is in doubt is compared as it is applied, unless it is filtered. */
+static bool replaces_earlier(const struct dataset *dataset, const struct piece *first,
+                             const struct piece *piece, uint64_t inside_elements)
+{
+    if (!coverage_is_total(piece, inside_elements))
+        return false;
+    if (!doubt_concerns(dataset, first, piece))
+        return true;
+    if (piece_is_prefiltered(piece) && !(piece_is_prefiltered(piece - 1) && piece[-1].bytes == piece->bytes))
+        doubt_warn(dataset, piece);
+    return piece_is_prefiltered(piece);
+}
+
 /* Drops the pieces that a later one wholly replaces, and finds out what the rest cover. */
 static bool examine(const struct exchange *exchange, struct chunk_record *record, struct failure *failure)
 {
@@ -97,7 +111,7 @@ static bool examine(const struct exchange *exchange, struct chunk_record *record
     struct coverage coverage = {.complete = true};
 
     for (size_t i = record->piece_count; i-- > 1;)
-        if (coverage_is_total(&record->pieces[i], inside)) {
+        if (replaces_earlier(dataset, record->pieces, &record->pieces[i], inside)) {
             record->pieces += i;
             record->piece_count -= i;
             break;
@@ -187,7 +201,7 @@ static bool fetch_base(struct exchange *exchange, const struct chunk_record *rec
         return source->read(source, piece, 0, to, piece->bytes, failure);
     exchange->write->dataset->tally->bytes_moved += piece->bytes;
     return add_transfer(exchange,
-                        (struct transfer){piece->rank, true, piece->source_origin, piece->bytes, to, NULL},
+                        (struct transfer){piece->rank, true, piece->source_origin, piece->bytes, .to = to},
                         failure);
 }
 
@@ -246,8 +260,10 @@ static bool list_transfers(struct exchange *exchange, struct chunk_record *recor
 
     for (size_t i = 0; i < record->piece_count; i++) {
         const struct piece *piece = &record->pieces[i];
-        struct transfer transfer = {piece->rank,  record->disjoint, piece->source_origin,
-                                    piece->bytes, record->raw,      piece};
+        struct transfer transfer = {
+            piece->rank, record->disjoint, piece->source_origin, piece->bytes, record->raw, piece, NULL};
+        if (!record->disjoint && doubt_concerns(exchange->write->dataset, record->pieces, piece))
+            transfer.first_of_chunk = record->pieces;
         if (piece_is_prefiltered(piece) || (leaves && is_local(exchange, piece)))
             continue;
         if (!add_transfer(exchange, transfer, failure))
@@ -260,10 +276,25 @@ static bool list_transfers(struct exchange *exchange, struct chunk_record *recor
     return true;
 }
 
+/* For a local piece, or one whose order is in doubt. */
+static void apply_alone(struct exchange *exchange, struct transfer *transfer, struct failure *failure)
+{
+    const struct dataset *dataset = exchange->write->dataset;
+    const struct piece *first = transfer->first_of_chunk;
+    const uint64_t before = first ? doubt_hash_rivals(dataset, first, transfer->piece, transfer->to) : 0;
+
+    if (is_local(exchange, transfer->piece))
+        piece_apply(transfer->piece, dataset->grid.element_bytes, exchange->write->source, transfer->to,
+                    failure);
+    else
+        receiver_pull(&exchange->receiver, transfer, 1, failure);
+    if (first && !dataset->file->doubted &&
+        doubt_hash_rivals(dataset, first, transfer->piece, transfer->to) != before)
+        doubt_warn(dataset, transfer->piece);
+}
+
 static void apply_pieces(struct exchange *exchange, struct failure *failure)
 {
-    const struct write *write = exchange->write;
-
     exchange->transfer_count = 0;
     for (size_t i = 0; i < exchange->round->count; i++)
         if (exchange->round->records[i].raw &&
@@ -273,12 +304,12 @@ static void apply_pieces(struct exchange *exchange, struct failure *failure)
         qsort(exchange->transfers, exchange->transfer_count, sizeof *exchange->transfers, compare_transfers);
 
     for (size_t first = 0, end = 0; first < exchange->transfer_count && !failure->failed; first = ++end) {
-        while (end < exchange->transfer_count && !is_local(exchange, exchange->transfers[end].piece))
+        while (end < exchange->transfer_count && !is_local(exchange, exchange->transfers[end].piece) &&
+               !exchange->transfers[end].first_of_chunk)
             end++;
         receiver_pull(&exchange->receiver, exchange->transfers + first, end - first, failure);
         if (end < exchange->transfer_count)
-            piece_apply(exchange->transfers[end].piece, write->dataset->grid.element_bytes, write->source,
-                        exchange->transfers[end].to, failure);
+            apply_alone(exchange, &exchange->transfers[end], failure);
     }
 }
 

@@ -12,6 +12,7 @@ struct transfer {
     uint64_t bytes;
     unsigned char *to;
     const struct piece *piece; /* the range is its data, and `to` its raw chunk; or NULL for plain bytes */
+    const struct piece *first_of_chunk; /* NULL unless the order of `piece` is in doubt */
 };
 
 struct receiver {

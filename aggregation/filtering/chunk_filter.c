@@ -38,16 +38,6 @@ size_t chunk_filter_bound(const struct chunk_filter *filter)
                : larger(chunk_bytes, pipeline_bound(&filter->dataset->pipeline, chunk_bytes));
 }
 
-static struct pipeline_state *state_of(const struct dataset *dataset, unsigned worker,
-                                       struct failure *failure)
-{
-    struct pipeline_state **codecs = &dataset->file->engine->workers[worker].codecs;
-
-    if (!*codecs && !(*codecs = pipeline_state_create()))
-        failure_record(failure, OUT_OF_MEMORY " for a codec");
-    return *codecs;
-}
-
 bool chunk_filter_encode(struct chunk_filter *filter, unsigned worker, uint64_t chunk, const void *raw,
                          struct buffer *out, size_t offset, size_t *stored_bytes, uint32_t *mask,
                          struct failure *failure)
@@ -66,7 +56,7 @@ bool chunk_filter_encode(struct chunk_filter *filter, unsigned worker, uint64_t 
         return hdf5_filters_encode(&filter->hdf5_filters, dataset, raw, out, offset, stored_bytes, mask,
                                    failure);
 
-    struct pipeline_state *state = state_of(dataset, worker, failure);
+    struct pipeline_state *state = engine_codecs(dataset->file->engine, worker, failure);
     return state && pipeline_encode(&dataset->pipeline, state, raw, dataset->grid.chunk_bytes,
                                     out->bytes + offset, stored_bytes, failure);
 }
@@ -85,7 +75,7 @@ static bool decode(struct chunk_filter *filter, unsigned worker, uint64_t chunk,
     if (dataset->needs_hdf5_filters)
         return hdf5_filters_decode(&filter->hdf5_filters, dataset, stored, stored_bytes, mask, raw, failure);
 
-    struct pipeline_state *state = state_of(dataset, worker, failure);
+    struct pipeline_state *state = engine_codecs(dataset->file->engine, worker, failure);
     return state && pipeline_decode(&dataset->pipeline, state, mask, stored, stored_bytes, raw,
                                     dataset->grid.chunk_bytes, failure);
 }

@@ -143,3 +143,46 @@ struct span layout_span(const struct layout *layout, uint64_t position, size_t *
 {
     return layout->axis_count > 0 ? span_of_axes(layout, position) : span_of_runs(layout, position, hint);
 }
+
+/* Its offsets must rise, and none may overflow. */
+static bool axis_is_sound(const struct axis *axis, uint64_t limit)
+{
+    if (axis->count - 1 >= limit || axis->step == 0 || axis->phase >= axis->block ||
+        saturating_product(axis->block, axis->step) > INT64_MAX)
+        return false;
+    return is_plain(axis) ||
+           (axis->jump >= axis->block * axis->step &&
+            saturating_product((axis->count - 1 + axis->phase) / axis->block + 1, axis->jump) <= INT64_MAX);
+}
+
+static bool axes_are_sound(const struct layout *layout, uint64_t limit)
+{
+    uint64_t elements = 1;
+    uint64_t last = 0;
+
+    for (const struct axis *axis = axes_of(layout); axis < axes_of(layout) + layout->axis_count; axis++) {
+        if (!axis_is_sound(axis, limit) || (last += turn_offset(axis, axis->count - 1)) >= limit)
+            return false;
+        elements = saturating_product(elements, axis->count);
+    }
+    return elements == layout->elements && elements <= limit;
+}
+
+static bool runs_are_sound(const struct layout *layout, uint64_t limit)
+{
+    const struct run *runs = runs_of(layout);
+
+    for (size_t i = 0; i < layout->run_count; i++)
+        if (runs[i].end <= run_start(runs, i) || runs[i].offset >= limit ||
+            runs[i].end - run_start(runs, i) > limit - runs[i].offset)
+            return false;
+    return runs[layout->run_count - 1].end == layout->elements;
+}
+
+bool layout_is_sound(const struct layout *layout, uint64_t bytes, uint64_t limit)
+{
+    if (bytes < sizeof *layout || layout->axis_count > MAX_DIMENSIONS || layout->run_count > bytes ||
+        (layout->axis_count == 0) == (layout->run_count == 0) || layout_bytes(layout) != bytes)
+        return false;
+    return (layout->axis_count > 0 ? axes_are_sound : runs_are_sound)(layout, limit);
+}

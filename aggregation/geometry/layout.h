@@ -63,6 +63,9 @@ void layout_append_run(struct layout *layout, uint64_t offset, uint64_t length);
 
 size_t layout_bytes(const struct layout *layout);
 
+/* For `bytes` that nothing vouches for. True if they are a layout whose offsets are all below `limit`. */
+bool layout_is_sound(const struct layout *layout, uint64_t bytes, uint64_t limit);
+
 /* True if the elements follow one another from the origin on. */
 bool layout_is_contiguous(const struct layout *layout);
 

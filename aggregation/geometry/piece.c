@@ -19,6 +19,8 @@ struct descriptor {
     uint32_t filter_mask;
     uint16_t has_layout;
     uint16_t has_kept;
+    uint32_t node;
+    uint32_t doubt_microseconds;
 };
 
 bool piece_is_solid(const struct piece *piece)
@@ -76,9 +78,14 @@ size_t piece_descriptor_bytes(const struct piece *piece, size_t element_bytes)
 
 void piece_to_descriptor(const struct piece *piece, size_t element_bytes, void *descriptor)
 {
-    struct descriptor head = {
-        piece->stamp,       piece->bytes, piece->chunk_origin, piece->filter_mask, piece->in_chunk != NULL,
-        piece->kept != NULL};
+    struct descriptor head = {piece->stamp,
+                              piece->bytes,
+                              piece->chunk_origin,
+                              piece->filter_mask,
+                              piece->in_chunk != NULL,
+                              piece->kept != NULL,
+                              piece->node,
+                              piece->doubt_microseconds};
     char *out = mempcpy(descriptor, &head, sizeof head);
 
     if (piece->in_chunk)
@@ -99,7 +106,26 @@ struct piece piece_from_descriptor(const void *descriptor)
         .chunk_origin = head->chunk_origin,
         .kept = head->has_kept ? (const uint8_t *)layout + layout_bytes(layout) : NULL,
         .filter_mask = head->filter_mask,
+        .node = head->node,
+        .doubt_microseconds = head->doubt_microseconds,
     };
+}
+
+bool piece_descriptor_is_sound(const void *descriptor, uint64_t bytes, size_t element_bytes,
+                               uint64_t chunk_elements)
+{
+    const struct descriptor *head = descriptor;
+    const struct layout *layout = (const struct layout *)(head + 1);
+
+    if (bytes < sizeof *head || head->bytes == 0)
+        return false;
+    if (!head->has_layout)
+        return bytes == sizeof *head && !head->has_kept && head->bytes <= UINT32_MAX;
+    const uint64_t other_bytes =
+        sizeof *head + (head->has_kept ? round_up(element_bytes, sizeof(uint64_t)) : 0);
+    return bytes >= other_bytes && head->chunk_origin < chunk_elements &&
+           layout_is_sound(layout, bytes - other_bytes, chunk_elements - head->chunk_origin) &&
+           head->bytes == saturating_product(layout->elements, element_bytes) && head->bytes < UINT64_MAX;
 }
 
 bool pieces_add(struct pieces *pieces, const struct piece *piece, struct failure *failure)

@@ -11,11 +11,13 @@ struct piece {
     uint64_t bytes;
     const struct layout *in_chunk; /* NULL for a prefiltered piece, which is a whole chunk as it is stored */
     uint64_t chunk_origin;
-    const struct layout *in_source; /* this and the next mean what the piece's source wants them to */
+    const void *in_source; /* this and the next mean what the piece's source wants them to */
     uint64_t source_origin;
     const uint8_t *kept;  /* NULL, or a flag for each byte of an element that the piece leaves as it was */
     uint32_t filter_mask; /* of a prefiltered piece */
     int rank;
+    uint32_t node; /* this and the next are those of the stamp; see shared_clock.h */
+    uint32_t doubt_microseconds;
 };
 
 /* Starts zeroed. */
@@ -66,6 +68,11 @@ void piece_to_descriptor(const struct piece *piece, size_t element_bytes, void *
 
 /* The piece points into the descriptor. */
 struct piece piece_from_descriptor(const void *descriptor);
+
+/* For `bytes` that nothing vouches for. True if they are a descriptor, of a piece that lies within a chunk.
+ */
+bool piece_descriptor_is_sound(const void *descriptor, uint64_t bytes, size_t element_bytes,
+                               uint64_t chunk_elements);
 
 bool pieces_add(struct pieces *pieces, const struct piece *piece, struct failure *failure);
 void pieces_free(struct pieces *pieces);

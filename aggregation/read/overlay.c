@@ -6,6 +6,8 @@
 #include "aggregation/store/store.h"
 #include "support/numbers.h"
 
+#include <stdlib.h>
+
 /* A search among the newest records may be in vain, so it takes at most this share of an index. */
 enum { NEWEST_SHARE = 4, NEWEST_GROWTH = 4 };
 
@@ -27,7 +29,7 @@ static bool start(struct overlay *overlay, const struct dataset *dataset, const 
     *overlay = (struct overlay){.filter = {.dataset = dataset}, .window = {dataset, wanted}};
     if (!dataset->file->journal || (wanted && wanted->count == 0))
         return true;
-    if (!journal_scan_update(dataset->file, failure))
+    if (!journal_scan_update(dataset->file->journal, failure))
         return false;
     if (journal_scan_has(dataset->file->journal, dataset->address))
         overlay->journal = dataset->file->journal;
@@ -272,61 +274,115 @@ bool overlay_chunk(struct dataset *dataset, const uint64_t *corner, bool *pendin
     return stop(&overlay, failure);
 }
 
-static bool correct_size(struct overlay *overlay, uint64_t *total, struct failure *failure)
-{
-    for (const struct piece *piece; (piece = next_piece(overlay, failure));) {
-        struct extent old;
-        if (!build(overlay, piece->chunk, failure) ||
-            !store_of(overlay->filter.dataset)
-                 ->locate(overlay->filter.dataset, overlay->builder.chunk, &old, failure))
-            return false;
+/* Each of these takes the pieces of the next chunk, and sets what it adds to a sum. */
+typedef bool measure(struct overlay *overlay, uint64_t chunk, uint64_t *term, struct failure *failure);
 
-        struct extent fresh = overlay->builder.extent;
-        if (overlay->builder.base != BASE_PIECE &&
-            !builder_store(&overlay->builder, overlay->filter.dataset->file->engine->stored, 0, &fresh,
-                           failure))
-            return false;
-        *total = *total - old.bytes + fresh.bytes;
+static bool measure_growth(struct overlay *overlay, uint64_t chunk, uint64_t *term, struct failure *failure)
+{
+    const struct dataset *dataset = overlay->filter.dataset;
+    struct extent old;
+
+    if (!build(overlay, chunk, failure) || !store_of(dataset)->locate(dataset, chunk, &old, failure))
+        return false;
+    struct extent fresh = overlay->builder.extent;
+    if (overlay->builder.base != BASE_PIECE &&
+        !builder_store(&overlay->builder, dataset->file->engine->stored, 0, &fresh, failure))
+        return false;
+    *term = (uint64_t)fresh.bytes - old.bytes;
+    return true;
+}
+
+static bool measure_novelty(struct overlay *overlay, uint64_t chunk, uint64_t *term, struct failure *failure)
+{
+    const struct dataset *dataset = overlay->filter.dataset;
+    struct extent old;
+
+    for (const struct piece *piece; (piece = next_piece(overlay, failure)) && piece->chunk == chunk;)
+        overlay->next++;
+    if (failure->failed || !store_of(dataset)->locate(dataset, chunk, &old, failure))
+        return false;
+    *term = old.bytes == 0;
+    return true;
+}
+
+static bool replace_term(struct journal_sum *sum, const struct grid *grid, uint64_t chunk, uint64_t value,
+                         struct failure *failure)
+{
+    uint64_t corner[MAX_DIMENSIONS];
+
+    grid_corner(grid, chunk, corner);
+    const uint64_t key = grid_hash(grid, 0, corner);
+    uint64_t *term = map_get(&sum->terms, key);
+    if (!term &&
+        (!(term = failure_calloc(failure, 1, sizeof *term)) || !map_add(&sum->terms, key, term, failure))) {
+        free(term);
+        return false;
     }
+    sum->total += value - *term;
+    *term = value;
+    return true;
+}
+
+/* Measures the chunks of `wanted`, or with NULL all that are pending. */
+static bool measure_chunks(const struct dataset *dataset, const struct pieces *wanted,
+                           struct journal_sum *sum, measure *how, struct failure *failure)
+{
+    struct overlay overlay = {.filter = {.dataset = dataset}, dataset->file->journal, {dataset, wanted}};
+    uint64_t term;
+
+    for (const struct piece *piece; !failure->failed && (piece = next_piece(&overlay, failure));) {
+        const uint64_t chunk = piece->chunk;
+        if (how(&overlay, chunk, &term, failure))
+            replace_term(sum, &dataset->grid, chunk, term, failure);
+    }
+    return stop(&overlay, failure);
+}
+
+static bool update_sum(const struct dataset *dataset, struct journal_sum *sum, measure *how,
+                       struct failure *failure)
+{
+    struct journal_window recent = {.dataset = dataset, .horizon = sum->horizon};
+
+    if (sum->horizon == 0)
+        return measure_chunks(dataset, NULL, sum, how, failure);
+    while (!failure->failed && !journal_window_is_last(&recent))
+        if (journal_scan_fill(dataset->file->journal, &recent, false, failure) && recent.pieces.count > 0)
+            measure_chunks(dataset, &recent.pieces, sum, how, failure);
+    journal_window_free(&recent);
     return !failure->failed;
 }
 
-static bool over_all_pending(struct dataset *dataset,
-                             bool (*add_up)(struct overlay *, uint64_t *, struct failure *), uint64_t *sum,
-                             struct failure *failure)
+/* A program may ask after every write, so only the chunks with new pieces are measured again. */
+static bool add_sum(struct dataset *dataset, size_t which, measure *how, uint64_t *total,
+                    struct failure *failure)
 {
-    struct overlay overlay;
+    struct journal *journal = dataset->file->journal;
 
-    if (!dataset_refresh(dataset, failure))
+    if (!dataset_refresh(dataset, failure) || !journal_scan_update(journal, failure))
         return false;
-    if (start(&overlay, dataset, NULL, failure))
-        add_up(&overlay, sum, failure);
-    return stop(&overlay, failure);
+    struct journal_dataset *pending = map_get(journal_scan_datasets(journal), dataset->address);
+    if (!pending)
+        return true;
+
+    struct journal_sum *sum = &pending->sums[which];
+    const uint64_t identity = dataset->raw_edges ? grid_hash(&dataset->grid, 0, dataset->grid.extent) : 0;
+    if (sum->identity != identity)
+        sum->horizon = 0;
+    if (!update_sum(dataset, sum, how, failure))
+        return false;
+    sum->identity = identity;
+    sum->horizon = UINT64_MAX;
+    *total += sum->total;
+    return true;
 }
 
 bool overlay_storage_size(struct dataset *dataset, uint64_t *bytes, struct failure *failure)
 {
-    return over_all_pending(dataset, correct_size, bytes, failure);
-}
-
-static bool count_new(struct overlay *overlay, uint64_t *count, struct failure *failure)
-{
-    uint64_t previous = UINT64_MAX;
-
-    for (const struct piece *piece; (piece = next_piece(overlay, failure)); overlay->next++) {
-        struct extent old;
-        if (piece->chunk == previous)
-            continue;
-        if (!store_of(overlay->filter.dataset)->locate(overlay->filter.dataset, piece->chunk, &old, failure))
-            return false;
-        *count += old.bytes == 0;
-        previous = piece->chunk;
-    }
-    return !failure->failed;
+    return add_sum(dataset, SUM_OF_BYTES, measure_growth, bytes, failure);
 }
 
 bool overlay_count_new(struct dataset *dataset, uint64_t *count, struct failure *failure)
 {
     *count = 0;
-    return over_all_pending(dataset, count_new, count, failure);
+    return add_sum(dataset, SUM_OF_NEW_CHUNKS, measure_novelty, count, failure);
 }

@@ -28,6 +28,11 @@ struct store_needs {
     uint64_t largest_bytes;
 };
 
+struct file_bounds {
+    uint64_t superblock_offset;
+    uint64_t end; /* of what HDF5 has allocated */
+};
+
 typedef hid_t store_creator(const void *context, hid_t creation_list);
 
 struct store {
@@ -69,6 +74,15 @@ struct store {
 
     /* Collective. If HDF5 would get this dataset wrong, creates it from an amended list; else gives -1. */
     hid_t (*create)(struct file *file, hid_t creation_list, store_creator *creator, const void *context);
+
+    /* The file as plain bytes, for its journals. read_bytes() gives how many there were. All are local. */
+    struct file_bounds (*bounds)(const struct file *file);
+    size_t (*read_bytes)(const struct file *file, uint64_t offset, void *out, size_t bytes);
+    bool (*write_bytes)(const struct file *file, uint64_t offset, const void *data, size_t bytes,
+                        struct failure *failure);
+
+    /* Collective, as the file closes. Cuts it at HDF5's end. */
+    void (*trim)(struct file *file);
 
     /* Collective, from deep inside HDF5's close, so it touches no metadata. Frees the store. */
     void (*close)(struct file *file);

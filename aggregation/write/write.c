@@ -185,6 +185,7 @@ static bool end_attempt(struct attempt *attempt, const struct failure *failure)
 {
     uint64_t damaged = attempt->commit && !attempt->store->end(attempt->commit);
 
+    attempt->write.dataset->file->damaged |= damaged;
     exchange_close(&attempt->exchange);
     for (size_t i = 0; i < COUNT_OF(attempt->rounds); i++) {
         free(attempt->rounds[i].records);

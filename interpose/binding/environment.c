@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 static char log_path[SETTINGS_PATH_BYTES];
-static atomic_bool disabled, compressing, deferring;
+static atomic_bool disabled, compressing;
 
 static void complain(const char *message, void *context)
 {
@@ -23,7 +23,6 @@ void environment_read(struct settings *settings, bool warn)
 
     settings_read(settings, environ, warn && !atomic_flag_test_and_set(&warned) ? complain : NULL, NULL);
     disabled = settings->disable;
-    deferring = settings->defer && !settings->disable;
     compressing = settings->compress.codec != COMPRESS_NONE;
     if (settings->debug != log_categories || strcmp(settings->log_path, log_path) != 0) {
         memcpy(log_path, settings->log_path, sizeof log_path);
@@ -49,11 +48,6 @@ void environment_start(void)
 bool environment_asks_to_compress(void)
 {
     return compressing;
-}
-
-bool environment_asks_to_defer(void)
-{
-    return deferring;
 }
 
 bool environment_is_disabled(void)

@@ -15,6 +15,5 @@ void environment_read(struct settings *settings, bool warn);
 
 /* As of the last reading. */
 bool environment_asks_to_compress(void);
-bool environment_asks_to_defer(void);
 
 #endif

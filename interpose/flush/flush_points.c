@@ -1,11 +1,11 @@
 #include "interpose/flush/flush_points.h"
 
-#include "aggregation/deferred/deferred.h"
+#include "aggregation/deferred/joint_transfer.h"
+#include "aggregation/deferred/ordering.h"
+#include "aggregation/deferred/transaction.h"
 #include "interpose/flush/unlinked_objects.h"
+#include "support/numbers.h"
 #include "support/text.h"
-
-/* Under the engine's lock: whether the commit in progress has printed a line. */
-static bool explained;
 
 static struct tally *tally_of(struct file *file, const char *path)
 {
@@ -14,20 +14,17 @@ static struct tally *tally_of(struct file *file, const char *path)
 
 static void dataset_failed(struct file *file, const char *path, const struct failure *failure)
 {
-    call_print_failure(file, text_word(path).text, failure);
-    explained = true;
+    call_print_failure(file, *path ? text_word(path).text : NULL, failure);
 }
+
+const struct commit_listener flush_points_listener = {.tally_of = tally_of, .failed = dataset_failed};
 
 static bool commit(struct call *call, struct open_file *file, hid_t location)
 {
-    static const struct commit_listener listener = {.tally_of = tally_of, .failed = dataset_failed};
     struct failure failure = {0};
 
-    explained = false;
-    if (!file->file.journal || deferred_commit(&file->file, location, &listener, &failure))
+    if (!file->file.journal || deferred_commit(&file->file, location, &flush_points_listener, &failure))
         return true;
-    if (!explained)
-        call_print_failure(&file->file, NULL, &failure);
     if (!call->failure.failed)
         call->failure = failure;
     return false;
@@ -41,6 +38,21 @@ bool flush_points_commit(struct call *call, struct open_file *file, hid_t locati
     return !call->failure.failed;
 }
 
+bool flush_points_gather(struct open_file *file, hid_t location, bool wish)
+{
+    uint64_t votes[] = {wish, deferred_is_over_limit(&file->file)};
+
+    if (ordering_meet(&file->file, MEETING_OF_ALL, votes, COUNT_OF(votes)) && !votes[0] && votes[1])
+        deferred_commit_early(&file->file, location, &flush_points_listener);
+    return votes[0];
+}
+
+void flush_points_checkpoint(struct open_file *file, hid_t location)
+{
+    if (file->file.journal)
+        transaction_checkpoint(&file->file, location, NULL, &(struct failure){0});
+}
+
 bool flush_points_require(struct call *call, struct open_file *file, hid_t location, uint64_t address,
                           const char *label)
 {
@@ -49,7 +61,11 @@ bool flush_points_require(struct call *call, struct open_file *file, hid_t locat
 
     if (file->file.team.size == 1)
         return commit(call, file, location);
-    if (deferred_is_pending(&file->file, address, &pending, &failure) && !pending)
+    if (deferred_is_pending(&file->file, address, &pending, &failure) && pending) {
+        joint_transfer_meet_to_commit(&file->file, location, &flush_points_listener);
+        deferred_is_pending(&file->file, address, &pending, &failure);
+    }
+    if (!failure.failed && !pending)
         return true;
     failure_record(&failure,
                    "%s cannot see deferred writes that are pending; call H5Fflush on all ranks first",
@@ -60,8 +76,13 @@ bool flush_points_require(struct call *call, struct open_file *file, hid_t locat
 
 void flush_points_commit_last(struct call *call, struct open_file *file, hid_t location)
 {
+    const bool committed = commit(call, file, location);
+
+    if (file->file.journal)
+        transaction_begin(&file->file);
+
     /* Writes that stay pending may be tried again, so their datasets have to stay too. */
-    if (commit(call, file, location))
+    if (committed)
         unlinked_objects_release_all(file, location);
 }
 

@@ -9,7 +9,6 @@
 #include "support/log.h"
 #include "support/numbers.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -49,49 +48,6 @@ static struct compress_request own_request(void)
     environment_read(&settings, false);
     call_unlock_engine();
     return settings.disable ? (struct compress_request){.codec = COMPRESS_NONE} : settings.compress;
-}
-
-/* Collective over the list's communicator, if it is for MPI-IO with collective metadata reads. */
-static bool needs_independent_reads(struct library *library, const struct real_hdf5 *table, hid_t access)
-{
-    bool collective = false;
-    MPI_Comm comm;
-
-    if (table->Pget_all_coll_metadata_ops(access, &collective) < 0 || !collective ||
-        table->Pget_fapl_mpio(access, NULL, NULL) < 0)
-        return false;
-    call_lock_engine();
-    const bool served = library_serve(library, &(struct failure){0});
-    call_unlock_engine();
-    if (!served || h5.Pget_fapl_mpio(access, &comm, NULL) < 0)
-        return false;
-
-    bool asked = own_request().codec != COMPRESS_NONE || environment_asks_to_defer();
-    const bool shared = mpi.Bcast(&asked, sizeof asked, mpi.byte, 0, comm) == MPI_SUCCESS;
-    mpi.Comm_free(&comm);
-    return shared && asked;
-}
-
-hid_t compress_access_list(struct library *library, hid_t access)
-{
-    const int saved_errno = errno;
-    hid_t list = access;
-    struct hush hush;
-
-    if (access == H5P_DEFAULT || call_is_nested() || library->refused)
-        return access;
-    const struct real_hdf5 *table = library_table(library);
-    if (!table || !table->Pget_all_coll_metadata_ops)
-        return access;
-
-    error_stack_hush(&hush, table);
-    if (needs_independent_reads(library, table, access)) {
-        list = h5.Pcopy(access);
-        h5.Pset(list, "collective_metadata_read", &(int){false});
-    }
-    error_stack_restore(&hush);
-    errno = saved_errno;
-    return list;
 }
 
 bool compress_may_be_set(void)

@@ -20,13 +20,6 @@ struct compression {
     bool is_split; /* the program's own chunk was too large to keep */
 };
 
-/*
- * Collective. The list to open a file with: the program's, or a copy without collective metadata reads, for
- * the caller to close. A chunk index is metadata, so with them a rank that reads or measures a dataset alone,
- * as it may a contiguous one, would wait for the others.
- */
-hid_t compress_access_list(struct library *library, hid_t access);
-
 /* Collective, and gives the same answer on every rank. The program's list is not changed. */
 void compress_plan(struct compression *plan, const struct open_file *file, hid_t type, hid_t space,
                    hid_t creation_list);

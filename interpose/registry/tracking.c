@@ -1,6 +1,7 @@
 #include "interpose/registry/tracking.h"
 
 #include "aggregation/deferred/deferred.h"
+#include "aggregation/deferred/inheritance.h"
 #include "aggregation/store/mpio/mpio_store.h"
 #include "interpose/binding/environment.h"
 #include "interpose/registry/open_datasets.h"
@@ -15,8 +16,7 @@
 
 _Thread_local unsigned tracking_mpi_opens;
 
-/* Every file of the process shares it, under the engine's lock. */
-static struct engine engine;
+struct engine tracking_engine;
 
 static bool can_serve(struct library *library)
 {
@@ -80,7 +80,7 @@ static struct open_file *create(struct open_file *draft, const char *name, hid_t
     return NULL;
 }
 
-static void start(struct open_file *file, hid_t id, hid_t access_list)
+static void start(struct open_file *file, hid_t id, hid_t access_list, struct journal *inherited)
 {
     const struct settings *settings = &file->file.settings;
     H5F_close_degree_t degree = H5F_CLOSE_DEFAULT;
@@ -91,7 +91,8 @@ static void start(struct open_file *file, hid_t id, hid_t access_list)
     file->closes_its_objects = degree == H5F_CLOSE_STRONG;
 
     h5.Pget_all_coll_metadata_ops(access_list, &file->collective_metadata_reads);
-    if (!deferred_start(&file->file, settings->defer || settings->compress.codec != COMPRESS_NONE, &failure))
+    if ((inherited || settings->defer || settings->compress.codec != COMPRESS_NONE) &&
+        !deferred_start(&file->file, inherited, &failure))
         warn(&file->file, file->file.name, "takes no deferred writes", &failure);
     if (settings->report.wanted)
         file->report = report_create();
@@ -133,9 +134,9 @@ static void leave_team(struct team *team)
     team_disband(team);
 }
 
-static void track(hid_t id, const char *name, hid_t access_list, bool is_new)
+static void track(hid_t id, const char *name, hid_t access_list, bool is_new, struct journal *inherited)
 {
-    struct open_file draft = {.file.engine = &engine};
+    struct open_file draft = {.file.engine = &tracking_engine};
     struct failure failure = {0};
     unsigned intent = 0;
     int world_rank = 0;
@@ -159,10 +160,14 @@ static void track(hid_t id, const char *name, hid_t access_list, bool is_new)
     if (draft.file.team.rank == 0 && draft.file.team.size > 1 && world_rank != 0)
         environment_read(&draft.file.settings, true);
     take_rank_0s(&draft.file.team, &draft.file.settings, &failure);
+    if (inherited)
+        settings_defaults(&draft.file.settings);
+    else if (is_new && draft.file.team.rank == 0)
+        inheritance_discard(name, &tracking_engine);
     struct open_file *file = draft.file.settings.disable ? NULL : create(&draft, name, access_list, &failure);
     if (file) {
         file->may_hold_filtered = !is_new;
-        start(file, id, access_list);
+        start(file, id, access_list, inherited);
         return;
     }
     list_refused(draft.handle, draft.file.settings.disable ? "disabled" : "unsupported-library");
@@ -177,8 +182,15 @@ void tracking_start(struct library *library, hid_t id, const char *name, hid_t a
         return;
     call_begin(&call, "H5Fopen");
     call_lock(&call);
-    track(id, name, access_list, is_new);
+    track(id, name, access_list, is_new, NULL);
     call_end(&call);
+}
+
+struct open_file *tracking_adopt(hid_t id, const char *name, hid_t access_list, struct journal *inherited)
+{
+    track(id, name, access_list, false, inherited);
+    struct open_file *file = open_files_holding(id);
+    return file && file->file.journal ? file : NULL;
 }
 
 void tracking_stop(struct open_file *file)
@@ -196,7 +208,7 @@ void tracking_stop(struct open_file *file)
         map_free(&file->file.stored_chunks, NULL);
         leave_team(&file->file.team);
         if (open_files_tracked == 0)
-            engine_release(&engine);
+            engine_release(&tracking_engine);
     }
     call_unlock_engine();
 

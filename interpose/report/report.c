@@ -71,10 +71,7 @@ static struct record *find_or_add(struct report *report, uint64_t path_hash, con
 
 static struct record *record_of(struct report *report, const char *path)
 {
-    uint64_t path_hash = 0;
-    for (const char *at = path; *at; at++)
-        path_hash = hash_mix(path_hash, (unsigned char)*at);
-    return report ? find_or_add(report, path_hash, path) : NULL;
+    return report ? find_or_add(report, hash_text(path), path) : NULL;
 }
 
 struct report_entry *report_entry(struct report *report, const char *path)

@@ -1,19 +1,9 @@
 /* The wrappers that change a dataset's extent. */
+#include "aggregation/deferred/transaction.h"
 #include "aggregation/write/resize.h"
 #include "interpose/flush/flush_points.h"
 #include "interpose/registry/open_datasets.h"
 #include "support/numbers.h"
-
-/* Collective. Pending writes were cut for the present extent, so they go in before it shrinks. */
-static bool commit_if_shrinking(struct call *call, struct open_dataset *handle, bool shrinks,
-                                struct failure *failure)
-{
-    uint64_t anywhere = shrinks;
-
-    return !handle->file->file.journal ||
-           !team_agree_on_max(&handle->file->file.team, &anywhere, 1, failure) || !anywhere ||
-           flush_points_commit(call, handle->file, handle->dataset.id);
-}
 
 static void resize(struct call *call, struct open_dataset *handle, const uint64_t *asked, bool only_grow,
                    struct failure *failure)
@@ -30,8 +20,17 @@ static void resize(struct call *call, struct open_dataset *handle, const uint64_
             shrinks |= extent[d] < dataset->grid.extent[d];
         }
     }
-    if (commit_if_shrinking(call, handle, shrinks, failure) && !resize_dataset(dataset, extent, failure))
+
+    /* Pending writes were cut for the present extent, so they go in before it shrinks. */
+    const bool commits = dataset->file->journal && flush_points_gather(handle->file, dataset->id, shrinks);
+    if (commits && !flush_points_commit(call, handle->file, dataset->id))
+        return;
+    if (commits)
+        transaction_begin(dataset->file);
+    if (!resize_dataset(dataset, extent, failure))
         call_fail(call, dataset->file, dataset->label, failure);
+    if (commits)
+        flush_points_checkpoint(handle->file, dataset->id);
 }
 
 /* False if the call is to be forwarded. */

@@ -2,9 +2,10 @@
 #include "interpose/binding/environment.h"
 #include "interpose/binding/lent_filters.h"
 #include "interpose/flush/flush_points.h"
+#include "interpose/flush/recovery.h"
 #include "interpose/flush/shutdown.h"
 #include "interpose/flush/unlinked_objects.h"
-#include "interpose/policy/compress.h"
+#include "interpose/policy/access_list.h"
 #include "interpose/registry/tracking.h"
 
 /* What a failed opening has put on the error stack stays there. */
@@ -26,19 +27,21 @@ static void start_tracking(struct library *library, hid_t id, const char *name, 
     call_unlock_engine();
 }
 
-#define OPENER(wrapped, parameters, arguments, is_new)                       \
-    hid_t wrap_##wrapped parameters                                          \
-    {                                                                        \
-        struct library *library = CALLERS_LIBRARY();                         \
-        unsigned mpi_opens = tracking_mpi_opens;                             \
-        environment_start();                                                 \
-        const hid_t original = access;                                       \
-        access = compress_access_list(library, original);                    \
-        hid_t id = library->next.wrapped arguments;                          \
-        if (id >= 0 && tracking_mpi_opens != mpi_opens && !call_is_nested()) \
-            start_tracking(library, id, name, access, is_new);               \
-        release_copy(access, original);                                      \
-        return id;                                                           \
+#define OPENER(wrapped, parameters, arguments, is_new)                           \
+    hid_t wrap_##wrapped parameters                                              \
+    {                                                                            \
+        struct library *library = CALLERS_LIBRARY();                             \
+        environment_start();                                                     \
+        if (!(is_new) && !recovery_before_opening(library, name, flags, access)) \
+            return H5I_INVALID_HID;                                              \
+        const unsigned mpi_opens = tracking_mpi_opens;                           \
+        const hid_t original = access;                                           \
+        access = access_list_amend(library, original);                           \
+        hid_t id = library->next.wrapped arguments;                              \
+        if (id >= 0 && tracking_mpi_opens != mpi_opens && !call_is_nested())     \
+            start_tracking(library, id, name, access, is_new);                   \
+        release_copy(access, original);                                          \
+        return id;                                                               \
     }
 #define X(result, wrapped, parameters, arguments) OPENER(wrapped, parameters, arguments, true)
 FILE_CREATORS(X)

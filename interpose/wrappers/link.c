@@ -1,6 +1,7 @@
 /* The wrappers that delete, link, convert and copy objects or whole files, which may have writes pending. */
 #include "interpose/flush/flush_points.h"
 #include "interpose/flush/unlinked_objects.h"
+#include "interpose/policy/same_name_check.h"
 #include "interpose/registry/open_datasets.h"
 
 struct deletion {
@@ -65,8 +66,13 @@ herr_t wrap_Olink(hid_t id, hid_t group, const char *name, hid_t link, hid_t acc
         unlinked_objects_release(file, id);
         open_datasets_linked(&call, id);
     }
-    call_end(&call);
-    return status;
+    const struct open_dataset *handle =
+        file ? open_datasets_get_routed(&call, id, &(struct failure){0}) : NULL;
+    if (handle && open_datasets_defer(handle)) {
+        flush_points_gather(file, id, false);
+        same_name_check(&call, handle, name);
+    }
+    return call_finish(&call);
 }
 
 /* A copy is collective over the file that it goes to, which says nothing of other ranks. */
@@ -95,11 +101,28 @@ static herr_t before_copy(const struct library *library, hid_t from, hid_t to)
     return call_finish(&call);
 }
 
-#define X(result, wrapped, parameters, arguments)                                         \
-    result wrap_##wrapped parameters                                                      \
-    {                                                                                     \
-        struct library *library = CALLERS_LIBRARY();                                      \
-        return before_copy(library, from, to) < 0 ? -1 : library->next.wrapped arguments; \
+static herr_t after_copy(const struct library *library, hid_t to, herr_t status)
+{
+    struct call call;
+
+    if (status < 0 || open_files_journalled == 0 || !call_concerns_us(library))
+        return status;
+    call_begin(&call, "H5Ocopy");
+    struct open_file *target = call_file(&call, to);
+    if (target && open_files_can_defer(target)) {
+        flush_points_gather(target, to, false);
+        flush_points_checkpoint(target, to);
+    }
+    return call_finish(&call);
+}
+
+#define X(result, wrapped, parameters, arguments)                              \
+    result wrap_##wrapped parameters                                           \
+    {                                                                          \
+        struct library *library = CALLERS_LIBRARY();                           \
+        return before_copy(library, from, to) < 0                              \
+                   ? -1                                                        \
+                   : after_copy(library, to, library->next.wrapped arguments); \
     }
 COPIERS(X)
 #undef X
@@ -127,10 +150,7 @@ static herr_t before_conversion(const struct library *library, const char *funct
 CONVERTERS(X)
 #undef X
 
-/*
- * One rank may take an image alone. HDF5 copies what is on disk, without a flush, so a commit that is made
- * here needs one: the image would otherwise have the new chunks and the old index.
- */
+/* One rank may take an image alone. */
 ssize_t wrap_Fget_file_image(hid_t id, void *image, size_t capacity)
 {
     struct library *library = CALLERS_LIBRARY();
@@ -141,8 +161,7 @@ ssize_t wrap_Fget_file_image(hid_t id, void *image, size_t capacity)
     call_begin(&call, "H5Fget_file_image");
     call.reading = true;
     struct open_file *file = call_file(&call, id);
-    if (file && open_files_can_defer(file) && flush_points_require(&call, file, id, 0, NULL) &&
-        file->file.team.size == 1)
-        real_hdf5_check(h5.Fflush(id, H5F_SCOPE_LOCAL), "flushing the file", &call.failure);
+    if (file && open_files_can_defer(file))
+        flush_points_require(&call, file, id, 0, NULL);
     return call_finish(&call) < 0 ? -1 : library->next.Fget_file_image(id, image, capacity);
 }

@@ -2,8 +2,10 @@
  * The wrappers of MPI-IO. A handle is a pointer in one MPI and an int in another, so they take each as a
  * whole register, and pass on the calls of an MPI that this build cannot serve.
  */
+#include "aggregation/deferred/transaction.h"
 #include "aggregation/store/mpio/mpio_store.h"
 #include "aggregation/store/mpio/stand_in.h"
+#include "interpose/registry/call.h"
 #include "interpose/registry/tracking.h"
 #include "support/loader.h"
 
@@ -20,9 +22,10 @@
     X(prefix##File_open, open_file, (OPEN_PARAMETERS), (&next, comm, name, mode, info, handle))      \
     X(prefix##File_close, close_file, (void *handle), (&next, handle))                               \
     X(prefix##File_set_size, set_size, (uintptr_t handle, MPI_Offset bytes), (&next, handle, bytes)) \
+    X(prefix##File_sync, sync_file, (uintptr_t handle), (&next, handle))                             \
     X(prefix##File_read_at, transfer, (TRANSFER_PARAMETERS),                                         \
       (&next, handle, offset, buffer, count, type, status))                                          \
-    X(prefix##File_write_at, transfer, (TRANSFER_PARAMETERS),                                        \
+    X(prefix##File_write_at, write_at, (TRANSFER_PARAMETERS),                                        \
       (&next, handle, offset, buffer, count, type, status))
 
 struct next {
@@ -67,15 +70,40 @@ static int close_file(struct next *next, void *handle)
     return find_next(next, &function) ? function(handle) : MPI_ERR_OTHER;
 }
 
+static struct open_file *file_of(uintptr_t handle)
+{
+    return open_files_with_handle(&(MPI_File){(MPI_File)handle}); /* NOLINT(performance-no-int-to-ptr) */
+}
+
+static struct open_file *journalled_file(uintptr_t handle)
+{
+    struct open_file *file = open_files_journalled > 0 ? file_of(handle) : NULL;
+    return file && file->file.journal && *file->file.journal->folder.path ? file : NULL;
+}
+
+/* A file that has journals stays longer than HDF5's end until they are gone; see journal_state.h. */
 static int set_size(struct next *next, uintptr_t handle, MPI_Offset bytes)
 {
     int (*function)(uintptr_t handle, MPI_Offset bytes);
-    struct open_file *file =
-        open_files_with_handle(&(MPI_File){(MPI_File)handle}); /* NOLINT(performance-no-int-to-ptr) */
+    struct open_file *file = file_of(handle);
 
+    if (journalled_file(handle))
+        return MPI_SUCCESS;
     if (file && !file->refusal)
         reservation_note_truncation(&mpio_store_of(&file->file)->reservation);
     return find_next(next, &function) ? function(handle, bytes) : MPI_ERR_OTHER;
+}
+
+/* A checkpoint has to outlive the job, and not the machine, so it does not wait for the disk. */
+static int sync_file(struct next *next, uintptr_t handle)
+{
+    int (*function)(uintptr_t handle);
+    const struct open_file *file = journalled_file(handle);
+
+    if (file && file->file.journal->flushing && !file->file.journal->uncached &&
+        !mpio_store_of(&file->file)->needs_sync)
+        return MPI_SUCCESS;
+    return find_next(next, &function) ? function(handle) : MPI_ERR_OTHER;
 }
 
 static int transfer(struct next *next, TRANSFER_PARAMETERS)
@@ -85,6 +113,18 @@ static int transfer(struct next *next, TRANSFER_PARAMETERS)
     if (stand_in_is(buffer)) /* NOLINTNEXTLINE(performance-no-int-to-ptr): it was a handle. */
         return stand_in_intercept(offset, count, (MPI_Datatype)type, status);
     return find_next(next, &function) ? function(handle, offset, buffer, count, type, status) : MPI_ERR_OTHER;
+}
+
+static int write_at(struct next *next, TRANSFER_PARAMETERS)
+{
+    struct open_file *file = stand_in_is(buffer) ? NULL : journalled_file(handle);
+
+    if (file && type == (uintptr_t)mpi.byte && transaction_watches(file->file.journal, (uint64_t)offset)) {
+        call_lock_engine();
+        transaction_before_write(&file->file, (uint64_t)offset, buffer, (uint64_t)count);
+        call_unlock_engine();
+    }
+    return transfer(next, handle, offset, buffer, count, type, status);
 }
 
 #define X(symbol, handler, parameters, arguments)      \

@@ -1,8 +1,10 @@
 /* The wrappers that create and open datasets. */
 #include "interpose/binding/lent_filters.h"
+#include "interpose/flush/flush_points.h"
 #include "interpose/flush/unlinked_objects.h"
 #include "interpose/policy/compress.h"
 #include "interpose/policy/route.h"
+#include "interpose/policy/same_name_check.h"
 #include "support/log.h"
 
 /* Whether the header is read again must not hang on which filters this process has met before. */
@@ -144,7 +146,10 @@ static void create_amended(struct library *library, struct creation *asked)
     call_begin(&call, "H5Dcreate");
     const bool filtered = has_filters(asked->creation_list);
     struct open_file *file = open_files_journalled > 0 || filtered ? call_file(&call, asked->location) : NULL;
-    if (file && file->file.settings.compress.codec != COMPRESS_NONE)
+    const bool compresses = file && file->file.settings.compress.codec != COMPRESS_NONE;
+    if (file && (filtered || compresses) && open_files_can_defer(file))
+        flush_points_gather(file, asked->location, false);
+    if (compresses)
         create_compressed(file, asked);
     if (file && filtered && asked->id < 0)
         let_store_create(file, asked->creation_list, asked);
@@ -162,6 +167,20 @@ static void note_filtered(struct call *call, const struct creation *asked)
     if (!handle->dataset.refusal)
         file->store->note(file, handle->dataset.address,
                           asked->amended ? STORE_CREATED_AMENDED : STORE_CREATED);
+
+    const bool may_defer =
+        open_files_can_defer(handle->file) && (has_filters(asked->creation_list) || !asked->plan.refusal);
+    if (may_defer && (!asked->name || same_name_check(call, handle, asked->name)))
+        flush_points_checkpoint(handle->file, asked->id);
+}
+
+static hid_t finish_creation(struct call *call, hid_t id)
+{
+    if (call->failure.failed) {
+        open_datasets_drop(call, id);
+        real_hdf5_release(id);
+    }
+    return call_finish(call) < 0 ? H5I_INVALID_HID : id;
 }
 
 static hid_t created(const struct library *library, const struct creation *asked)
@@ -178,8 +197,7 @@ static hid_t created(const struct library *library, const struct creation *asked
     if (asked->planned_in && log_enabled(LOG_ROUTE))
         compress_log(&asked->plan, asked->planned_in,
                      asked->name ? route_label(&h5, asked->id).text : NO_NAME);
-    call_end(&call);
-    return asked->id;
+    return finish_creation(&call, asked->id);
 }
 
 #define CREATOR(wrapped, parameters, arguments, link_list, access_list)                    \
@@ -212,11 +230,7 @@ static hid_t kept(const struct library *library, const char *function, hid_t id)
     struct open_file *file = call_file(&call, id);
     if (file && open_files_can_defer(file))
         unlinked_objects_keep(&call, file, id);
-    if (call.failure.failed) {
-        open_datasets_drop(&call, id);
-        real_hdf5_release(id);
-    }
-    return call_finish(&call) < 0 ? H5I_INVALID_HID : id;
+    return finish_creation(&call, id);
 }
 
 hid_t wrap_Dcreate_anon(hid_t id, hid_t type, hid_t space, hid_t creation, hid_t access)

@@ -1,6 +1,9 @@
 /* The wrappers that read datasets: HDF5 alone would miss pending writes, and can mistake a filter mask. */
+#include "aggregation/deferred/joint_transfer.h"
 #include "aggregation/read/overlay.h"
 #include "aggregation/request/transfer_list.h"
+#include "interpose/flush/flush_points.h"
+#include "interpose/policy/independent_list.h"
 #include "interpose/policy/route.h"
 
 /* One read, in three steps: read_begin(), HDF5's own read if `by_hdf5`, and read_end(). */
@@ -12,27 +15,24 @@ struct read {
     bool made_independent;
 };
 
-/*
- * HDF5's collective read ignores filter masks: in 1.10.8 all of them, and later those of chunks that are in
- * its cache. H5Pcopy fails on a transform with an exponent, so a list with a transform is changed and changed
- * back.
- */
 static void make_independent(struct read *read)
 {
-    if (route_transfer_mode(read->list) != TRANSFER_COLLECTIVE)
-        return;
-    if (h5.Pget_data_transform(read->list, NULL, 0) <= 0)
-        read->list = h5.Pcopy(read->list);
-    h5.Pset_dxpl_mpio(read->list, H5FD_MPIO_INDEPENDENT);
-    read->made_independent = true;
+    read->made_independent = route_transfer_mode(read->list) == TRANSFER_COLLECTIVE;
+    if (read->made_independent)
+        read->list = independent_list_make(read->list);
 }
 
-static void restore_list(const struct read *read)
+/* Another rank may be reading a routed dataset in this same call, and so never come to HDF5's collective. */
+static void meet(struct call *call, struct read *read, hid_t id)
 {
-    if (read->list == read->arguments.transfer_list)
-        h5.Pset_dxpl_mpio(read->list, H5FD_MPIO_COLLECTIVE);
-    else
-        real_hdf5_release(read->list);
+    if (open_files_journalled == 0 || route_transfer_mode(read->list) != TRANSFER_COLLECTIVE)
+        return;
+    const struct open_dataset *handle =
+        read->handle ? read->handle : open_datasets_get(call, id, &(struct failure){0});
+    if (handle && open_files_can_defer(handle->file) &&
+        !joint_transfer_meet_to_read(&handle->dataset, read->handle, &flush_points_listener).none_defers &&
+        !read->handle)
+        make_independent(read);
 }
 
 static void read_overlay(struct call *call, struct read *read, struct failure *failure)
@@ -57,6 +57,7 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
     read->handle = open_datasets_get_routed(call, id, &failure);
     read->list = read->arguments.transfer_list;
     read->by_hdf5 = true;
+    meet(call, read, id);
     if (!read->handle)
         return;
     if (failure.failed || !store_of(&read->handle->dataset)->hdf5_can_read(&read->handle->dataset)) {
@@ -66,6 +67,8 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
         read_overlay(call, read, &failure);
         report_mode(read);
     } else {
+        /* HDF5's collective read ignores filter masks: in 1.10.8 all, and later those of chunks in its cache.
+         */
         make_independent(read);
     }
 }
@@ -77,10 +80,10 @@ static bool read_is_unfinished(const struct read *read)
 
 static void read_end(struct call *call, struct read *read, herr_t status)
 {
-    if (read->made_independent) {
-        restore_list(read);
+    if (read->made_independent)
+        independent_list_end(read->list, read->arguments.transfer_list);
+    if (read->made_independent && read->handle)
         report_mode(read);
-    }
     if (status >= 0 && read->handle && open_datasets_defer(read->handle))
         read_overlay(call, read, &(struct failure){0});
 }
@@ -112,11 +115,17 @@ static herr_t after_read(struct read *read, herr_t status)
     return call_result(&call, status);
 }
 
+static bool may_concern_us(hid_t id, hid_t list)
+{
+    return open_datasets_may_be_routed(id) ||
+           (list != H5P_DEFAULT && open_files_journalled > 0 && open_datasets_may_be_tracked(id));
+}
+
 #define X(result, wrapped, parameters, pass)                                              \
     result wrap_##wrapped parameters                                                      \
     {                                                                                     \
         struct library *library = CALLERS_LIBRARY();                                      \
-        if (!call_concerns_us(library) || !open_datasets_may_be_routed(id))               \
+        if (!call_concerns_us(library) || !may_concern_us(id, list))                      \
             return library->next.wrapped pass;                                            \
         struct read read = {.arguments = {type, memory_space, file_space, list, buffer}}; \
         herr_t status = before_read(&read, id);                                           \

@@ -1,22 +1,75 @@
 /* The wrappers that write to datasets. */
 #include "aggregation/write/write.h"
-#include "aggregation/deferred/deferred.h"
-#include "aggregation/request/transfer_list.h"
+#include "aggregation/deferred/joint_transfer.h"
+#include "interpose/flush/flush_points.h"
+#include "interpose/policy/independent_list.h"
 #include "interpose/policy/same_call_check.h"
 #include "interpose/registry/tracking.h"
+#include "support/clock.h"
+
+static void write_jointly(struct open_dataset *handle, const struct arguments *arguments,
+                          struct failure *failure)
+{
+    struct dataset *dataset = &handle->dataset;
+    struct request request;
+    uint64_t mark = clock_nanoseconds();
+
+    request_open(&request, dataset, arguments, TO_FILE, failure);
+    dataset->tally->seconds[STEP_MAP] += clock_lap(&mark);
+    const struct gathering gathering = joint_transfer_meet_to_write(
+        dataset, true, failure->failed ? NULL : &request, &flush_points_listener);
+    route_record(handle, gathering.goes_through ? ROUTE_COLLECTIVE : ROUTE_DEFERRED);
+    joint_transfer_write(gathering, dataset, handle->path, &request, arguments->transfer_list, failure);
+    request_close(&request);
+}
+
+static void write_alone(struct open_dataset *handle, const struct arguments *arguments,
+                        struct failure *failure)
+{
+    route_record(handle, ROUTE_DEFERRED);
+    if (!failure->failed)
+        deferred_write(&handle->dataset, handle->path, arguments, failure);
+}
 
 static void write_routed(struct call *call, struct open_dataset *handle, enum routing route,
-                         const struct arguments *arguments, struct failure *failure)
+                         enum transfer_mode mode, const struct arguments *arguments, struct failure *failure)
 {
     tracking_warn_of_profiler(handle->file);
-    if (route != ROUTE_DEFERRED)
+    if (route == ROUTE_DEFERRED)
+        (mode == TRANSFER_COLLECTIVE ? write_jointly : write_alone)(handle, arguments, failure);
+    else
         write_collectively(&handle->dataset, arguments, failure);
-    else if (!failure->failed)
-        deferred_write(&handle->dataset, handle->path, arguments, failure);
     if (failure->failed)
         call_fail(call, &handle->file->file, handle->dataset.label, failure);
-    else if (route == ROUTE_DEFERRED && route_transfer_mode(arguments->transfer_list) == TRANSFER_COLLECTIVE)
-        transfer_list_report(arguments->transfer_list, STRATEGY_LINKED_CHUNK); /* the commit is collective */
+}
+
+static bool write_by_hdf5(struct call *call, hid_t id, const struct arguments *arguments, hid_t list)
+{
+    return real_hdf5_check(h5.Dwrite(id, arguments->memory_type, arguments->memory_space,
+                                     arguments->file_space, list, arguments->buffer),
+                           "writing a dataset that is not routed", &call->failure);
+}
+
+/*
+ * For a collective write to a dataset that does not defer. Another rank may be writing one that does in this
+ * same call, and so never come to HDF5's collective. Then this writes alone if it can, and gives true.
+ */
+static bool meet_or_forward_alone(struct call *call, struct open_dataset *handle,
+                                  const struct arguments *arguments)
+{
+    const struct dataset *dataset = &handle->dataset;
+    const struct gathering gathering =
+        joint_transfer_meet_to_write(dataset, false, NULL, &flush_points_listener);
+    const bool alone = !gathering.none_defers && dataset->refusal && dataset->filter_count == 0;
+
+    if (alone) {
+        const hid_t list = independent_list_make(arguments->transfer_list);
+        route_record(handle, ROUTE_REFUSED);
+        write_by_hdf5(call, dataset->id, arguments, list);
+        independent_list_end(list, arguments->transfer_list);
+    }
+    joint_transfer_part(gathering, dataset->file);
+    return alone;
 }
 
 static void explain_independent(const struct open_dataset *handle)
@@ -34,11 +87,39 @@ struct outcome {
     const struct open_dataset *independent; /* if it is, and HDF5 is going to refuse it */
 };
 
-/* A write that is forwarded concerns us only if it is recorded, or may need the same-call check. */
+/* A write that is forwarded concerns us only if it is recorded, or may need the same-call check or a meeting.
+ */
 static bool concerns_us_anyway(hid_t id, hid_t list)
 {
     return route_is_watched() ||
-           (list != H5P_DEFAULT && open_files_filtered > 0 && open_datasets_may_be_tracked(id));
+           (list != H5P_DEFAULT && (open_files_filtered > 0 || open_files_journalled > 0) &&
+            open_datasets_may_be_tracked(id));
+}
+
+/* `handle` may be NULL. */
+static void write_one(struct call *call, hid_t id, struct open_dataset *handle,
+                      const struct arguments *arguments, struct outcome *outcome, struct failure *failure)
+{
+    struct same_call same_call = {.mode = route_transfer_mode(arguments->transfer_list)};
+    const enum routing route = handle ? route_choose(handle, same_call.mode) : ROUTE_REFUSED;
+
+    outcome->forward = false;
+    if (handle && route != ROUTE_DEFERRED && same_call.mode == TRANSFER_COLLECTIVE &&
+        open_files_can_defer(handle->file) && meet_or_forward_alone(call, handle, arguments))
+        return;
+    same_call_enter(&same_call, id, handle);
+    const bool agreed =
+        same_call_check(&same_call, call, handle && handle->names ? handle->dataset.label : NULL);
+    if (agreed && same_call.seeks_name && same_call.mode == TRANSFER_COLLECTIVE && route == ROUTE_COLLECTIVE)
+        open_datasets_search_name(handle);
+    if (handle && route != ROUTE_DEFERRED)
+        route_record(handle, route);
+    if (!agreed)
+        return;
+    outcome->forward = route == ROUTE_REFUSED || route == ROUTE_INDEPENDENT;
+    outcome->independent = route == ROUTE_INDEPENDENT ? handle : NULL;
+    if (!outcome->forward)
+        write_routed(call, handle, route, same_call.mode, arguments, failure);
 }
 
 static struct outcome try_write(struct library *library, hid_t id, const struct arguments *arguments)
@@ -52,25 +133,8 @@ static struct outcome try_write(struct library *library, hid_t id, const struct 
     const bool anyway = tracking && concerns_us_anyway(id, arguments->transfer_list);
     if (anyway || (tracking && open_datasets_may_be_routed(id))) {
         call_begin(&call, "H5Dwrite");
-        struct same_call same_call = {.mode = route_transfer_mode(arguments->transfer_list)};
         handle = anyway || !open_datasets_rule_out(id) ? open_datasets_get(&call, id, &failure) : NULL;
-        const enum routing route = handle ? route_choose(handle, same_call.mode) : ROUTE_REFUSED;
-        same_call_enter(&same_call, id, handle);
-        const bool agreed =
-            same_call_check(&same_call, &call, handle && handle->names ? handle->dataset.label : NULL);
-        if (agreed && same_call.seeks_name && same_call.mode == TRANSFER_COLLECTIVE &&
-            route == ROUTE_COLLECTIVE)
-            open_datasets_search_name(handle);
-        if (handle)
-            route_record(handle, route);
-        if (!agreed) {
-            outcome.forward = false;
-        } else if (route == ROUTE_INDEPENDENT) {
-            outcome.independent = handle;
-        } else if (route != ROUTE_REFUSED) {
-            outcome.forward = false;
-            write_routed(&call, handle, route, arguments, &failure);
-        }
+        write_one(&call, id, handle, arguments, &outcome, &failure);
         outcome.status = call_finish(&call);
     }
     if (!handle && outcome.forward)
@@ -101,16 +165,11 @@ static void write_one_of_many(struct call *call, hid_t id, enum transfer_mode mo
     struct open_dataset *handle = open_datasets_get(call, id, &failure);
     enum routing route = handle ? route_choose(handle, mode) : ROUTE_REFUSED;
 
-    if (handle)
+    if (handle && route != ROUTE_DEFERRED)
         route_record(handle, route);
-    if (route != ROUTE_REFUSED && route != ROUTE_INDEPENDENT) {
-        write_routed(call, handle, route, arguments, &failure);
-        return;
-    }
-    herr_t status = h5.Dwrite(id, arguments->memory_type, arguments->memory_space, arguments->file_space,
-                              arguments->transfer_list, arguments->buffer);
-    if (!real_hdf5_check(status, "writing a dataset that is not routed", &call->failure) &&
-        route == ROUTE_INDEPENDENT)
+    if (route != ROUTE_REFUSED && route != ROUTE_INDEPENDENT)
+        write_routed(call, handle, route, mode, arguments, &failure);
+    else if (!write_by_hdf5(call, id, arguments, arguments->transfer_list) && route == ROUTE_INDEPENDENT)
         explain_independent(handle);
 }
 

@@ -14,13 +14,13 @@
 /* Called by their PMPI_ names: a profiler should not take our messages for the program's. */
 #define REAL_MPI_FUNCTIONS(X) \
     X(Allgatherv) X(Allreduce) X(Barrier) X(Bcast) X(Comm_compare) X(Comm_create_keyval) X(Comm_delete_attr) \
-    X(Comm_dup) X(Comm_free) X(Comm_rank) X(Comm_set_attr) X(Comm_size) X(Comm_split_type) X(Error_string) \
-    X(File_get_info) X(Finalized) X(Get_elements_x) X(Info_free) X(Info_get) X(Irecv) X(Isend) X(Op_create) \
-    X(Op_free) X(Recv) X(Send) X(Status_set_elements_x) X(Type_commit) X(Type_contiguous) \
+    X(Comm_dup) X(Comm_free) X(Comm_rank) X(Comm_set_attr) X(Comm_size) X(Comm_split) X(Comm_split_type) X(Error_string) \
+    X(File_get_info) X(Finalized) X(Get_elements_x) X(Iallreduce) X(Info_free) X(Info_get) X(Initialized) X(Irecv) X(Isend) X(Op_create) \
+    X(Op_free) X(Recv) X(Send) X(Status_set_elements_x) X(Test) X(Type_commit) X(Type_contiguous) \
     X(Type_create_hindexed) X(Type_free) X(Type_size_x) X(Wait) X(Waitany)
 
 /* Called as HDF5 would call them, so that an I/O profiler sees what reaches the file. */
-#define REAL_MPI_FILE_FUNCTIONS(X) X(File_read_at) X(File_set_view) X(File_sync) X(File_write_at) X(File_write_at_all)
+#define REAL_MPI_FILE_FUNCTIONS(X) X(File_read_at) X(File_set_size) X(File_set_view) X(File_sync) X(File_write_at) X(File_write_at_all)
 /* clang-format on */
 
 struct real_mpi {

@@ -25,6 +25,15 @@ bool team_form_node(struct team *node, const struct team *team, struct failure *
                                             failure);
 }
 
+bool team_form_part(struct team *part, const struct team *team, bool member, struct failure *failure)
+{
+    MPI_Comm comm = team->comm;
+    const int code = mpi.Comm_split(team->comm, member ? 0 : MPI_UNDEFINED, team->rank, &comm);
+
+    *part = (struct team){.comm = member && code == MPI_SUCCESS ? comm : 0, .size = 1};
+    return !member || count_members(part, code, failure);
+}
+
 void team_disband(struct team *team)
 {
     if (team->comm)

@@ -15,7 +15,7 @@ struct team {
 };
 
 /* Every tag that is used on a team's communicator. */
-enum team_tag { TAG_OFFER_EVEN, TAG_OFFER_ODD, TAG_REQUEST, TAG_FRAGMENT, TAG_REPORT };
+enum team_tag { TAG_OFFER_EVEN, TAG_OFFER_ODD, TAG_REQUEST, TAG_FRAGMENT, TAG_REPORT, TAG_CLOCK };
 
 enum { TEAM_MAX_VALUES = 8 };
 
@@ -39,6 +39,9 @@ bool team_agree_on_same(const struct team *team, uint64_t value, const char *cau
 
 /* The ranks of `team` that are on this rank's node, in the same order. */
 bool team_form_node(struct team *node, const struct team *team, struct failure *failure);
+
+/* The ranks of `team` that are `member`s, in the same order. The others get a team of one. */
+bool team_form_part(struct team *part, const struct team *team, bool member, struct failure *failure);
 
 /* Replaces each value by its sum over the ranks. */
 bool team_sum(const struct team *team, uint64_t *values, size_t count, struct failure *failure);

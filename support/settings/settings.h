@@ -34,6 +34,8 @@ struct settings {
     enum deflate_mode deflate;
     bool reserve;
     bool defer;
+    uint64_t journal_limit_bytes;
+    uint64_t wait_nanoseconds;
     struct compress_request compress;
     uint64_t compress_min_bytes;
     unsigned debug;                     /* a bit for each enum log_category */

@@ -124,6 +124,26 @@ bool values_size(const char *text, void *field)
     return true;
 }
 
+bool values_time(const char *text, void *field)
+{
+    enum { DAY_SECONDS = 24 * 60 * 60 };
+    uint64_t whole;
+
+    if (!take_number(&text, &whole))
+        return false;
+    double seconds = (double)whole + take_fraction(&text);
+    if (is(text, "ms"))
+        seconds /= 1000;
+    else if (is(text, "min"))
+        seconds *= 60;
+    else if (!is(text, "s") && !is(text, "sec") && !values_blank(text))
+        return false;
+    if (seconds > DAY_SECONDS)
+        return false;
+    *(uint64_t *)field = (uint64_t)(seconds * 1e9);
+    return true;
+}
+
 bool values_positive_size(const char *text, void *field)
 {
     uint64_t bytes;

@@ -13,6 +13,7 @@ bool values_switch(const char *text, void *field);        /* bool */
 bool values_count(const char *text, void *field);         /* uint64_t */
 bool values_size(const char *text, void *field);          /* uint64_t; K, KB and KiB are all 1,024 */
 bool values_positive_size(const char *text, void *field); /* uint64_t */
+bool values_time(const char *text, void *field);          /* uint64_t nanoseconds; seconds by default */
 bool values_threads(const char *text, void *field);       /* unsigned */
 bool values_owner(const char *text, void *field);         /* enum owner_policy */
 bool values_deflate(const char *text, void *field);       /* enum deflate_mode */

@@ -16,7 +16,7 @@ static void check_piece(const struct grid *grid, const struct piece *piece)
 {
     uint64_t earliest = 0;
 
-    assert_int_equal(piece->in_source->elements, piece->in_chunk->elements);
+    assert_int_equal(((const struct layout *)piece->in_source)->elements, piece->in_chunk->elements);
     assert_int_equal(piece->bytes, piece->in_chunk->elements * grid->element_bytes);
     for (uint64_t i = 0; i < piece->in_chunk->elements; i++) {
         uint64_t in_source = offset_at(piece->in_source, piece->source_origin, i);

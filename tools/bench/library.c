@@ -14,9 +14,6 @@
 
 #define LIBRARY_NAME "libh5sluice.so"
 
-/* Set across the exec. It lacks the prefix of the settings, or the library would warn about it. */
-#define RESTARTED "BENCH_RESTARTED_WITH_H5SLUICE"
-
 /* The kernel's list has real paths, whatever name LD_PRELOAD used. */
 const char *library_loaded(void)
 {
@@ -50,15 +47,8 @@ void library_ensure(const char *library, char **argv)
 
     if (!library && !preload_find(path, &failure))
         job_refuse("cannot find " LIBRARY_NAME "; name it with --library");
-    if (getenv(RESTARTED))
-        job_refuse("%s did not load as " LIBRARY_NAME, text_word(path).text);
-    if (!preload_add(path, &failure))
-        job_refuse("%s", failure.cause);
-
-    setenv(RESTARTED, "1", 1);
-    if (realpath("/proc/self/exe", path))
-        execv(path, argv);
-    job_refuse("cannot restart with the library: %s", strerror(errno));
+    preload_restart(path, argv, &failure);
+    job_refuse("%s", failure.cause);
 }
 
 any_function library_unwrapped(const char *name)

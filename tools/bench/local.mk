@@ -24,7 +24,7 @@ tools_bench_h5sluice_bench_CPPFLAGS = $(AM_CPPFLAGS) -DBINDIR='"$(bindir)"' -DLI
 tools_bench_h5sluice_bench_LDADD = support/libsupport.la $(HDF5_LIBS) $(MPI_LIBS) -lm
 
 # So that configuring again with other folders takes effect.
-tools/bench_h5sluice_bench-preload.$(OBJEXT): Makefile
+tools/launcher/bench_h5sluice_bench-preload.$(OBJEXT): Makefile
 
 dist_man_MANS += tools/bench/h5sluice-bench.1
 EXTRA_DIST += scripts/measure-targets

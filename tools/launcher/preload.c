@@ -2,6 +2,7 @@
 
 #include "support/text.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -122,4 +123,20 @@ bool preload_add(const char *library, struct failure *failure)
     return FAILURE(failure,
                    "the dynamic linker cannot preload from a path with a colon or semicolon: move %s",
                    text_word(library).text);
+}
+
+void preload_restart(const char *library, char **argv, struct failure *failure)
+{
+    /* It lacks the prefix of the settings, or the library would warn about it. */
+    static const char restarted[] = "RESTARTED_WITH_H5SLUICE";
+    char program[PATH_MAX];
+
+    if (getenv(restarted)) {
+        failure_record(failure, "%s did not load as libh5sluice.so", text_word(library).text);
+    } else if (preload_add(library, failure)) {
+        setenv(restarted, "1", 1);
+        if (realpath("/proc/self/exe", program))
+            execv(program, argv);
+        failure_record(failure, "cannot restart with the library: %s", strerror(errno));
+    }
 }

@@ -1,8 +1,6 @@
 /*
- * This rank's pending writes to one file. Memory holds a few words for each dataset; the rest is on disk.
- *
- * A stamp is the time since an origin that the ranks take together, so writes that the program orders
- * have stamps in that order: exactly within a node, and to within the clocks' drift between nodes.
+ * The journals of one open file, as one rank sees them. Memory holds a few words for each dataset; the rest
+ * is on disk, in a form that outlives the job.
  */
 #ifndef AGGREGATION_DEFERRED_JOURNAL_JOURNAL_H
 #define AGGREGATION_DEFERRED_JOURNAL_JOURNAL_H
@@ -10,74 +8,78 @@
 #include "aggregation/deferred/journal/journal_folder.h"
 #include "aggregation/deferred/journal/journal_record.h"
 #include "aggregation/engine/dataset.h"
-#include "aggregation/geometry/piece.h"
 
-/* The records of one dataset, newest first. */
-struct journal_chain {
+enum journal_part { JOURNAL_DATA, JOURNAL_INDEX, JOURNAL_UNDO, JOURNAL_PARTS, JOURNAL_STATE = JOURNAL_PARTS };
+
+/* The pieces up to `stamp` that are in the file: those of lower addresses, and of lower corners at this one.
+ */
+struct journal_mark {
+    uint64_t stamp;
     uint64_t address;
+    uint64_t corner[MAX_DIMENSIONS];
+};
+
+/* The file `state`, which is rewritten whole, in one call. */
+struct journal_state {
+    char magic[8];
+    uint32_t version;
+    uint32_t checksum; /* of all that follows */
+    uint64_t ranks;
+    uint64_t epoch;         /* undo records of any other are void */
+    uint64_t applied_stamp; /* every piece up to it is in the file */
+    struct journal_mark mark;
+
+    /* What tells the file from one that has been replaced or written since. */
+    uint64_t superblock_offset;
+    uint64_t superblocks[3]; /* hashes: what an undo would restore, and before and after the latest change */
+};
+
+/* This rank's records of one dataset, newest first. */
+struct journal_chain {
     struct journal_link head;
     uint64_t records;
     char path[];
 };
 
 struct journal {
-    const struct team *team;
-    struct team node;
-    struct journal_place place;
-    int folder;              /* -1 if there is none */
-    struct failure homeless; /* why there is none */
-    bool uncached;           /* other nodes see a file only if we sync it and they reopen it */
-
-    int fds[JOURNAL_PARTS]; /* -1 until the first write */
-    uint64_t lengths[JOURNAL_PARTS];
-    struct map chains;  /* by address */
-    struct map settled; /* by address: the stamp up to which records are committed, though still on disk */
-
-    uint64_t clock_origin;
-    uint64_t stamp_at_origin;
-    uint64_t last_stamp; /* the highest that this rank has given or read */
-
-    struct journal_scan *scan; /* see journal_scan.h; NULL until the first read */
-};
-
-/* One call's pieces on their way to the journal. */
-struct journal_append {
-    struct journal *journal;
-    const struct dataset *dataset;
-    struct journal_chain *chain;
     struct engine *engine;
-    uint64_t stamp;
-    uint64_t data_end; /* of what has been written, whether or not a record lists it yet */
-    size_t data_bytes; /* staged, like the next */
-    size_t record_bytes;
+    int rank; /* whose files this process writes; it writes none but undo records if the journals are
+                 inherited */
+    struct journal_folder folder;
+    struct failure homeless; /* why there is no folder */
+    bool uncached;           /* other nodes see a file only if we sync it and they reopen it */
+    bool inherited;          /* from a job that is gone, so nothing in it is trusted unchecked */
+    void *lock;              /* on rank 0; see journal_state.h */
+    struct journal_state state;
+
+    uint64_t lengths[JOURNAL_PARTS]; /* of this rank's files */
+    bool created[JOURNAL_PARTS];
+    uint64_t raw_bytes; /* that this rank's pending pieces stand for */
+    struct map chains;  /* by address */
+    struct shared_clock *clock;
+    struct journal_scan *scan; /* NULL until the first read */
+    uint64_t scan_bytes;       /* of memory, for that */
+
+    uint64_t protected_bytes; /* see transaction.h; 0 outside one */
+    bool flushing;            /* in a checkpoint */
+    bool unflushed;           /* the last one failed */
+    bool broken;              /* the transaction cannot end before a commit has mended what one damaged */
+    uint64_t limit_bytes;     /* past which a collective call commits */
+    struct ordering *ordering;
 };
 
-bool journal_create_files(struct journal *journal, struct failure *failure);
+/* Whether the piece at `corner`, or with NULL every piece of the record, is in the file already. */
+bool journal_is_applied(const struct journal *journal, const struct journal_record *record,
+                        const uint64_t *corner);
 
-/* Collective. Takes a new origin. Later stamps exceed `highest`, which is the same on every rank. */
-void journal_set_clock(struct journal *journal, uint64_t highest, struct failure *failure);
+/* Less than, equal to or more than 0, by the places that they have reached. */
+int journal_compare_marks(const struct journal_mark *a, const struct journal_mark *b);
 
-/* Call journal_finish() if this succeeds. */
-bool journal_begin(struct journal_append *append, const struct dataset *dataset, const char *path,
-                   struct failure *failure);
+/* Drops the chains that the state covers. With none left on any rank, `everywhere`, it also removes the
+ * files. */
+void journal_forget_applied(struct journal *journal, bool everywhere);
 
-/* At most one piece for each chunk. */
-bool journal_add(struct journal_append *append, const struct piece *piece, struct source *source,
-                 struct failure *failure);
-bool journal_add_stored(struct journal_append *append, uint64_t chunk, uint32_t mask, const void *stored,
-                        size_t bytes, struct failure *failure);
-
-/* Lets readers see the pieces; or, if `failure` is set, takes back those that they cannot see yet. */
-bool journal_finish(struct journal_append *append, struct failure *failure);
-
-/* Notes that all ranks have committed their records of a dataset, which have stamps up to `stamp`. */
-bool journal_settle(struct journal *journal, uint64_t address, uint64_t stamp, struct failure *failure);
-bool journal_is_settled(const struct journal *journal, const struct journal_record *record);
-
-/* Empties the files, once every rank's records are settled. */
-bool journal_clear(struct journal *journal, struct failure *failure);
-
-/* Closes the files and frees the memory, but for the folder, the scan and the journal itself. */
-void journal_close(struct journal *journal);
+/* Frees the journal, and leaves its files as they are. */
+void journal_free(struct journal *journal);
 
 #endif

@@ -5,13 +5,12 @@
 #include "support/path.h"
 #include "support/text.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
 #include <stdio.h>
-#include <stdlib.h>
-#include <string.h>
 #include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
@@ -19,194 +18,186 @@
 
 #define SUFFIX ".h5sluice"
 
-/* Another job's sweep can take a folder in the moment between its making and its locking. */
+enum { TOKEN_DIGITS = 16 };
+
+/* Another job may remove an empty parent in the moment after we have made it. */
 enum { MAKE_ATTEMPTS = 8 };
 
+/* With room for a token and a file's name after it. */
 static bool fits_path(int length)
 {
-    if (length >= PATH_MAX)
-        errno = ENAMETOOLONG;
-    return length > 0 && length < PATH_MAX;
+    errno = ENAMETOOLONG;
+    return length > 0 && length < PATH_MAX - 4 * TOKEN_DIGITS;
 }
 
-static bool parent_beside(const char *file_name, char *parent)
+static bool parent_beside(const char *path, char *parent)
 {
-    char path[PATH_MAX];
-
-    if (!path_resolve(file_name, path))
-        return false;
     const char *name = strrchr(path, '/') + 1;
-    size_t kept = (size_t)(name - path) + smaller(strlen(name), NAME_MAX - strlen(SUFFIX));
+    const size_t kept = (size_t)(name - path) + smaller(strlen(name), NAME_MAX - strlen(SUFFIX));
+
     return fits_path(snprintf(parent, PATH_MAX, "%.*s" SUFFIX, (int)kept, path));
 }
 
-static bool parent_in_tmpdir(char *parent)
+static bool parent_in_tmpdir(const char *path, char *parent)
 {
-    char path[PATH_MAX];
+    char tmpdir[PATH_MAX];
 
-    return realpath(path_temporary_folder(), path) &&
-           fits_path(snprintf(parent, PATH_MAX, "%s/h5sluice-%ju", path, (uintmax_t)geteuid()));
-}
-
-static int close_with_error(int fd, int error)
-{
-    close(fd);
-    errno = error;
-    return -1;
+    return realpath(path_temporary_folder(), tmpdir) &&
+           fits_path(snprintf(parent, PATH_MAX, "%s/h5sluice-%ju-%016" PRIx64, tmpdir, (uintmax_t)geteuid(),
+                              hash_text(path)));
 }
 
 /* Refuses a symbolic link, and a folder that is another user's or that others can change. */
-static int open_private(int at, const char *name)
+static bool is_private(const char *path)
 {
     struct stat status;
-    int fd = openat(at, name, O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC);
 
-    if (fd >= 0 &&
-        (fstat(fd, &status) != 0 || status.st_uid != geteuid() || (status.st_mode & (S_IWGRP | S_IWOTH))))
-        return close_with_error(fd, EPERM);
-    return fd;
+    if (lstat(path, &status) != 0)
+        return false;
+    errno = S_ISDIR(status.st_mode) ? EACCES : ENOTDIR;
+    return S_ISDIR(status.st_mode) && status.st_uid == geteuid() && !(status.st_mode & (S_IWGRP | S_IWOTH));
 }
 
-/* On a file system without locks every folder counts as free: two jobs cannot write one file anyway. */
-static bool lock(int folder)
+bool journal_folder_list(const struct journal_folder *folder,
+                         bool (*visit)(const char *name, void *context, struct failure *failure),
+                         void *context, struct failure *failure)
 {
-    return flock(folder, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK;
-}
+    DIR *listing = opendir(folder->path);
+    bool going = listing;
 
-DIR *journal_folder_list(int folder)
-{
-    int fd = openat(folder, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    DIR *listing = fd >= 0 ? fdopendir(fd) : NULL;
-
-    if (fd >= 0 && !listing)
-        close_with_error(fd, errno);
-    return listing;
-}
-
-static void remove_files(int folder)
-{
-    DIR *listing = journal_folder_list(folder);
-    if (!listing)
-        return;
-    for (const struct dirent *entry; (entry = readdir(listing));)
-        if (entry->d_name[0] != '.')
-            unlinkat(folder, entry->d_name, 0);
-    closedir(listing);
-}
-
-static bool is_token(const char *name)
-{
-    return strspn(name, "0123456789abcdef") == JOURNAL_TOKEN_DIGITS && !name[JOURNAL_TOKEN_DIGITS];
-}
-
-static void remove_if_free(int parent, const char *token)
-{
-    int folder = open_private(parent, token);
-    if (folder < 0)
-        return;
-    if (lock(folder)) {
-        remove_files(folder);
-        unlinkat(parent, token, AT_REMOVEDIR);
-    }
-    close(folder);
-}
-
-static void sweep(const char *path)
-{
-    int parent = open_private(AT_FDCWD, path);
-    if (parent < 0)
-        return;
-
-    DIR *listing = journal_folder_list(parent);
-    if (listing) {
-        for (const struct dirent *entry; (entry = readdir(listing));)
-            if (is_token(entry->d_name))
-                remove_if_free(parent, entry->d_name);
+    for (const struct dirent *entry; going && (errno = 0, entry = readdir(listing));)
+        going = entry->d_name[0] == '.' || visit(entry->d_name, context, failure);
+    if (!going || errno != 0)
+        failure_record(failure, "listing the journals' folder: %s", strerror(errno));
+    if (listing)
         closedir(listing);
-    }
-    close(parent);
-    rmdir(path);
+    return !failure->failed;
 }
 
-void journal_folder_sweep(const char *file_name)
+static bool join(struct journal_folder *inner, const struct journal_folder *outer, const char *name)
 {
-    char parent[PATH_MAX];
-
-    if (parent_beside(file_name, parent))
-        sweep(parent);
-    if (parent_in_tmpdir(parent))
-        sweep(parent);
+    return snprintf(inner->path, PATH_MAX, "%s/%s", outer->path, name) < PATH_MAX;
 }
 
-/* ENOENT means that a sweep got in the way. */
-static int try_to_make(struct journal_place *place)
-{
-    if (mkdir(place->parent, S_IRWXU) != 0 && errno != EEXIST)
-        return -1;
-    int parent = open_private(AT_FDCWD, place->parent);
-    if (parent < 0)
-        return -1;
+struct search {
+    struct journal_folder parent;
+    journal_folder_visitor *visit;
+    void *context;
+};
 
-    snprintf(place->token, sizeof place->token, "%016" PRIx64,
+static bool visit_if_ours(const char *name, void *context, struct failure *failure)
+{
+    const struct search *search = context;
+    struct journal_folder folder;
+
+    if (strspn(name, "0123456789abcdef") == TOKEN_DIGITS && !name[TOKEN_DIGITS] &&
+        join(&folder, &search->parent, name) && is_private(folder.path))
+        search->visit(&folder, search->context);
+    return !failure->failed;
+}
+
+static void remove_if_unlocked(const struct journal_folder *folder, void *unused)
+{
+    const int fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+    (void)unused;
+    if (fd < 0)
+        return;
+    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
+        journal_folder_remove(folder);
+    close(fd);
+}
+
+/* Release 8b94947 kept those of all files in one parent, and none of them can be applied. */
+static void sweep_shared_parent(void)
+{
+    struct search search = {.visit = remove_if_unlocked};
+
+    if (fits_path(snprintf(search.parent.path, PATH_MAX, "%s/h5sluice-%ju", path_temporary_folder(),
+                           (uintmax_t)geteuid())) &&
+        is_private(search.parent.path))
+        journal_folder_list(&search.parent, visit_if_ours, &search, &(struct failure){0});
+}
+
+bool journal_folder_visit(const char *file_name, journal_folder_visitor *visit, void *context)
+{
+    struct search search = {.visit = visit, .context = context};
+    char path[PATH_MAX];
+    bool seen = true;
+
+    if (!path_resolve(file_name, path))
+        return true;
+    if (parent_beside(path, search.parent.path) && is_private(search.parent.path))
+        journal_folder_list(&search.parent, visit_if_ours, &search, &(struct failure){0});
+    else
+        seen = errno != EACCES;
+    if (parent_in_tmpdir(path, search.parent.path) && is_private(search.parent.path))
+        journal_folder_list(&search.parent, visit_if_ours, &search, &(struct failure){0});
+    return seen;
+}
+
+static bool make(struct journal_folder *folder, const struct journal_folder *parent)
+{
+    char token[TOKEN_DIGITS + 1];
+
+    snprintf(token, sizeof token, "%016" PRIx64,
              hash_mix(hash_mix(0, (uint64_t)getpid()), clock_nanoseconds()));
-    int folder = mkdirat(parent, place->token, S_IRWXU) == 0 ? open_private(parent, place->token) : -1;
-    if (folder >= 0 && !(lock(folder) && faccessat(parent, place->token, F_OK, 0) == 0))
-        folder = close_with_error(folder, ENOENT);
-    close_with_error(parent, errno);
-    return folder;
+    if (!join(folder, parent, token))
+        return false;
+    for (int attempt = 0; attempt == 0 || (errno == ENOENT && attempt < MAKE_ATTEMPTS); attempt++)
+        if ((mkdir(parent->path, S_IRWXU) == 0 || errno == EEXIST) && is_private(parent->path) &&
+            mkdir(folder->path, S_IRWXU) == 0)
+            return true;
+    return false;
 }
 
-static int make(struct journal_place *place)
+bool journal_folder_make(const char *file_name, bool may_use_tmpdir, struct journal_folder *folder,
+                         struct failure *failure)
 {
-    int folder = try_to_make(place);
-    for (int attempt = 1; folder < 0 && errno == ENOENT && attempt < MAKE_ATTEMPTS; attempt++)
-        folder = try_to_make(place);
-    return folder;
+    struct journal_folder parent;
+    char path[PATH_MAX];
+    const bool found = path_resolve(file_name, path);
+
+    sweep_shared_parent();
+    if (found && parent_beside(path, parent.path) && make(folder, &parent))
+        return true;
+    const int error = errno;
+    if (found && may_use_tmpdir && parent_in_tmpdir(path, parent.path) && make(folder, &parent))
+        return true;
+    *folder->path = '\0';
+    return FAILURE(failure, "deferred writes need a private folder beside the file (%s)%s: %s",
+                   "its name and " SUFFIX, may_use_tmpdir ? " or in TMPDIR" : "", strerror(error));
 }
 
-int journal_folder_make(const char *file_name, bool may_use_tmpdir, struct journal_place *place,
-                        struct failure *failure)
+bool journal_folder_check(const struct journal_folder *folder, struct failure *failure)
 {
-    int folder = parent_beside(file_name, place->parent) ? make(place) : -1;
-    int error = errno;
-
-    if (folder < 0 && may_use_tmpdir && parent_in_tmpdir(place->parent))
-        folder = make(place);
-    if (folder < 0)
-        failure_record(failure, "deferred writes need a private folder beside the file (%s)%s: %s",
-                       "its name and " SUFFIX, may_use_tmpdir ? " or in TMPDIR" : "", strerror(error));
-    return folder;
+    return is_private(folder->path) || FAILURE(failure, "opening the journals' folder %s: %s",
+                                               text_word(folder->path).text, strerror(errno));
 }
 
-int journal_folder_open(const struct journal_place *place, struct failure *failure)
+static bool remove_file(const char *name, void *folder, struct failure *failure)
 {
-    int parent = open_private(AT_FDCWD, place->parent);
-    int folder = parent >= 0 ? open_private(parent, place->token) : -1;
-    int error = errno;
+    struct journal_folder file;
 
-    if (parent >= 0)
-        close(parent);
-    if (folder < 0)
-        failure_record(failure, "opening the journals' folder %s: %s", text_word(place->parent).text,
-                       strerror(error));
-    return folder;
+    if (join(&file, folder, name))
+        unlink(file.path);
+    return !failure->failed;
 }
 
-void journal_folder_remove(const struct journal_place *place, int folder)
+void journal_folder_remove(const struct journal_folder *folder)
 {
-    int parent = openat(folder, "..", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct journal_folder copy = *folder;
 
-    remove_files(folder);
-    if (parent >= 0) {
-        unlinkat(parent, place->token, AT_REMOVEDIR);
-        close(parent);
-    }
-    close(folder);
-    rmdir(place->parent);
+    /* The rest means nothing without the state, so a kill cannot leave part of it to be applied. */
+    remove_file("state", &copy, &(struct failure){0});
+    journal_folder_list(folder, remove_file, &copy, &(struct failure){0});
+    rmdir(copy.path);
+    *strrchr(copy.path, '/') = '\0';
+    rmdir(copy.path);
 }
 
-bool journal_folder_is_on_nfs(int folder)
+bool journal_folder_is_on_nfs(const struct journal_folder *folder)
 {
     struct statfs status;
-    return fstatfs(folder, &status) == 0 && status.f_type == NFS_SUPER_MAGIC;
+    return statfs(folder->path, &status) == 0 && status.f_type == NFS_SUPER_MAGIC;
 }

@@ -1,39 +1,39 @@
-/*
- * The folder that holds the journals of one open file: NAME.h5sluice/TOKEN/, private to the user.
- * Its maker holds a lock on it, so a folder that can be locked was left by a job that is gone.
- */
+/* The folder that holds the journals of one opening of a file: NAME.h5sluice/TOKEN/, private to the user. */
 #ifndef AGGREGATION_DEFERRED_JOURNAL_JOURNAL_FOLDER_H
 #define AGGREGATION_DEFERRED_JOURNAL_JOURNAL_FOLDER_H
 
 #include "support/failure.h"
 
-#include <dirent.h>
 #include <limits.h>
 
-enum { JOURNAL_TOKEN_DIGITS = 16 };
-
 /* Plain bytes, so that its maker can broadcast it. */
-struct journal_place {
-    char parent[PATH_MAX]; /* absolute */
-    char token[JOURNAL_TOKEN_DIGITS + 1];
+struct journal_folder {
+    char path[PATH_MAX]; /* absolute; empty if there is none */
 };
 
-/* Removes what killed jobs left beside the file, and in the user's temporary folder. */
-void journal_folder_sweep(const char *file_name);
+typedef void journal_folder_visitor(const struct journal_folder *folder, void *context);
 
-/* Makes and locks a folder beside the file, or else, if allowed, under $TMPDIR. Gives a descriptor, or -1. */
-int journal_folder_make(const char *file_name, bool may_use_tmpdir, struct journal_place *place,
-                        struct failure *failure);
+/*
+ * Visits those that lie beside the file or in its place under $TMPDIR, whether or not their jobs are gone.
+ * False if there is one beside it that this user may not look into.
+ */
+bool journal_folder_visit(const char *file_name, journal_folder_visitor *visit, void *context);
 
-/* Opens the folder that another rank has made. Gives a descriptor, or -1. */
-int journal_folder_open(const struct journal_place *place, struct failure *failure);
+/* Makes one beside the file, or else, if allowed, under $TMPDIR. */
+bool journal_folder_make(const char *file_name, bool may_use_tmpdir, struct journal_folder *folder,
+                         struct failure *failure);
 
-/* For its maker. Removes the folder with its files, and its parent if that is then empty. Closes `folder`. */
-void journal_folder_remove(const struct journal_place *place, int folder);
+/* For a rank that has not made it. */
+bool journal_folder_check(const struct journal_folder *folder, struct failure *failure);
 
-/* A fresh listing, for closedir(); or NULL. */
-DIR *journal_folder_list(int folder);
+/* Calls `visit` with the name of each file in it, until that fails. */
+bool journal_folder_list(const struct journal_folder *folder,
+                         bool (*visit)(const char *name, void *context, struct failure *failure),
+                         void *context, struct failure *failure);
 
-bool journal_folder_is_on_nfs(int folder);
+/* Removes it with its files, and its parent if that is then empty. */
+void journal_folder_remove(const struct journal_folder *folder);
+
+bool journal_folder_is_on_nfs(const struct journal_folder *folder);
 
 #endif

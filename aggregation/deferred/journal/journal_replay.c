@@ -1,5 +1,6 @@
 #include "aggregation/deferred/journal/journal_replay.h"
 
+#include "aggregation/deferred/journal/journal_files.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
@@ -26,7 +27,7 @@ struct stretch {
 static const struct journal_record *load(struct journal_replay *replay, struct journal_link link,
                                          uint64_t lowest_offset, struct failure *failure)
 {
-    const struct journal *journal = replay->window.dataset->file->journal;
+    struct journal *journal = replay->window.dataset->file->journal;
     struct journal_link *loaded = &replay->loaded;
     const uint64_t end = link.offset + link.bytes;
 
@@ -36,13 +37,14 @@ static const struct journal_record *load(struct journal_replay *replay, struct j
             near ? larger(link.bytes, smaller(end - lowest_offset, READ_BEHIND_BYTES)) : link.bytes;
         loaded->offset = end - loaded->bytes;
         if (!buffer_reserve(&replay->records, loaded->bytes, 0, failure) ||
-            !journal_part_read(journal->fds[JOURNAL_INDEX], loaded->offset, replay->records.bytes,
-                               loaded->bytes, failure))
+            !journal_files_read(journal_files_own(journal, JOURNAL_INDEX, failure), loaded->offset,
+                                replay->records.bytes, loaded->bytes, failure))
             return NULL;
     }
     const struct journal_record *record =
         (const void *)(replay->records.bytes + (link.offset - loaded->offset));
-    if (record->bytes == link.bytes && record->checksum == journal_record_checksum(record))
+    if (record->bytes == link.bytes && journal_record_has_sound_head(record) &&
+        journal_record_has_sound_body(record))
         return record;
     failure_record(failure, "the journal's index is damaged");
     return NULL;
@@ -51,8 +53,8 @@ static const struct journal_record *load(struct journal_replay *replay, struct j
 static void widen(struct stretch *stretch, const struct journal_record *record, const struct grid *grid)
 {
     stretch->records++;
-    stretch->first.stamp = smaller(stretch->first.stamp, record->stamp);
-    stretch->last.stamp = larger(stretch->last.stamp, record->stamp);
+    stretch->first.stamp = smaller(stretch->first.stamp, record->stamp.time);
+    stretch->last.stamp = larger(stretch->last.stamp, record->stamp.time);
     for (const struct journal_entry *entry = NULL; (entry = journal_record_next(record, entry));) {
         const uint64_t chunk = grid_index(grid, entry->corner);
         stretch->first.chunk = smaller(stretch->first.chunk, chunk);

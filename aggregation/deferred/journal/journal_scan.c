@@ -1,12 +1,10 @@
 #include "aggregation/deferred/journal/journal_scan.h"
 
+#include "aggregation/deferred/journal/journal_files.h"
+#include "aggregation/deferred/journal/journal_source.h"
 #include "support/numbers.h"
 
-#include <errno.h>
 #include <stdlib.h>
-#include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 /* A block lists at most about 300 chunks, for which the filter errs once in 100 times. */
 #define BLOCK_BYTES (16 * KIB)
@@ -16,7 +14,6 @@ enum {
     MIN_BLOCKS = 16,
     FRESH_BLOCKS = 4, /* the newest are not merged, so that a read of them stays short */
     MAX_KEYS = 64,    /* more than this would match most filters anyway */
-    OPEN_PEERS = 16   /* the program needs descriptors too */
 };
 
 #define READ_AHEAD_BYTES (64 * KIB)
@@ -32,69 +29,31 @@ struct peer {
     struct block *blocks;
     size_t count;
     size_t capacity;
-    unsigned merges; /* a block is merged up to BLOCK_BYTES, doubled this many times */
-    uint64_t mark;   /* an offset in its index */
+    unsigned merges;     /* a block is merged up to BLOCK_BYTES, doubled this many times */
+    uint64_t mark;       /* an offset in its index */
+    uint64_t data_bytes; /* of inherited journals */
 };
 
 struct journal_scan {
-    struct source source; /* first, so that it leads to the rest */
+    struct journal_source source;
     struct journal *journal;
     size_t max_blocks;   /* for each rank; past it, blocks are merged */
     struct map peers;    /* by rank: those that have an index */
-    struct map datasets; /* the addresses that have pending writes */
+    struct map datasets; /* by address: those that have pending writes */
+    struct journal_totals totals;
     struct buffer records;
     struct journal_memo memo;
-    struct open_peer {
-        int rank;
-        int fds[JOURNAL_PARTS];
-    } open[OPEN_PEERS];
 };
 
 /* Walks the records of part of an index. */
 struct cursor {
+    int rank;
     int fd;
     uint64_t offset;
     uint64_t end;
     uint64_t loaded_offset;
     uint64_t loaded_end;
 };
-
-static void close_peer(struct open_peer *open)
-{
-    for (enum journal_part part = 0; part < JOURNAL_PARTS; part++) {
-        if (open->fds[part] >= 0)
-            close(open->fds[part]);
-        open->fds[part] = -1;
-    }
-}
-
-static void close_peers(struct journal_scan *scan)
-{
-    for (size_t i = 0; i < OPEN_PEERS; i++)
-        close_peer(&scan->open[i]);
-}
-
-/* Good until the next call; or -1. */
-static int descriptor_of(struct journal_scan *scan, int rank, enum journal_part part, struct failure *failure)
-{
-    struct open_peer *open = &scan->open[rank % OPEN_PEERS];
-
-    if (rank == scan->journal->team->rank)
-        return scan->journal->fds[part];
-    if (open->rank != rank)
-        close_peer(open);
-    open->rank = rank;
-    if (open->fds[part] < 0)
-        open->fds[part] = journal_part_open(scan->journal->folder, rank, part, false, failure);
-    return open->fds[part];
-}
-
-static bool read_piece(struct source *source, const struct piece *piece, uint64_t position, void *out,
-                       size_t bytes, struct failure *failure)
-{
-    int fd = descriptor_of((struct journal_scan *)source, piece->rank, JOURNAL_DATA, failure);
-    return fd >= 0 && journal_part_read(fd, piece->source_origin + position, out, bytes, failure);
-}
 
 /* The next `bytes`; NULL if there are not so many, or on failure. */
 static const void *look(struct journal_scan *scan, struct cursor *cursor, uint64_t bytes,
@@ -105,7 +64,7 @@ static const void *look(struct journal_scan *scan, struct cursor *cursor, uint64
     if (cursor->offset + bytes > cursor->loaded_end) {
         size_t loaded = smaller(larger(bytes, READ_AHEAD_BYTES), cursor->end - cursor->offset);
         if (!buffer_reserve(&scan->records, loaded, 0, failure) ||
-            !journal_part_read(cursor->fd, cursor->offset, scan->records.bytes, loaded, failure))
+            !journal_files_read(cursor->fd, cursor->offset, scan->records.bytes, loaded, failure))
             return NULL;
         cursor->loaded_offset = cursor->offset;
         cursor->loaded_end = cursor->offset + loaded;
@@ -118,16 +77,16 @@ static const struct journal_record *next_record(struct journal_scan *scan, struc
                                                 struct failure *failure)
 {
     const struct journal_record *record = look(scan, cursor, sizeof *record, failure);
-    if (record)
-        record = look(scan, cursor, larger(record->bytes, sizeof *record), failure);
+    const bool has_sound_head = record && journal_record_has_sound_head(record);
+
+    if (has_sound_head)
+        record = look(scan, cursor, record->bytes, failure);
     if (!record)
         return NULL;
-
-    if (record->bytes <= sizeof *record || record->bytes % sizeof(uint64_t) != 0 ||
-        record->checksum != journal_record_checksum(record)) {
+    if (!has_sound_head || !journal_record_has_sound_body(record)) {
         /* NFS can show a file's new length before all of its new pages. */
         if (!scan->journal->uncached)
-            failure_record(failure, "a journal's index is damaged");
+            failure_record(failure, "the journal %d.index is damaged", cursor->rank);
         return NULL;
     }
     cursor->offset += record->bytes;
@@ -203,47 +162,88 @@ static struct block *open_block(const struct journal_scan *scan, struct peer *pe
     return &peer->blocks[peer->count - 1];
 }
 
-static bool note_record(struct journal_scan *scan, struct peer *peer, const struct journal_record *record,
-                        struct failure *failure)
+static bool note_dataset(struct journal_scan *scan, const struct journal_record *record,
+                         struct failure *failure)
 {
-    struct block *block = open_block(scan, peer, failure);
-    if (!block)
-        return false;
+    struct journal_dataset *dataset = map_get(&scan->datasets, record->address);
 
-    if (!journal_is_settled(scan->journal, record)) {
-        if (!map_get(&scan->datasets, record->address) &&
-            !map_add(&scan->datasets, record->address, scan, failure))
+    if (!dataset) {
+        dataset = failure_calloc(failure, 1, sizeof *dataset);
+        if (!dataset || !map_add(&scan->datasets, record->address, dataset, failure)) {
+            free(dataset);
             return false;
-        filter_add(block, key_of(record->address, NULL, 0));
-        for (const struct journal_entry *entry = NULL; (entry = journal_record_next(record, entry));) {
-            filter_add(block, key_of(record->address, entry->corner, 1));
-            filter_add(block, key_of(record->address, entry->corner, record->dimensions));
         }
+        dataset->shape = record->shape;
     }
-    scan->journal->last_stamp = larger(scan->journal->last_stamp, record->stamp);
-    block->end += record->bytes;
-    block->stamp = record->stamp;
+    for (uint64_t d = 0; d < record->dimensions; d++)
+        dataset->extent[d] = larger(dataset->extent[d], journal_record_extent(record)[d]);
+    for (struct journal_sum *sum = dataset->sums; sum < dataset->sums + COUNT_OF(dataset->sums); sum++)
+        sum->horizon = smaller(sum->horizon, record->stamp.time - 1);
     return true;
 }
 
+static bool note_entries(struct journal_scan *scan, const struct peer *peer, struct block *block,
+                         const struct journal_record *record, struct failure *failure)
+{
+    filter_add(block, key_of(record->address, NULL, 0));
+    for (const struct journal_entry *entry = NULL; (entry = journal_record_next(record, entry));) {
+        const struct journal_data *data = &entry->data;
+        if (scan->journal->inherited &&
+            (data->rank != (uint64_t)peer->rank || data->offset > peer->data_bytes ||
+             data->bytes > peer->data_bytes - data->offset))
+            return FAILURE(failure, "the journal %d.data is cut short", peer->rank);
+        scan->totals.data_bytes += data->bytes;
+        filter_add(block, key_of(record->address, entry->corner, 1));
+        filter_add(block, key_of(record->address, entry->corner, record->dimensions));
+    }
+    return true;
+}
+
+static bool note_record(struct journal_scan *scan, struct peer *peer, const struct journal_record *record,
+                        struct failure *failure)
+{
+    struct shared_clock *clock = scan->journal->clock;
+    struct block *block = open_block(scan, peer, failure);
+
+    if (!block ||
+        (!journal_is_applied(scan->journal, record, NULL) &&
+         !(note_dataset(scan, record, failure) && note_entries(scan, peer, block, record, failure))))
+        return false;
+    scan->totals.highest_stamp = larger(scan->totals.highest_stamp, record->stamp.time);
+    if (!scan->journal->inherited)
+        clock->last_stamp = larger(clock->last_stamp, record->stamp.time);
+    block->end += record->bytes;
+    block->stamp = record->stamp.time;
+    return true;
+}
+
+/* An index that has not grown is not opened. */
 static bool catch_up(struct journal_scan *scan, struct peer *peer, struct failure *failure)
 {
-    struct cursor cursor = {.fd = descriptor_of(scan, peer->rank, JOURNAL_INDEX, failure),
-                            .offset = block_start(peer, peer->count)};
-    struct stat status;
+    struct journal *journal = scan->journal;
+    struct cursor cursor = {peer->rank, .offset = block_start(peer, peer->count),
+                            .end = journal->lengths[JOURNAL_INDEX]};
 
-    if (cursor.fd < 0 || fstat(cursor.fd, &status) != 0)
-        return FAILURE(failure, "reading a journal: %s", strerror(errno));
-    cursor.end = larger((uint64_t)status.st_size, cursor.offset);
+    if ((journal->inherited || peer->rank != journal->rank) &&
+        !journal_files_measure(journal, peer->rank, JOURNAL_INDEX, &cursor.end, failure))
+        return false;
+    if (cursor.end <= cursor.offset)
+        return true;
+    if (journal->inherited &&
+        !journal_files_measure(journal, peer->rank, JOURNAL_DATA, &peer->data_bytes, failure))
+        return false;
+
+    cursor.fd = journal_files_get(journal, peer->rank, JOURNAL_INDEX, failure);
     for (const struct journal_record *record; (record = next_record(scan, &cursor, failure));)
         if (!note_record(scan, peer, record, failure))
             return false;
+    scan->totals.torn |= cursor.offset < cursor.end;
     return !failure->failed;
 }
 
 static bool add_peer(struct journal_scan *scan, int rank, struct failure *failure)
 {
-    if (rank < 0 || rank >= scan->journal->team->size || map_get(&scan->peers, (uint64_t)rank))
+    if (rank < 0 || map_get(&scan->peers, (uint64_t)rank))
         return true;
 
     struct peer *peer = failure_calloc(failure, 1, sizeof *peer);
@@ -255,66 +255,67 @@ static bool add_peer(struct journal_scan *scan, int rank, struct failure *failur
     return true;
 }
 
+static bool add_named_peer(const char *name, void *context, struct failure *failure)
+{
+    struct journal_scan *scan = context;
+    return add_peer(scan, journal_files_rank(scan->journal, name, JOURNAL_INDEX), failure);
+}
+
 static bool find_peers(struct journal_scan *scan, struct failure *failure)
 {
     const struct journal *journal = scan->journal;
-    struct stat status;
-    bool added = true;
 
-    if (scan->peers.count == (size_t)journal->team->size)
+    if (scan->peers.count == journal->state.ranks)
         return true;
-    if (journal->uncached) {
-        for (int rank = 0; added && rank < journal->team->size; rank++)
-            added = add_peer(scan, rank, failure);
-        return added;
-    }
-
-    if (fstat(journal->folder, &status) == 0 && status.st_nlink == 0)
-        return FAILURE(failure, "the journals' folder has been removed");
-    DIR *listing = journal_folder_list(journal->folder);
-    if (!listing)
-        return FAILURE(failure, "listing the journals: %s", strerror(errno));
-    for (const struct dirent *entry; added && (errno = 0, entry = readdir(listing));)
-        added = add_peer(scan, journal_part_indexed_rank(entry->d_name), failure);
-    if (added && errno != 0)
-        added = FAILURE(failure, "listing the journals: %s", strerror(errno));
-    closedir(listing);
-    return added;
+    if (!journal->uncached)
+        return journal_folder_list(&journal->folder, add_named_peer, scan, failure);
+    for (int rank = 0; rank < (int)journal->state.ranks; rank++)
+        if (!add_peer(scan, rank, failure))
+            return false;
+    return true;
 }
 
-static struct journal_scan *create_scan(const struct file *file, struct failure *failure)
+static struct journal_scan *create_scan(struct journal *journal, struct failure *failure)
 {
     struct journal_scan *scan = failure_calloc(failure, 1, sizeof *scan);
     if (!scan)
         return NULL;
 
-    const uint64_t share = engine_budget_bytes(&file->settings, FOR_SUMMARIES) / (uint64_t)file->team.size;
-    scan->source.read = read_piece;
-    scan->journal = file->journal;
-    scan->max_blocks = larger(share / sizeof(struct block), MIN_BLOCKS);
-    for (size_t i = 0; i < OPEN_PEERS; i++)
-        scan->open[i] = (struct open_peer){.fds = {-1, -1}};
+    scan->source = journal_source_of(journal);
+    scan->journal = journal;
+    scan->max_blocks =
+        larger(journal->scan_bytes / larger(journal->state.ranks, 1) / sizeof(struct block), MIN_BLOCKS);
     return scan;
 }
 
-bool journal_scan_update(struct file *file, struct failure *failure)
+bool journal_scan_update(struct journal *journal, struct failure *failure)
 {
-    if (!file->journal->scan)
-        file->journal->scan = create_scan(file, failure);
-    struct journal_scan *scan = file->journal->scan;
+    if (!journal->scan)
+        journal->scan = create_scan(journal, failure);
+    struct journal_scan *scan = journal->scan;
     if (!scan)
         return false;
-    if (file->journal->folder < 0)
+    if (!*journal->folder.path)
         return true;
 
-    if (file->journal->uncached)
-        close_peers(scan);
+    if (journal->uncached)
+        journal_files_close(journal);
     if (!find_peers(scan, failure))
         return false;
     for (size_t i = 0; i < scan->peers.capacity; i++)
         if (scan->peers.slots[i].value && !catch_up(scan, scan->peers.slots[i].value, failure))
             return false;
     return true;
+}
+
+const struct map *journal_scan_datasets(const struct journal *journal)
+{
+    return &journal->scan->datasets;
+}
+
+struct journal_totals journal_scan_totals(const struct journal *journal)
+{
+    return journal->scan->totals;
 }
 
 bool journal_scan_has(const struct journal *journal, uint64_t address)
@@ -360,15 +361,14 @@ static size_t keys_of_window(const struct journal_window *window, uint64_t *keys
 static bool offer_block(struct journal_scan *scan, const struct peer *peer, size_t block, uint64_t from,
                         struct journal_window *window, struct failure *failure)
 {
-    struct cursor cursor = {.fd = descriptor_of(scan, peer->rank, JOURNAL_INDEX, failure),
-                            .offset = larger(from, block_start(peer, block)),
-                            .end = peer->blocks[block].end};
+    struct cursor cursor = {peer->rank, journal_files_get(scan->journal, peer->rank, JOURNAL_INDEX, failure),
+                            .offset = larger(from, block_start(peer, block)), .end = peer->blocks[block].end};
 
     while (cursor.offset < cursor.end) {
         const struct journal_record *record = cursor.fd >= 0 ? next_record(scan, &cursor, failure) : NULL;
         if (!record)
-            return FAILURE(failure, "a journal's index is damaged");
-        if (record->address == window->dataset->address && !journal_is_settled(scan->journal, record) &&
+            return FAILURE(failure, "the journal %d.index is damaged", peer->rank);
+        if (record->address == window->dataset->address && !journal_is_applied(scan->journal, record, NULL) &&
             !journal_window_offer(window, record, peer->rank, failure))
             return false;
     }
@@ -445,7 +445,7 @@ struct journal_memo *journal_scan_memo(struct journal *journal)
 
 struct source *journal_scan_source(struct journal *journal)
 {
-    return &journal->scan->source;
+    return &journal->scan->source.source;
 }
 
 static void free_peer(void *peer)
@@ -454,15 +454,23 @@ static void free_peer(void *peer)
     free(peer);
 }
 
+static void free_dataset(void *item)
+{
+    struct journal_dataset *dataset = item;
+
+    for (size_t i = 0; i < COUNT_OF(dataset->sums); i++)
+        map_free(&dataset->sums[i].terms, free);
+    free(dataset);
+}
+
 void journal_scan_free(struct journal *journal)
 {
     struct journal_scan *scan = journal->scan;
     if (!scan)
         return;
 
-    close_peers(scan);
     map_free(&scan->peers, free_peer);
-    map_free(&scan->datasets, NULL);
+    map_free(&scan->datasets, free_dataset);
     buffer_free(&scan->records);
     buffer_free(&scan->memo.raw);
     free(scan);

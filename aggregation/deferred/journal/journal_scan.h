@@ -16,8 +16,35 @@ struct journal_memo {
     struct buffer raw;
 };
 
+/* A sum over a dataset's pending chunks, kept so that only those with new pieces are counted again. */
+struct journal_sum {
+    uint64_t horizon;  /* it lacks only pieces with later stamps */
+    uint64_t identity; /* of what else it depends on */
+    uint64_t total;
+    struct map terms; /* a uint64_t for the hash of each corner */
+};
+
+enum { SUM_OF_BYTES, SUM_OF_NEW_CHUNKS, SUMS };
+
+struct journal_dataset {
+    uint64_t shape;
+    uint64_t extent[MAX_DIMENSIONS]; /* the largest that its pending writes have seen */
+    struct journal_sum sums[SUMS];
+};
+
+struct journal_totals {
+    uint64_t data_bytes;
+    uint64_t highest_stamp;
+    bool torn; /* an index has ended in part of a record */
+};
+
 /* Catches up with all the writes that have returned, on any rank. The functions below need it first. */
-bool journal_scan_update(struct file *file, struct failure *failure);
+bool journal_scan_update(struct journal *journal, struct failure *failure);
+
+/* A struct journal_dataset for each address that has pending writes. */
+const struct map *journal_scan_datasets(const struct journal *journal);
+
+struct journal_totals journal_scan_totals(const struct journal *journal);
 
 /* Whether the dataset at `address`, or with 0 any dataset, has pending writes. */
 bool journal_scan_has(const struct journal *journal, uint64_t address);

@@ -16,7 +16,8 @@ static size_t budget(const struct journal_window *window)
 
 static size_t footprint(const struct journal_window *window, const struct piece *piece)
 {
-    return sizeof *piece + piece_descriptor_bytes(piece, window->dataset->grid.element_bytes);
+    return sizeof *piece + sizeof(struct journal_data) +
+           piece_descriptor_bytes(piece, window->dataset->grid.element_bytes);
 }
 
 /* Adds a copy of the piece that points to nothing outside the window. */
@@ -24,7 +25,11 @@ static bool keep(struct journal_window *window, const struct piece *piece, struc
 {
     const size_t element_bytes = window->dataset->grid.element_bytes;
     struct piece copy = *piece;
+    struct journal_data *data = arena_allocate(&window->pieces.arena, sizeof *data, failure);
 
+    if (!data)
+        return false;
+    copy.in_source = memcpy(data, piece->in_source, sizeof *data);
     if (!piece_is_prefiltered(piece)) {
         void *descriptor =
             arena_allocate(&window->pieces.arena, piece_descriptor_bytes(piece, element_bytes), failure);
@@ -114,7 +119,9 @@ static bool is_wanted(const struct journal_window *window, uint64_t chunk)
 bool journal_window_accepts(const struct journal_window *window, const struct journal_record *record,
                             struct failure *failure)
 {
-    return record->dimensions == window->dataset->grid.dimensions ||
+    const struct grid *grid = &window->dataset->grid;
+
+    return (record->dimensions == grid->dimensions && record->shape == journal_record_shape(grid)) ||
            FAILURE(failure, "the pending writes are for a dataset of another shape");
 }
 
@@ -122,22 +129,28 @@ bool journal_window_offer(struct journal_window *window, const struct journal_re
                           struct failure *failure)
 {
     const struct grid *grid = &window->dataset->grid;
+    const struct journal *journal = window->dataset->file->journal;
 
     if (!journal_window_accepts(window, record, failure))
         return false;
-    if (record->stamp <= window->horizon)
+    if (record->stamp.time <= window->horizon)
         return true;
     for (const struct journal_entry *entry = NULL; (entry = journal_record_next(record, entry));) {
         const uint64_t chunk = grid_index(grid, entry->corner);
         /* Another rank may have grown the dataset, and written there, before this one has. */
-        if (!grid_contains(grid, entry->corner) || !is_wanted(window, chunk))
+        if (!grid_contains(grid, entry->corner) || !is_wanted(window, chunk) ||
+            journal_is_applied(journal, record, entry->corner))
             continue;
+        if (journal->inherited && !journal_record_has_sound_entry(entry, grid))
+            return FAILURE(failure, "the journal %d.index is damaged", rank);
 
         struct piece piece = piece_from_descriptor(entry->corner + grid->dimensions);
         piece.chunk = chunk;
-        piece.stamp = record->stamp;
+        piece.stamp = record->stamp.time;
+        piece.node = record->stamp.node;
+        piece.doubt_microseconds = record->stamp.doubt_microseconds;
         piece.rank = rank;
-        piece.source_origin = entry->data_offset;
+        piece.in_source = &entry->data;
         if (piece_compare(&piece, &window->start) < 0 || piece_compare(&piece, &window->end) >= 0)
             continue;
         if (!keep(window, &piece, failure) || (window->bytes > budget(window) && !halve(window, failure)))

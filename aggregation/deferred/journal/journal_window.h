@@ -6,6 +6,7 @@
 #define AGGREGATION_DEFERRED_JOURNAL_JOURNAL_WINDOW_H
 
 #include "aggregation/deferred/journal/journal.h"
+#include "aggregation/geometry/piece.h"
 
 /* It starts zeroed but for its first fields. Of `start` and `end`, only chunk, stamp and rank count. */
 struct journal_window {
@@ -15,7 +16,7 @@ struct journal_window {
 
     struct piece start;
     struct piece end;     /* the first that is left for later */
-    struct pieces pieces; /* source_origin is the offset in the data file of the piece's rank */
+    struct pieces pieces; /* for journal_source.h */
     size_t bytes;
 };
 

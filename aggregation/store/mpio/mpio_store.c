@@ -22,24 +22,66 @@
 /* An extent takes up to 80 bytes in a ledger, so those of one file take a megabyte. */
 enum { LEDGER_EXTENTS = 12000 };
 
+/* Gives how many bytes the file had there. */
+static size_t read_at(const struct file *file, uint64_t offset, void *out, size_t bytes,
+                      struct failure *failure)
+{
+    size_t done = 0;
+
+    for (bool whole = true; whole && done < bytes;) {
+        const int part_bytes = (int)smaller(bytes - done, LARGEST_READ_BYTES);
+        MPI_Status status = {0};
+        MPI_Count read = 0;
+        if (real_mpi_check(mpi.File_read_at(*mpio_store_of(file)->handle, (MPI_Offset)(offset + done),
+                                            (char *)out + done, part_bytes, mpi.byte, &status),
+                           "reading an old chunk", failure))
+            mpi.Get_elements_x(&status, mpi.byte, &read);
+        done += read > 0 ? (size_t)read : 0;
+        whole = read == part_bytes;
+    }
+    return done;
+}
+
 static bool read_chunk(const struct dataset *dataset, uint64_t chunk, const struct extent *extent, void *out,
                        struct failure *failure)
 {
-    for (uint64_t done = 0; done < extent->bytes; done += LARGEST_READ_BYTES) {
-        const uint64_t bytes = smaller(extent->bytes - done, LARGEST_READ_BYTES);
-        MPI_Status status = {0};
-        MPI_Count read = 0;
-        if (!real_mpi_check(mpi.File_read_at(*mpio_store_of(dataset->file)->handle,
-                                             (MPI_Offset)(extent->offset + done), (char *)out + done,
-                                             (int)bytes, mpi.byte, &status),
-                            "reading an old chunk", failure))
-            return false;
-        mpi.Get_elements_x(&status, mpi.byte, &read);
-        if ((uint64_t)read != bytes)
-            return FAILURE(failure, "reading an old chunk: got %lld of %" PRIu64 " bytes of chunk %" PRIu64,
-                           (long long)read, bytes, chunk);
-    }
-    return true;
+    const size_t bytes = read_at(dataset->file, extent->offset, out, extent->bytes, failure);
+
+    return bytes == extent->bytes ||
+           FAILURE(failure, "reading an old chunk: got %zu of %" PRIu32 " bytes of chunk %" PRIu64, bytes,
+                   extent->bytes, chunk);
+}
+
+static struct file_bounds bounds(const struct file *file)
+{
+    const struct mpio_store *store = mpio_store_of(file);
+    const H5FD_t *driver = real_hdf5_driver_state(store->handle, store->driver);
+
+    return (struct file_bounds){driver ? driver->base_addr : 0,
+                                real_hdf5_allocated_end(store->handle, store->driver)};
+}
+
+static size_t read_bytes(const struct file *file, uint64_t offset, void *out, size_t bytes)
+{
+    return read_at(file, offset, out, bytes, &(struct failure){0});
+}
+
+static bool write_bytes(const struct file *file, uint64_t offset, const void *data, size_t bytes,
+                        struct failure *failure)
+{
+    MPI_Status status;
+
+    return real_mpi_check(mpi.File_write_at(*mpio_store_of(file)->handle, (MPI_Offset)offset, data,
+                                            (int)bytes, mpi.byte, &status),
+                          "writing to the file", failure);
+}
+
+static void trim(struct file *file)
+{
+    uint64_t end = bounds(file).end;
+
+    if (team_agree_on_max(&file->team, &end, 1, &(struct failure){0}) && end > 0)
+        mpi.File_set_size(*mpio_store_of(file)->handle, (MPI_Offset)end);
 }
 
 static void settle(const struct dataset *dataset, bool wrote, struct failure *failure)
@@ -142,9 +184,25 @@ bool mpio_store_open(struct file *file, MPI_File *handle, hid_t access_list, str
         return false;
     }
     *store = (struct mpio_store){
-        .store = {chunk_index_locate, read_chunk, chunk_index_check_size, chunk_index_has_true_masks,
-                  chunk_index_note, chunk_index_note_direct_write, commit_begin, commit_find, commit_place,
-                  output_write, commit_end, settle, prepare_resize, set_extent, incremental_create,
+        .store = {chunk_index_locate,
+                  read_chunk,
+                  chunk_index_check_size,
+                  chunk_index_has_true_masks,
+                  chunk_index_note,
+                  chunk_index_note_direct_write,
+                  commit_begin,
+                  commit_find,
+                  commit_place,
+                  output_write,
+                  commit_end,
+                  settle,
+                  prepare_resize,
+                  set_extent,
+                  incremental_create,
+                  bounds,
+                  read_bytes,
+                  write_bytes,
+                  trim,
                   close_store},
         .handle = handle,
         .driver = h5.Pget_driver(access_list),

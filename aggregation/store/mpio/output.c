@@ -140,11 +140,13 @@ static void write_through_view(MPI_File handle, const unsigned char *stored, con
 static void write_linked(struct commit *commit, const unsigned char *stored, struct failure *failure)
 {
     enum { MOST_STRETCHES, MORE_CALLS, NEEDS };
-    const struct file *file = commit->dataset->file;
+    struct file *file = commit->dataset->file;
     uint64_t needs[NEEDS];
     struct call call;
     size_t next = 0;
 
+    for (size_t i = 0; file->before_overwrite && i < commit->stretch_count; i++)
+        file->before_overwrite(file, commit->stretches[i].in_file, commit->stretches[i].bytes);
     do {
         struct failure none = {0};
         take_call(commit, &next, CALL_STRETCHES, &call);

@@ -1,0 +1,129 @@
+#include "aggregation/deferred/joint_transfer.h"
+
+#include "aggregation/deferred/ordering.h"
+#include "aggregation/deferred/transaction.h"
+#include "aggregation/request/transfer_list.h"
+#include "aggregation/write/write.h"
+#include "support/numbers.h"
+
+/* A smaller write is not worth the checkpoint that has to follow it. */
+#define LEAST_THROUGH_BYTES MIB
+
+/* With more ranks, a commit costs less than every reader's look into every writer's journal. */
+enum { MOST_RANKS_TO_SCAN = 16 };
+
+/* A value and its complement are both the maximum only if every rank has the same. */
+enum { FILE_HASH, NOT_FILE_HASH, ADDRESS, NOT_ADDRESS, DEFERS, COMMIT_IS_DUE, OWN_BYTES, VOTES };
+
+/* In the place of OWN_BYTES, from a rank whose write must be deferred. */
+#define NEVER_THROUGH INT64_MAX
+
+static bool is_unanimous(const uint64_t *pair)
+{
+    return pair[0] == INT64_MAX - pair[1];
+}
+
+static struct gathering meet(struct file *file, hid_t location, enum meeting_kind kind, uint64_t *votes,
+                             const struct commit_listener *listener)
+{
+    votes[FILE_HASH] = hash_text(file->journal->folder.path) & INT64_MAX;
+    votes[NOT_FILE_HASH] = INT64_MAX - votes[FILE_HASH];
+    votes[NOT_ADDRESS] = INT64_MAX - votes[ADDRESS];
+    if (!ordering_meet(file, kind, votes, VOTES))
+        return (struct gathering){.none_defers = file->settings.wait_nanoseconds == 0};
+    if (votes[COMMIT_IS_DUE] && is_unanimous(votes + FILE_HASH))
+        deferred_commit_early(file, location, listener);
+    return (struct gathering){.complete = true, .none_defers = !votes[DEFERS]};
+}
+
+static bool is_pending_here(const struct dataset *dataset)
+{
+    return map_get(&dataset->file->journal->chains, dataset->address);
+}
+
+struct gathering joint_transfer_meet_to_read(const struct dataset *dataset, bool defers,
+                                             const struct commit_listener *listener)
+{
+    uint64_t votes[VOTES] = {
+        [DEFERS] = defers,
+        [COMMIT_IS_DUE] =
+            deferred_is_over_limit(dataset->file) ||
+            (defers && dataset->file->team.size > MOST_RANKS_TO_SCAN && is_pending_here(dataset)),
+    };
+    return meet(dataset->file, dataset->id, MEETING_READ, votes, listener);
+}
+
+void joint_transfer_meet_to_commit(struct file *file, hid_t location, const struct commit_listener *listener)
+{
+    meet(file, location, MEETING_READ, (uint64_t[VOTES]){[DEFERS] = true, [COMMIT_IS_DUE] = true}, listener);
+}
+
+/* Collective. Chunks that are written a little at a time would be filtered again and again. */
+static bool goes_through(const struct dataset *dataset, const struct request *request,
+                         const struct commit_listener *listener)
+{
+    enum { BYTES, PIECES, PENDING, SUMS };
+    const struct team *team = &dataset->file->team;
+    const struct pieces *pieces = &request->pieces;
+    const struct grid *grid = &dataset->grid;
+    uint64_t sums[SUMS] = {request->bytes, pieces->count, is_pending_here(dataset)};
+    uint64_t ends[] = {0, 0};
+    struct failure failure = {0};
+
+    if (pieces->count > 0) {
+        ends[0] = ~pieces->items[0].chunk;
+        ends[1] = pieces->items[pieces->count - 1].chunk;
+    }
+    team_sum(team, sums, SUMS, &failure);
+    if (!team_agree_on_max(team, ends, COUNT_OF(ends), &failure) || sums[BYTES] < LEAST_THROUGH_BYTES)
+        return false;
+    const uint64_t first_bytes = grid_elements_inside(grid, ~ends[0], grid->extent) * grid->element_bytes;
+    return sums[BYTES] / smaller(sums[PIECES], ends[1] - ~ends[0] + 1) > first_bytes / 2 &&
+           (!sums[PENDING] || deferred_commit_early(dataset->file, dataset->id, listener));
+}
+
+struct gathering joint_transfer_meet_to_write(const struct dataset *dataset, bool defers,
+                                              const struct request *request,
+                                              const struct commit_listener *listener)
+{
+    const struct file *file = dataset->file;
+    const bool may_go_through = request && !file->settings.defer && !file->journal->broken;
+    uint64_t votes[VOTES] = {
+        [ADDRESS] = dataset->address,
+        [DEFERS] = defers,
+        [COMMIT_IS_DUE] = deferred_is_over_limit(file),
+        [OWN_BYTES] = may_go_through ? request->bytes : NEVER_THROUGH,
+    };
+    struct gathering gathering = meet(dataset->file, dataset->id, MEETING_WRITE, votes, listener);
+
+    gathering.goes_through = gathering.complete && request && votes[OWN_BYTES] != NEVER_THROUGH &&
+                             votes[OWN_BYTES] >= LEAST_THROUGH_BYTES / (uint64_t)file->team.size &&
+                             is_unanimous(votes + FILE_HASH) && is_unanimous(votes + ADDRESS) &&
+                             goes_through(dataset, request, listener);
+    return gathering;
+}
+
+void joint_transfer_part(struct gathering gathering, const struct file *file)
+{
+    if (gathering.complete && !gathering.none_defers)
+        team_wait(&file->team, &(struct failure){0});
+}
+
+void joint_transfer_write(struct gathering gathering, struct dataset *dataset, const char *path,
+                          struct request *request, hid_t transfer_list, struct failure *failure)
+{
+    struct file *file = dataset->file;
+
+    if (gathering.goes_through) {
+        transaction_begin(file);
+        if (write_pieces(dataset, &request->pieces, &request->source, transfer_list, failure))
+            dataset->tally->bytes_in += request->bytes;
+        struct failure storing = {0};
+        if (!transaction_checkpoint(file, dataset->id, NULL, &storing) && !failure->failed)
+            *failure = storing;
+        return;
+    }
+    if (!failure->failed && deferred_write_request(dataset, path, request, failure))
+        transfer_list_report(transfer_list, STRATEGY_LINKED_CHUNK); /* the commit is collective */
+    joint_transfer_part(gathering, file);
+}
