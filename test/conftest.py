@@ -1,4 +1,4 @@
-"""Fixtures and markers for the tests that run whole programs. docs/testing.md says how to run them."""
+"""Fixtures and markers for the tests that run whole programs; see docs/internals/testing.md."""
 import pytest
 
 pytest.register_assert_rewrite("harness")

@@ -1,6 +1,6 @@
 /*
  * The planner at many ranks, simulated. Without arguments this is a test at a small size. Given numbers
- * of ranks, it prints the table of docs/scale.md.
+ * of ranks, it prints the table of docs/internals/scale.md.
  */
 #include "test/unit/fixtures.h"
 #include "test/unit/simulation.h"
