@@ -40,6 +40,10 @@ static enum inheritance judge(struct journal *journal, const char *file_name, st
         return INHERITANCE_USELESS;
     const bool pending = journal_scan_has(journal, 0);
     journal->raw_bytes = journal_scan_totals(journal).data_bytes;
+
+    /* A new file that never reached a checkpoint has no whole state to go back to. */
+    if (!pending && journal->state.superblocks[0] == 0)
+        return INHERITANCE_EMPTY;
     if (fd >= 0)
         return pending || unfinished ? INHERITANCE_DUE : INHERITANCE_STAINED;
     if (!pending)

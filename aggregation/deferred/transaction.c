@@ -102,7 +102,7 @@ bool transaction_checkpoint(struct file *file, hid_t location, const struct jour
     real_hdf5_check(h5.Fflush(location, H5F_SCOPE_LOCAL), "flushing the file", failure);
     journal->flushing = false;
 
-    state.epoch++;
+    state.epoch = journal->state.epoch + 1; /* `progress` may date from before other checkpoints */
     if (team_agree(&file->team, failure) && file->team.rank == 0)
         transaction_store_state(file, &state, failure);
     journal->unflushed = !team_agree(&file->team, failure);
