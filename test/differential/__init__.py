@@ -7,6 +7,10 @@ from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
 MOST_RANKS = 7
+MODES = ("default", "defer", "compress")
+
+# Sequences bring these about on purpose. A wait that is not meant to run out is longer than a hang.
+EXPECTED_WARNING = re.compile(r"h5sluice\[\d+\] warning: \S+ (has been recovered|not every rank came) .*\n")
 
 # Files in memory make a sequence several times cheaper.
 SCRATCH = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
@@ -21,18 +25,21 @@ def check(job, stack, layout, words):
     """Raises AssertionError, with the command that replays each failed seed, unless the job went well."""
     seeds = sorted(set(map(int, re.findall(r"^FAILED seed=(\d+)$", job.stderr, re.MULTILINE))))
     flags = "".join(f" --{word}" for word in words if word in ("kill", "alone"))
+    flags += "".join(f" --mode {word}" for word in words if word in MODES)
     replays = "".join(f"\nreplay with: test/differential/run --stack {stack} {layout} --replay {seed}{flags}"
                       for seed in seeds)
+    job.stderr = EXPECTED_WARNING.sub("", job.stderr)
     if job.status != 0 or job.lines("error") or job.lines("warning"):
         raise AssertionError(f"{job}{replays}")
 
 
-def compare(stack, first_seed, count, *, ranks=MOST_RANKS, hosts=None, kill=False, tell=False, alone=False,
-            keep=None, **options):
+def compare(stack, first_seed, count, *, ranks=MOST_RANKS, hosts=None, mode=None, kill=False, tell=False,
+            alone=False, keep=None, **options):
     """
     Plays `count` seeds and returns the numbers of writes routed and of chunks compared.
 
     hosts: the ranks on each of several hosts, in place of `ranks`.
+    mode: one of MODES for every seed, in place of the seed's choice.
     kill: the job is really killed in its first sequence, so `count` must be 1.
     tell: print each step.
     alone: leave h5sluice out, to learn whether a hang is HDF5's own. No values are compared then.
@@ -41,7 +48,7 @@ def compare(stack, first_seed, count, *, ranks=MOST_RANKS, hosts=None, kill=Fals
     """
     # OMPIO's default way of sharing a file pointer, which HDF5 never uses, makes each open slow.
     options["env"] = {"OMPI_MCA_sharedfp": "individual"} | options.get("env", {})
-    words = ["tell"] * tell + ["kill"] * kill + ["alone"] * alone + ["hosts"] * bool(hosts)
+    words = ["tell"] * tell + ["kill"] * kill + ["alone"] * alone + [mode] * bool(mode)
     layout = f"--ranks {ranks}"
     if hosts:
         options["hosts"], ranks, layout = hosts, sum(hosts), "--hosts " + ",".join(map(str, hosts))
@@ -59,6 +66,8 @@ def compare(stack, first_seed, count, *, ranks=MOST_RANKS, hosts=None, kill=Fals
             if kill and role == "team":
                 assert job.status != 0 and "FAILED" not in job.stderr, job
                 assert any("action=routed" in log.read_text() for log in Path(folder).glob("route.*"))
+                check(stack.mpirun(1, program(stack), "recover", folder, first_seed, count, check=False),
+                      stack, layout, words)
                 continue
             check(job, stack, layout, words)
             writes, chunks = map(int, re.findall(r"\d+", job.stdout))

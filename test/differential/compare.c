@@ -92,6 +92,15 @@ static void compare_chunks(const struct dataset *dataset, hid_t handle, const un
     MUST(H5Dclose(twin));
 }
 
+static bool has_filters(hid_t handle)
+{
+    hid_t creation = MUST(H5Dget_create_plist(handle));
+    int count = MUST(H5Pget_nfilters(creation));
+
+    H5Pclose(creation);
+    return count > 0;
+}
+
 static void compare_dataset(const struct sequence *sequence, unsigned index, hid_t handle)
 {
     const struct dataset *dataset = &sequence->datasets[index];
@@ -99,6 +108,8 @@ static void compare_dataset(const struct sequence *sequence, unsigned index, hid
     hsize_t extent[H5S_MAX_RANK], elements = product(dataset->dimensions, dataset->extent);
 
     story_tell("compare %s", dataset->name);
+    if (dataset->plain && !has_filters(handle))
+        story_fail("%s is not compressed", dataset->name);
     MUST(H5Sget_simple_extent_dims(space, extent, NULL));
     if (memcmp(extent, dataset->extent, dataset->dimensions * sizeof *extent) != 0) {
         story_fail("%s has the wrong extent", dataset->name);

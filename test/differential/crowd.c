@@ -110,7 +110,8 @@ static void write_record(struct sequence *sequence, unsigned index)
     hid_t memory_space = MUST(H5Screate_simple(2, count, NULL));
     MUST(H5Sselect_hyperslab(file_space, H5S_SELECT_SET, start, NULL, count, NULL));
     MUST(H5Dwrite(member->handle, H5T_NATIVE_INT, memory_space, file_space, list, values));
-    sequence->writes += member->filtered;
+    sequence->writes += member->filtered ||
+                        (sequence->mode == MODE_COMPRESS && sizeof values >= sequence->compress_min_bytes);
     H5Sclose(memory_space);
     H5Sclose(file_space);
     H5Pclose(list);

@@ -8,6 +8,9 @@
 /* These keep a sequence to milliseconds. The large size reaches the codecs' fast paths and the threads. */
 enum { SMALL_ELEMENTS = 700, LARGE_BYTES = 400000, MAX_CHUNKS = 64, SZIP_BLOCK_ELEMENTS = 8 };
 
+/* A huge dataset takes as long as dozens of others, and longer if its elements are small. */
+enum { HUGE_BYTES = 1200000, HUGE_ODDS = 30, HUGE_LEAST_ELEMENT_BYTES = 8 };
+
 /* Filters that look at the type, and so must come first. */
 enum typed_filter { NO_TYPED_FILTER, SZIP, NBIT, SCALE_OFFSET };
 
@@ -18,6 +21,11 @@ hsize_t product(int count, const hsize_t *factors)
     for (int i = 0; i < count; i++)
         result *= factors[i];
     return result;
+}
+
+size_t dataset_most_bytes(const struct dataset *dataset)
+{
+    return product(dataset->dimensions, dataset->limit) * H5Tget_size(dataset->type);
 }
 
 static hsize_t count_chunks(const struct dataset *dataset)
@@ -40,8 +48,9 @@ static void draw_limit_and_chunk(struct dataset *dataset, struct dice *dice)
     dataset->dimensions = dimensions;
     for (int d = 0; d < dimensions; d++)
         limit[d] = 1;
-    elements = dice_between(dice, elements / 20, elements);
-    while (product(dimensions, limit) < elements / 2) {
+    elements = dataset->huge ? HUGE_BYTES / H5Tget_size(dataset->type)
+                             : dice_between(dice, elements / 20, elements) / 2;
+    while (product(dimensions, limit) < elements) {
         hsize_t *length = &limit[dice_below(dice, dimensions)];
 
         *length += dice_between(dice, 1, *length);
@@ -66,13 +75,16 @@ static void draw_extent(struct dataset *dataset, struct dice *dice)
     enum { FIXED, BOUNDED, ONE_UNLIMITED, MANY_UNLIMITED, KINDS } kind = dice_below(dice, KINDS);
     int growing = (int)dice_below(dice, dataset->dimensions);
 
+    if (dataset->contiguous)
+        kind = FIXED;
     for (int d = 0; d < dataset->dimensions; d++) {
         bool unlimited = kind == MANY_UNLIMITED ? d == growing || !dice_one_in(dice, 4)
                                                 : kind == ONE_UNLIMITED && d == growing;
         hsize_t limit = dataset->limit[d];
 
         dataset->maximum[d] = unlimited ? H5S_UNLIMITED : limit;
-        dataset->extent[d] = kind != FIXED && d == growing ? dice_between(dice, !unlimited, limit) : limit;
+        dataset->extent[d] =
+            kind != FIXED && d == growing && !dataset->huge ? dice_between(dice, !unlimited, limit) : limit;
     }
 }
 
@@ -179,11 +191,35 @@ static void draw_pipeline(struct dataset *dataset, struct dice *dice, enum typed
     dataset->hdf5_may_rewrite = !(declines && (sizes_vary || dataset->edges_unfiltered));
 }
 
-void dataset_draw(struct dataset *dataset, struct dice *dice, unsigned index)
+static void draw_filters(struct dataset *dataset, struct dice *dice, enum typed_filter typed)
+{
+    /* Parallel HDF5 1.10 fills such chunks with filtered bytes, in a dataset that h5sluice did not create. */
+    dataset->edges_unfiltered = dice_one_in(dice, 6) && H5_VERSION_GE(1, 14, 0);
+    draw_pipeline(dataset, dice, typed);
+    if (dataset->edges_unfiltered) {
+        story_tell("      edge chunks are unfiltered");
+        MUST(H5Pset_chunk_opts(dataset->creation, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS));
+    }
+}
+
+static void leave_plain(struct dataset *dataset)
+{
+    story_tell("      no filter, contiguous %d, huge %d", dataset->contiguous, dataset->huge);
+    dataset->bytes_are_hdf5s = false;
+    dataset->hdf5_may_rewrite = true;
+    if (dataset->contiguous)
+        MUST(H5Pset_layout(dataset->creation, H5D_CONTIGUOUS));
+}
+
+void dataset_draw(struct dataset *dataset, struct dice *dice, unsigned index, bool plain)
 {
     enum typed_filter typed = dice_one_in(dice, 5) ? dice_between(dice, SZIP, SCALE_OFFSET) : NO_TYPED_FILTER;
 
     *dataset = (struct dataset){.name = {'d', (char)('0' + index)}, .type = draw_type_for(dice, typed)};
+    dataset->plain = plain;
+    dataset->contiguous = plain && dice_one_in(dice, 2);
+    dataset->huge =
+        plain && H5Tget_size(dataset->type) >= HUGE_LEAST_ELEMENT_BYTES && dice_one_in(dice, HUGE_ODDS);
     draw_limit_and_chunk(dataset, dice);
     draw_extent(dataset, dice);
     if (typed == SZIP && product(dataset->dimensions, dataset->chunk) < SZIP_BLOCK_ELEMENTS)
@@ -202,13 +238,10 @@ void dataset_draw(struct dataset *dataset, struct dice *dice, unsigned index)
     MUST(H5Pset_chunk(dataset->unfiltered_creation, dataset->dimensions, dataset->chunk));
     draw_fill(dataset, dice, dataset->unfiltered_creation);
     dataset->creation = MUST(H5Pcopy(dataset->unfiltered_creation));
-    /* Parallel HDF5 1.10 fills such chunks with filtered bytes, in a dataset that h5sluice did not create. */
-    dataset->edges_unfiltered = dice_one_in(dice, 6) && H5_VERSION_GE(1, 14, 0);
-    draw_pipeline(dataset, dice, typed);
-    if (dataset->edges_unfiltered) {
-        story_tell("      edge chunks are unfiltered");
-        MUST(H5Pset_chunk_opts(dataset->creation, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS));
-    }
+    if (plain)
+        leave_plain(dataset);
+    else
+        draw_filters(dataset, dice, typed);
 
     /* Under late allocation HDF5 1.10.8 leaves the part of an unfiltered chunk beyond the extent unfilled. */
     MUST(H5Pset_alloc_time(dataset->unfiltered_creation, H5D_ALLOC_TIME_INCR));

@@ -14,6 +14,10 @@ struct dataset {
     hid_t unfiltered_creation; /* the same without the pipeline, for the reference */
     bool never_filled, edges_unfiltered;
 
+    bool plain;      /* it asks for no filter, and COMPRESS gives it some */
+    bool contiguous; /* nor for chunks; `chunk` is then only the reference's */
+    bool huge;       /* enough for a collective write to bypass the journals */
+
     bool deflated;
     bool bytes_are_hdf5s; /* given DEFLATE=zlib, each stored chunk must be what HDF5 would store */
 
@@ -24,8 +28,11 @@ struct dataset {
     bool hdf5_may_rewrite;
 };
 
-void dataset_draw(struct dataset *dataset, struct dice *dice, unsigned index);
+void dataset_draw(struct dataset *dataset, struct dice *dice, unsigned index, bool plain);
 void dataset_release(struct dataset *dataset);
+
+/* Its size at `limit`. */
+size_t dataset_most_bytes(const struct dataset *dataset);
 
 /* Creates it in `file` at its present extent. */
 hid_t dataset_create(const struct dataset *dataset, hid_t file, hid_t creation);

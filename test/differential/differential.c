@@ -1,9 +1,10 @@
 /*
- * differential team|reference FOLDER FIRST-SEED COUNT [tell] [kill] [alone] [hosts]
+ * differential team|recover|reference FOLDER FIRST-SEED COUNT [tell] [kill] [alone] [default|defer|compress]
  *
  * Plays the sequences of these seeds (see sequence.h). Run it as `team` under h5sluice, with the route log in
  * FOLDER/route.%r, then as `reference` without, on the same number of ranks. With `alone`, the team runs
- * without h5sluice, and leaves nothing for a reference.
+ * without h5sluice, and leaves nothing for a reference. After a team with `kill`, `recover` comes between
+ * the two, under h5sluice.
  */
 #include "collectives.h"
 #include "compare.h"
@@ -11,12 +12,14 @@
 #include "plugins.h"
 #include "story.h"
 
+#include <inttypes.h>
 #include <unistd.h>
 
 struct job {
     const char *folder;
     uint64_t first_seed, count;
-    bool tell, real_kill, alone, several_hosts;
+    bool tell, real_kill, alone;
+    enum mode mode;
     int rank, ranks;
 };
 
@@ -28,7 +31,7 @@ static unsigned play(const struct job *job, uint64_t seed, MPI_Comm team)
                                 .team = team,
                                 .real_kill = job->real_kill,
                                 .alone = job->alone,
-                                .several_hosts = job->several_hosts};
+                                .mode = job->alone ? MODE_DEFAULT : job->mode};
 
     sequence.ranks = sequence_ranks(seed, job->ranks);
     story_begin(seed, job->tell, team == MPI_COMM_NULL || rank_in(team) == 0);
@@ -72,8 +75,20 @@ static unsigned long play_in_teams(const struct job *job)
     return writes;
 }
 
+/* Any writable opening applies what a killed job has left. */
+static void recover(const struct job *job)
+{
+    char path[PATH_MAX];
+
+    snprintf(path, sizeof path, "%s/%" PRIu64 "a.h5", job->folder, job->first_seed);
+    MUST(H5Fclose(MUST(H5Fopen(path, H5F_ACC_RDWR, H5P_DEFAULT))));
+}
+
 int main(int argc, char **argv)
 {
+    static const char *const modes[] = {
+        [MODE_DEFAULT] = "default", [MODE_DEFER] = "defer", [MODE_COMPRESS] = "compress"};
+
     EXPECT(argc >= 5);
     MPI_Init(&argc, &argv);
     struct job job = {argv[2], strtoull(argv[3], NULL, 10), strtoull(argv[4], NULL, 10),
@@ -82,7 +97,9 @@ int main(int argc, char **argv)
         job.tell |= strcmp(argv[i], "tell") == 0;
         job.real_kill |= strcmp(argv[i], "kill") == 0;
         job.alone |= strcmp(argv[i], "alone") == 0;
-        job.several_hosts |= strcmp(argv[i], "hosts") == 0;
+        for (enum mode mode = MODE_DEFAULT; mode <= MODE_COMPRESS; mode++)
+            if (strcmp(argv[i], modes[mode]) == 0)
+                job.mode = mode;
     }
     own_filters_register();
     plugins_register();
@@ -91,6 +108,8 @@ int main(int argc, char **argv)
     unsigned long figures[FIGURES] = {0};
     if (strcmp(argv[1], "team") == 0) {
         figures[WRITES] = play_in_teams(&job);
+    } else if (strcmp(argv[1], "recover") == 0) {
+        recover(&job);
     } else {
         for (uint64_t i = job.rank; i < job.count; i += job.ranks)
             play(&job, job.first_seed + i, MPI_COMM_NULL);

@@ -29,9 +29,7 @@ static void draw_fragment(struct sequence *sequence)
     char value[32] = "";
 
     for (unsigned i = 0; i < sequence->dataset_count; i++) {
-        const struct dataset *dataset = &sequence->datasets[i];
-        size_t least =
-            product(dataset->dimensions, dataset->limit) * H5Tget_size(dataset->type) / MOST_FRAGMENTS;
+        size_t least = dataset_most_bytes(&sequence->datasets[i]) / MOST_FRAGMENTS;
 
         bytes = bytes > least ? bytes : least;
     }
@@ -39,6 +37,21 @@ static void draw_fragment(struct sequence *sequence)
         snprintf(value, sizeof value, "%zu", bytes);
     story_tell("      H5SLUICE_FRAGMENT=%s", value);
     setenv("H5SLUICE_FRAGMENT", value, true);
+}
+
+static void draw_mode_settings(struct sequence *sequence)
+{
+    /* COMPRESS defers by itself. With DEFER beside it, no write bypasses the journals. */
+    bool defer = sequence->deferred && (sequence->mode == MODE_DEFER || dice_one_in(&sequence->dice, 6));
+    char least[32];
+
+    snprintf(least, sizeof least, "%zu", sequence->compress_min_bytes);
+    story_tell("      H5SLUICE_DEFER=%d, COMPRESS=%s, COMPRESS_MIN_BYTES=%s, WAIT=%s", defer,
+               sequence->pipeline, least, sequence->wait);
+    setenv("H5SLUICE_DEFER", defer ? "1" : "0", true);
+    setenv("H5SLUICE_COMPRESS", sequence->pipeline, true);
+    setenv("H5SLUICE_COMPRESS_MIN_BYTES", least, true);
+    setenv("H5SLUICE_WAIT", sequence->wait, true);
 }
 
 /* An empty value is the default. The reference has no h5sluice to read them. */
@@ -52,6 +65,7 @@ static void draw_settings(struct sequence *sequence)
         {"H5SLUICE_LINK_THRESHOLD", {"", "", "0", "0", "1", "3", "1000000", "1000000"}},
         {"H5SLUICE_THREADS", {"", "", "1", "1", "1", "2", "3", "3"}},
         {"H5SLUICE_DEFLATE", {"", "", "", "fast", "fast", "small", "small", "zlib"}},
+        {"H5SLUICE_JOURNAL_LIMIT", {"", "", "", "", "", "1", "1K", "20K"}},
     };
 
     for (size_t i = 0; i < COUNT_OF(settings); i++) {
@@ -61,20 +75,26 @@ static void draw_settings(struct sequence *sequence)
         setenv(settings[i].name, value, true);
     }
     draw_fragment(sequence);
+
+    /* A tiny buffer takes seconds to pass a huge dataset through. */
+    for (unsigned i = 0; i < sequence->dataset_count; i++)
+        if (sequence->datasets[i].huge)
+            setenv("H5SLUICE_BUFFER", "", true);
     if (sequence->only_zlib)
         setenv("H5SLUICE_DEFLATE", "zlib", true);
-    setenv("H5SLUICE_DEFER", sequence->deferred ? "1" : "0", true);
+    draw_mode_settings(sequence);
 }
 
-static hid_t draw_access(struct sequence *sequence)
+static hid_t draw_access(struct sequence *sequence, bool may_be_serial)
 {
     struct dice *dice = &sequence->dice;
     hid_t access = MUST(H5Pcreate(H5P_FILE_ACCESS));
     bool aligned = dice_one_in(dice, 6);
     hsize_t threshold = dice_between(dice, 1, 100), alignment = 1 << dice_between(dice, 3, 9);
 
-    sequence->serial = dice_one_in(dice, 7);
-    sequence->deferred = !sequence->serial && sequence->may_defer && !dice_one_in(dice, 6);
+    sequence->serial = dice_one_in(dice, 7) && may_be_serial;
+    sequence->deferred = !sequence->serial && (sequence->mode == MODE_COMPRESS ||
+                                               (sequence->mode == MODE_DEFER && !dice_one_in(dice, 6)));
     story_tell("open %s: serial %d, deferred %d, aligned %d", sequence->path, sequence->serial,
                sequence->deferred, aligned);
     metadata_draw(sequence, access);
@@ -100,7 +120,9 @@ static void open_handles(struct sequence *sequence, struct dice *dice, int first
 
 void file_create(struct sequence *sequence)
 {
-    hid_t access = draw_access(sequence), creation = MUST(H5Pcreate(H5P_FILE_CREATE));
+    /* COMPRESS leaves a serial file alone. */
+    hid_t access = draw_access(sequence, sequence->mode != MODE_COMPRESS);
+    hid_t creation = MUST(H5Pcreate(H5P_FILE_CREATE));
     struct dice openings = dice_fork(&sequence->dice);
 
     if (dice_one_in(&sequence->dice, 6)) {
@@ -142,7 +164,7 @@ void file_close(struct sequence *sequence)
 /* The reference keeps its file open throughout. */
 static void open_again(struct sequence *sequence)
 {
-    hid_t access = draw_access(sequence);
+    hid_t access = draw_access(sequence, true);
     struct dice openings = dice_fork(&sequence->dice);
 
     synchronise(sequence);
@@ -197,6 +219,7 @@ void file_survive_kill(struct sequence *sequence)
     bool has_journals = false;
 
     sequence->killed = sequence->real_kill;
+    sequence->only_zlib = false; /* recovery runs under the default settings */
     if (!is_reference(sequence)) {
         fflush(NULL);
         synchronise(sequence);

@@ -10,7 +10,7 @@ void file_close(struct sequence *sequence);
 
 /*
  * Goes on with what a kill at this moment would leave: a copy of the file and of h5sluice's folder beside it.
- * Under `real_kill` the ranks die instead.
+ * The opening that follows has to recover it. Under `real_kill` the ranks die instead.
  */
 void file_survive_kill(struct sequence *sequence);
 

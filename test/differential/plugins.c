@@ -80,7 +80,10 @@ static size_t lz4_decode(size_t stored_bytes, size_t *room, void **chunk)
         else
             sound = LZ4_decompress_safe(payload, out + done, length, bytes) == bytes;
     }
-    return replace(chunk, room, out, sound && used == stored_bytes ? raw_bytes : 0);
+    /* Under COMPRESS, zeros pad an overwritten chunk to its old size. */
+    while (sound && used < stored_bytes)
+        sound = in[used++] == 0;
+    return replace(chunk, room, out, sound ? raw_bytes : 0);
 }
 
 static size_t lz4(unsigned flags, size_t count, const unsigned *parameters, size_t bytes, size_t *room,

@@ -6,7 +6,7 @@ enum { MAX_POINTS = 400 };
 
 /*
  * At 32 dimensions serial HDF5 crashes in H5S_select_iterate, which it needs for points and for shapes that
- * differ. With no reference for those, programs/layouts.c tests them against known values.
+ * differ. With no reference for those, write/layouts.c tests them against known values.
  */
 static bool reference_can_iterate(int dimensions)
 {

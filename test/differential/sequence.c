@@ -37,8 +37,10 @@ static void step_resize(struct sequence *sequence)
     struct dataset *dataset = &sequence->datasets[index];
     hid_t handle = sequence->handles[index][dice_below(dice, HANDLES)];
     bool may_shrink = dice_one_in(dice, 2);
-
     H5D_alloc_time_t allocation_time;
+
+    if (dataset->contiguous)
+        return;
 
     /* HDF5 rewrites the chunks that a shrink cuts, and unfiltered edge chunks that stop being edges. */
     if (sequence->serial && !dataset->hdf5_may_rewrite && (may_shrink || dataset->edges_unfiltered))
@@ -101,10 +103,13 @@ static void step_reopen_and_rewrite(struct sequence *sequence)
     step_write_and_read_back(sequence);
 }
 
+/* The flush is for the metadata. No write that has returned needs one. */
 static void step_kill(struct sequence *sequence)
 {
     step_flush(sequence);
-    step_write_in_vain(sequence);
+    if (dice_one_in(&sequence->dice, 2))
+        step_write_together(sequence);
+    step_write_unevenly(sequence);
     story_tell("kill");
     file_survive_kill(sequence);
 }
@@ -127,6 +132,7 @@ static void take_step(struct sequence *sequence)
         {step_write_unevenly, 0, 4},
         {step_write_in_turns, 0, 3},
         {step_write_chunks, 0, 2},
+        {step_locate_chunk, 0, 1},
         {step_kill, 0, 1},
     };
     enum { HEAVIEST = 8 };
@@ -164,6 +170,23 @@ static void draw_formats(struct sequence *sequence)
     story_tell("formats %d to %d", sequence->oldest_format, sequence->newest_format);
 }
 
+static void draw_mode(struct sequence *sequence)
+{
+    static const enum mode modes[] = {MODE_DEFER, MODE_COMPRESS, MODE_DEFAULT, MODE_DEFAULT};
+    static const char *const pipelines[] = {
+        "lz4",    "shuffle+lz4",    "lz4+fletcher32",          "gzip:0", "gzip:1",
+        "gzip:9", "shuffle+gzip:4", "shuffle+gzip+fletcher32", "zstd:1", "shuffle+zstd+fletcher32"};
+    enum { MODES_THAT_DEFER = 2 };
+    enum mode drawn =
+        modes[dice_below(&sequence->dice, sequence->real_kill ? MODES_THAT_DEFER : COUNT_OF(modes))];
+    const char *pipeline = PICK(&sequence->dice, pipelines);
+
+    if (sequence->mode == MODE_ANY)
+        sequence->mode = drawn;
+    sequence->pipeline = sequence->mode == MODE_COMPRESS ? pipeline : "";
+    sequence->compress_min_bytes = dice_one_in(&sequence->dice, 2) ? 1 : 1000;
+}
+
 static void begin(struct sequence *sequence, unsigned file_index, unsigned file_count)
 {
     enum { MOST_STEPS = 12 };
@@ -171,19 +194,22 @@ static void begin(struct sequence *sequence, unsigned file_index, unsigned file_
 
     snprintf(sequence->path, sizeof sequence->path, "%s/%" PRIu64 "%c.h5", sequence->folder, sequence->seed,
              (char)('a' + file_index));
-    sequence->may_defer = (dice_below(dice, 3) == 0 || sequence->real_kill) && !sequence->alone;
+    draw_mode(sequence);
     sequence->only_zlib = dice_one_in(dice, 2);
     sequence->dataset_count = dice_one_in(dice, 3) ? dice_between(dice, 2, MAX_DATASETS) : 1;
     sequence->steps_left = dice_between(dice, 2, MOST_STEPS / file_count);
-    story_tell("%d ranks, may defer %d, only zlib %d", sequence->ranks, sequence->may_defer,
-               sequence->only_zlib);
+    story_tell("%d ranks, mode %d, only zlib %d", sequence->ranks, sequence->mode, sequence->only_zlib);
     for (unsigned i = 0; i < sequence->dataset_count; i++) {
-        dataset_draw(&sequence->datasets[i], dice, i);
+        struct dataset *dataset = &sequence->datasets[i];
+
+        dataset_draw(dataset, dice, i, sequence->mode == MODE_COMPRESS);
+        if (dataset_most_bytes(dataset) < sequence->compress_min_bytes)
+            sequence->compress_min_bytes = dataset_most_bytes(dataset);
 
         /* In a dataset of a serial stretch, each rank's independent write would allocate chunks of its own.
          */
         if (sequence->alone)
-            MUST(H5Pset_alloc_time(sequence->datasets[i].unfiltered_creation, H5D_ALLOC_TIME_EARLY));
+            MUST(H5Pset_alloc_time(dataset->unfiltered_creation, H5D_ALLOC_TIME_EARLY));
     }
     draw_formats(sequence);
     crowd_draw(&sequence->crowd, dice, sequence->ranks);
@@ -215,11 +241,16 @@ unsigned sequence_play(const struct sequence *given)
     struct dice dice = {scramble(given->seed)};
     unsigned count = dice_one_in(&dice, 8) && !given->real_kill ? dice_between(&dice, 2, MAX_FILES) : 1;
     enum witness witness = witness_call(given, &dice);
+    /* The files of a team share their meetings, so they share this too. */
+    bool patient = !dice_one_in(&dice, 3);
+    const char *wait = patient ? "1000s" : dice_one_in(&dice, 2) ? "0" : "1ms";
     struct sequence files[MAX_FILES];
     unsigned writes = 0;
 
     for (unsigned i = 0; i < count; i++) {
         files[i] = *given;
+        files[i].patient = patient;
+        files[i].wait = wait;
         files[i].dice = dice_fork(&dice);
         files[i].rank = is_reference(given) ? 0 : rank_in(given->team);
         begin(&files[i], i, count);

@@ -14,6 +14,9 @@
 
 enum { MAX_RANKS = 7, MAX_FILES = 3, MAX_DATASETS = 3, HANDLES = 2 };
 
+/* Which of h5sluice's settings a file is written under. MODE_ANY leaves that to the seed. */
+enum mode { MODE_ANY, MODE_DEFAULT, MODE_DEFER, MODE_COMPRESS };
+
 struct sequence {
     /* Given by the caller. */
     uint64_t seed;
@@ -21,7 +24,7 @@ struct sequence {
     MPI_Comm team; /* MPI_COMM_NULL in the reference */
     int ranks;
     bool real_kill; /* the first kill ends the job, and the sequence with it */
-    bool several_hosts;
+    enum mode mode;
     bool alone; /* the team has no h5sluice, defers nothing, and filters only the crowd */
 
     struct dice dice;
@@ -30,7 +33,11 @@ struct sequence {
     unsigned dataset_count;
     struct dataset datasets[MAX_DATASETS];
     struct crowd crowd;
-    bool may_defer, only_zlib;
+    bool only_zlib;
+    const char *pipeline;      /* H5SLUICE_COMPRESS, or empty */
+    size_t compress_min_bytes; /* no more than any of `datasets` has */
+    const char *wait;          /* H5SLUICE_WAIT */
+    bool patient;              /* it is so long that every rank has to make each collective transfer */
     H5F_libver_t oldest_format, newest_format;
     unsigned steps_left;
     FILE *reads[MAX_RANKS];
@@ -40,6 +47,7 @@ struct sequence {
     /* These hold until the file is closed. */
     bool serial; /* rank 0 has the file to itself, without MPI-IO */
     bool deferred;
+    bool unordered;                     /* a rank may still be in the last transfer */
     bool collective_metadata;           /* HDF5 then needs all ranks in every H5Dread and H5Dopen */
     bool may_evict, may_pass_threshold; /* the metadata cache may fill up, or reach its dirty threshold */
     bool caches_differ;                 /* the program has had the ranks look up different metadata */

@@ -1,5 +1,6 @@
 #include "steps.h"
 
+#include "collectives.h"
 #include "compare.h"
 #include "metadata.h"
 #include "story.h"
@@ -123,21 +124,35 @@ static struct call draw_call(struct sequence *sequence, unsigned first, bool sev
     return call;
 }
 
-/* Deferred writes and reads of different ranks are in order only if the program says so. */
-static void order(const struct sequence *sequence)
+/* Before a transfer. Deferred ones are in order only after a barrier, or if the ranks meet in the call. */
+static void order(struct sequence *sequence, bool collective)
 {
-    if (sequence->deferred)
+    if (sequence->deferred && sequence->unordered && !(collective && sequence->patient))
         synchronise(sequence);
+    sequence->unordered = true;
 }
 
-/*
- * Between hosts, the order of deferred writes comes from clocks that are aligned only as well as a message is
- * fast. A barrier may be faster, so a flush comes before any write that can overlap another rank's.
- */
-static void order_across_hosts(const struct sequence *sequence)
+/* A call that some ranks leave out, or make more often than others. */
+static struct call draw_uneven_call(struct sequence *sequence, unsigned first, bool several, bool may_overlap)
 {
-    if (sequence->several_hosts && sequence->deferred && is_parallel(sequence))
-        MUST(H5Fflush(sequence->file, H5F_SCOPE_GLOBAL));
+    struct call call = draw_call(sequence, first, several, may_overlap);
+
+    call.collective &= !sequence->patient;
+    story_tell("   unevenly, collective %d", call.collective);
+    return call;
+}
+
+/* Few random selections are large enough to bypass the journals. */
+static void widen(struct sequence *sequence, struct call *call)
+{
+    const struct dataset *dataset = &sequence->datasets[call->datasets[0]];
+
+    if (!dataset->huge || dice_one_in(&sequence->dice, 3))
+        return;
+    story_tell("   or rather, collectively and all of %s in blocks", dataset->name);
+    call->collective = true;
+    call->sharings[0].pattern = SHARE_BLOCKS;
+    call->sharings[0].region = region_whole(dataset);
 }
 
 /* Gives whether the call was collective. */
@@ -145,11 +160,12 @@ static bool write_together(struct sequence *sequence, unsigned index)
 {
     struct call call = draw_call(sequence, index, !sequence->serial, !sequence->deferred);
 
-    order_across_hosts(sequence);
+    widen(sequence, &call);
+    order(sequence, call.collective);
     metadata_settle(sequence);
     for (int rank = 0; rank < sequence->ranks; rank++)
         write_part(sequence, &call, rank);
-    order(sequence);
+    sequence->unordered = !(call.collective && sequence->patient);
     metadata_note_cache(sequence);
     return call.collective;
 }
@@ -184,10 +200,10 @@ static void read_together(struct sequence *sequence, unsigned index, bool collec
     bool alike = dice_one_in(dice, 6) || !metadata_let_ranks_differ(sequence);
 
     story_tell("read: alike %d", alike);
+    order(sequence, collective);
     for (int rank = 0; rank < sequence->ranks; rank++)
         if (alike || collective || sequence->collective_metadata || dice_one_in(dice, 2))
             read_part(sequence, alike ? shared : dice_fork(dice), index, &whole, rank, collective);
-    order(sequence);
 }
 
 void step_read(struct sequence *sequence)
@@ -230,13 +246,15 @@ void step_write_and_read_back(struct sequence *sequence)
     synchronise(sequence);
 }
 
-static void write_unevenly(struct sequence *sequence, bool with_reads)
+void step_write_unevenly(struct sequence *sequence)
 {
     struct dice *dice = &sequence->dice;
     struct call calls[MAX_DATASETS];
 
+    order(sequence, false);
+    bool with_reads = !sequence->collective_metadata && metadata_let_ranks_differ(sequence);
     for (unsigned i = 0; i < sequence->dataset_count; i++) {
-        calls[i] = draw_call(sequence, i, false, false);
+        calls[i] = draw_uneven_call(sequence, i, false, false);
         calls[i].sharings[0].pattern = dice_one_in(dice, 3) ? SHARE_BLOCKS : SHARE_SCRAPS;
     }
     for (int rank = 0; rank < sequence->ranks; rank++) {
@@ -253,18 +271,12 @@ static void write_unevenly(struct sequence *sequence, bool with_reads)
     synchronise(sequence);
 }
 
-void step_write_unevenly(struct sequence *sequence)
-{
-    order_across_hosts(sequence);
-    write_unevenly(sequence, !sequence->collective_metadata && metadata_let_ranks_differ(sequence));
-}
-
 void step_write_in_turns(struct sequence *sequence)
 {
-    struct call call = draw_call(sequence, pick_dataset(sequence), true, true);
+    struct call call = draw_uneven_call(sequence, pick_dataset(sequence), true, true);
 
+    order(sequence, false);
     for (uint64_t left = dice_between(&sequence->dice, 2, 4); left > 0; left--) {
-        order_across_hosts(sequence);
         write_part(sequence, &call, (int)dice_below(&sequence->dice, sequence->ranks));
         synchronise(sequence);
     }
@@ -311,13 +323,13 @@ void step_write_chunks(struct sequence *sequence)
     unsigned index = pick_dataset(sequence);
     const struct dataset *dataset = &sequence->datasets[index];
 
-    if (product(dataset->dimensions, dataset->extent) == 0)
+    if (dataset->contiguous || product(dataset->dimensions, dataset->extent) == 0)
         return;
+    order(sequence, false);
     for (uint64_t left = dice_between(&sequence->dice, 1, 3); left > 0; left--) {
         int rank = (int)dice_below(&sequence->dice, sequence->ranks);
         struct dice dice = dice_fork(&sequence->dice);
 
-        order_across_hosts(sequence);
         story_tell("rank %d writes a chunk of %s", rank, dataset->name);
         if (plays(sequence, rank))
             write_chunk(sequence, &dice, index);
@@ -325,11 +337,22 @@ void step_write_chunks(struct sequence *sequence)
     }
 }
 
-void step_write_in_vain(struct sequence *sequence)
+void step_locate_chunk(struct sequence *sequence)
 {
-    struct dice after = dice_fork(&sequence->dice);
+    unsigned index = pick_dataset(sequence), mask = 0;
+    const struct dataset *dataset = &sequence->datasets[index];
+    hid_t handle = pick_handle(sequence, &sequence->dice, index);
+    const hsize_t corner[H5S_MAX_RANK] = {0};
+    haddr_t address = 0;
+    hsize_t bytes = 0;
 
-    if (!is_reference(sequence))
-        write_unevenly(sequence, false);
-    sequence->dice = after;
+    if (!sequence->patient || product(dataset->dimensions, dataset->extent) == 0)
+        return;
+    story_tell("locate the first chunk of %s", dataset->name);
+    order(sequence, false);
+    if (is_reference(sequence))
+        return;
+    MUST(H5Dget_chunk_info_by_coord(handle, corner, &mask, &address, &bytes));
+    collectives_note("a chunk's address", (int64_t)address);
+    collectives_note("a chunk's size", (int64_t)bytes);
 }

@@ -21,10 +21,10 @@ void step_write_unevenly(struct sequence *sequence);
 /* Ranks overwrite each other in a random order that barriers enforce. */
 void step_write_in_turns(struct sequence *sequence);
 
-/* The same with chunks that are already filtered. */
+/* The same with whole chunks, filtered as the dataset has asked. */
 void step_write_chunks(struct sequence *sequence);
 
-/* Writes that a kill will lose, so the reference leaves them out. */
-void step_write_in_vain(struct sequence *sequence);
+/* Every rank asks where a chunk lies, which commits what is pending. */
+void step_locate_chunk(struct sequence *sequence);
 
 #endif
