@@ -221,8 +221,7 @@ static bool may_ask_name(struct open_file *file, hid_t id, bool by_name)
 {
     if (!by_name && h5.Iget_type(id) == H5I_GROUP)
         file->has_nameless_groups = true;
-    return (by_name && !file->has_nameless_groups) || file->file.team.size == 1 ||
-           file->collective_metadata_reads;
+    return (by_name && !file->has_nameless_groups) || file->file.team.size == 1 || file->opens_together;
 }
 
 struct open_dataset *open_datasets_opened(struct call *call, hid_t id, bool by_name)

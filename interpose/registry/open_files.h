@@ -11,6 +11,7 @@ struct open_file {
     const char *refusal; /* NULL if it is tracked; else the route log's word, and only the handle is set */
     uint64_t circle;     /* the same for the open files of this process that have the same ranks */
     bool collective_metadata_reads;
+    bool opens_together;          /* the program has promised to open objects on all ranks */
     hid_t id;                     /* as first opened; the program may close it long before the file */
     bool has_nameless_groups;     /* on this rank: opened by address or reference */
     bool may_hold_filtered;       /* the same on every rank; see open_files_note_filtered() */

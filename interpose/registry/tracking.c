@@ -134,7 +134,9 @@ static void leave_team(struct team *team)
     team_disband(team);
 }
 
-static void track(hid_t id, const char *name, hid_t access_list, bool is_new, struct journal *inherited)
+/* NULL unless the file is tracked. */
+static struct open_file *track(hid_t id, const char *name, hid_t access_list, bool is_new,
+                               struct journal *inherited)
 {
     struct open_file draft = {.file.engine = &tracking_engine};
     struct failure failure = {0};
@@ -148,13 +150,13 @@ static void track(hid_t id, const char *name, hid_t access_list, bool is_new, st
     if (!real_hdf5_is_native(id) || h5.Fget_intent(id, &intent) < 0 ||
         h5.Pget_fapl_mpio(access_list, NULL, NULL) < 0 ||
         h5.Fget_vfd_handle(id, H5P_DEFAULT, (void **)&draft.handle) < 0)
-        return;
+        return NULL;
     if (!(intent & ACCESS_READ_WRITE)) {
         list_refused(draft.handle, "read-only");
-        return;
+        return NULL;
     }
     if (!join_team(&draft, access_list))
-        return;
+        return NULL;
 
     /* In a job with I/O servers, the world's rank 0 may never open a file. */
     if (draft.file.team.rank == 0 && draft.file.team.size > 1 && world_rank != 0)
@@ -168,13 +170,15 @@ static void track(hid_t id, const char *name, hid_t access_list, bool is_new, st
     if (file) {
         file->may_hold_filtered = !is_new;
         start(file, id, access_list, inherited);
-        return;
+        return file;
     }
     list_refused(draft.handle, draft.file.settings.disable ? "disabled" : "unsupported-library");
     leave_team(&draft.file.team);
+    return NULL;
 }
 
-void tracking_start(struct library *library, hid_t id, const char *name, hid_t access_list, bool is_new)
+void tracking_start(struct library *library, hid_t id, const char *name, hid_t access_list, hid_t asked_list,
+                    bool is_new)
 {
     struct call call;
 
@@ -182,14 +186,15 @@ void tracking_start(struct library *library, hid_t id, const char *name, hid_t a
         return;
     call_begin(&call, "H5Fopen");
     call_lock(&call);
-    track(id, name, access_list, is_new, NULL);
+    struct open_file *file = track(id, name, access_list, is_new, NULL);
+    if (file)
+        h5.Pget_all_coll_metadata_ops(asked_list, &file->opens_together);
     call_end(&call);
 }
 
 struct open_file *tracking_adopt(hid_t id, const char *name, hid_t access_list, struct journal *inherited)
 {
-    track(id, name, access_list, false, inherited);
-    struct open_file *file = open_files_holding(id);
+    struct open_file *file = track(id, name, access_list, false, inherited);
     return file && file->file.journal ? file : NULL;
 }
 

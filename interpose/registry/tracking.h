@@ -11,8 +11,12 @@ extern _Thread_local unsigned tracking_mpi_opens;
 /* Every file of the process shares it, under the engine's lock. */
 extern struct engine tracking_engine;
 
-/* After HDF5 has opened a file with MPI_File_open(). A file that cannot be tracked is left to HDF5. */
-void tracking_start(struct library *library, hid_t id, const char *name, hid_t access_list, bool is_new);
+/*
+ * After HDF5 has opened a file with MPI_File_open() and `access_list`, for which the program gave
+ * `asked_list`. A file that cannot be tracked is left to HDF5.
+ */
+void tracking_start(struct library *library, hid_t id, const char *name, hid_t access_list, hid_t asked_list,
+                    bool is_new);
 
 /* Within a call, for a file that we have opened to recover it. Unless it gives NULL, the file owns the
  * journals. */

@@ -18,9 +18,10 @@ static void release_copy(hid_t list, hid_t original)
     h5.Eset_current_stack(errors);
 }
 
-static void start_tracking(struct library *library, hid_t id, const char *name, hid_t access, bool is_new)
+static void start_tracking(struct library *library, hid_t id, const char *name, hid_t access, hid_t original,
+                           bool is_new)
 {
-    tracking_start(library, id, name, access, is_new);
+    tracking_start(library, id, name, access, original, is_new);
     call_lock_engine();
     if (open_files_journalled > 0 && library_is_served(library))
         shutdown_watch();
@@ -39,7 +40,7 @@ static void start_tracking(struct library *library, hid_t id, const char *name, 
         access = access_list_amend(library, original);                           \
         hid_t id = library->next.wrapped arguments;                              \
         if (id >= 0 && tracking_mpi_opens != mpi_opens && !call_is_nested())     \
-            start_tracking(library, id, name, access, is_new);                   \
+            start_tracking(library, id, name, access, original, is_new);         \
         release_copy(access, original);                                          \
         return id;                                                               \
     }

@@ -29,7 +29,7 @@ static void restarted(const char *name)
     strcpy(grid.name, "killed");
     strcpy(grid.path, "killed.h5");
     grid_open(&grid);
-    grid_note(&grid, grid_whole(&grid), 1);
+    grid_note(&grid, grid_whole(&grid), 2);
     grid_expect(&grid, H5P_DEFAULT);
     MPI_Barrier(grid.comm);
     grid_write_shared(&grid, (struct box){{2, 2}, {3, 30}}, COLUMNS, 3);

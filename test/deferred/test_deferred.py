@@ -44,7 +44,7 @@ def test_growth_within_chunks_makes_hdf5_filter_no_fill_values(stack, tmp_path):
 
 
 @pytest.mark.parametrize("defer_again", [0, 1])
-def test_a_kill_loses_nothing_flushed_and_its_leftovers_are_never_applied(stack, defer_again, tmp_path):
+def test_a_restart_finds_all_that_a_killed_job_wrote(stack, defer_again, tmp_path):
     assert play(stack, 3, HERE / "journals.c", tmp_path, "killed", settings=DEFER, check=False).status != 0
     assert "killed.h5.h5sluice" in leftovers(tmp_path)
     job = play(stack, 2, HERE / "journals.c", tmp_path, "restarted", settings={"DEFER": defer_again},

@@ -14,7 +14,7 @@ BAD_ARGUMENTS = ["no_buffer", "not_a_type", "no_conversion", "not_a_space", "cou
 
 def assert_one_line_for_each_failure(job):
     failures = Counter(re.findall(r"^failed in (\S+)$", job.stdout, re.MULTILINE))
-    lines = [line for line in job.lines("error") if "they are lost" not in line.text]
+    lines = [line for line in job.lines("error") if "they are kept" not in line.text]
     assert failures and Counter(line["file"] for line in lines) == failures
     assert all(line["cause"] and int(line["rank"]) == line.rank for line in lines)
 
@@ -101,8 +101,8 @@ def test_full_disk(stack, tmp_path):
     assert_grids_routed(tmp_path)
     assert_one_line_for_each_failure(job)
 
-    # Only a failed close loses writes, and each rank that had some says so.
-    losses = [(line["file"], line.rank) for line in job.lines("error") if "they are lost" in line.text]
+    # Only a failed close leaves writes pending, and each rank that had some says so.
+    losses = [(line["file"], line.rank) for line in job.lines("error") if "they are kept" in line.text]
     assert sorted(losses) == [("full_disk_at_close-0-0.h5", 0), ("full_disk_at_close-0-0.h5", 1)]
 
 

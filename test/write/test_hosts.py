@@ -10,13 +10,6 @@ from harness import HDF5_VERSIONS, TESTS, assert_file_routed, assert_grids_route
 HERE = Path(__file__).parent
 PLACEMENTS = [[2, 1], [1, 2, 1], [1, 3]]
 
-# Not those in which ranks overwrite each other within moments: between hosts, that order is only as good as
-# the alignment of their clocks.
-PENDING = ["appended_into_deep_chunks", "unordered_overlap", "dataset_closed_and_reopened",
-           "shrunk_and_grown", "moved", "deleted_and_replaced", "copied", "copied_by_one_rank",
-           "anonymous_then_linked", "anonymous_then_dropped", "inspected", "journals_are_private",
-           "working_directory_changes"]
-
 
 def placements(turn):
     """One placement for each version. Tests take them in turns, so that each version meets them all."""
@@ -45,7 +38,7 @@ def test_writes_that_hdf5_alone_gets_wrong(stack, hosts, tmp_path):
 
 @placements(2)
 def test_calls_with_writes_pending(stack, hosts, tmp_path):
-    job = play(stack, sum(hosts), TESTS / "deferred/pending.c", tmp_path, *PENDING, hosts=hosts,
+    job = play(stack, sum(hosts), TESTS / "deferred/pending.c", tmp_path, hosts=hosts,
                settings={"DEFER": 1}, report=True)
     job.assert_routed(mode="deferred")
     assert {line["file"] for line in job.lines("error")} <= {"inspected.h5", "copied_by_one_rank.h5"}

@@ -87,11 +87,11 @@ void *aligned_alloc(size_t alignment, size_t size)
     return strikes(FAULT_ALLOCATION, from_h5sluice(CALLER)) ? NULL : __libc_memalign(alignment, size);
 }
 
-/* The disk has no room to reserve ahead, so that each round has to ask for its own. */
+/* Nothing is reserved ahead, or before the fault is armed, so that each round has to ask for its own. */
 int fallocate(int fd, int mode, off_t offset, off_t len)
 {
-    errno = ENOSPC;
-    if (len > 80 << 10 && from_h5sluice(CALLER))
+    errno = armed == FAULT_RESERVE ? ENOSPC : EINTR;
+    if (armed != FAULT_RESERVE || len > 80 << 10)
         return -1;
     return strikes(FAULT_RESERVE, from_h5sluice(CALLER)) ? -1
                                                          : (int)syscall(SYS_fallocate, fd, mode, offset, len);
