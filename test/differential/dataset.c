@@ -8,8 +8,8 @@
 /* These keep a sequence to milliseconds. The large size reaches the codecs' fast paths and the threads. */
 enum { SMALL_ELEMENTS = 700, LARGE_BYTES = 400000, MAX_CHUNKS = 64, SZIP_BLOCK_ELEMENTS = 8 };
 
-/* A huge dataset takes as long as dozens of others, and longer if its elements are small. */
-enum { HUGE_BYTES = 1200000, HUGE_ODDS = 30, HUGE_LEAST_ELEMENT_BYTES = 8 };
+/* A huge dataset takes as long as dozens of others, and longer if its elements or its rows are small. */
+enum { HUGE_BYTES = 1200000, HUGE_ODDS = 50, HUGE_LEAST_ELEMENT_BYTES = 8, HUGE_MOST_DIMENSIONS = 2 };
 
 /* Filters that look at the type, and so must come first. */
 enum typed_filter { NO_TYPED_FILTER, SZIP, NBIT, SCALE_OFFSET };
@@ -45,6 +45,8 @@ static void draw_limit_and_chunk(struct dataset *dataset, struct dice *dice)
     hsize_t elements = dice_one_in(dice, 40) ? LARGE_BYTES / H5Tget_size(dataset->type) : SMALL_ELEMENTS;
     bool one_chunk = dice_one_in(dice, 10);
 
+    if (dataset->huge && dimensions > HUGE_MOST_DIMENSIONS)
+        dimensions = HUGE_MOST_DIMENSIONS;
     dataset->dimensions = dimensions;
     for (int d = 0; d < dimensions; d++)
         limit[d] = 1;

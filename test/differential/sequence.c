@@ -189,7 +189,7 @@ static void draw_mode(struct sequence *sequence)
 
 static void begin(struct sequence *sequence, unsigned file_index, unsigned file_count)
 {
-    enum { MOST_STEPS = 12 };
+    enum { MOST_STEPS = 12, MOST_STEPS_IF_HUGE = 3 };
     struct dice *dice = &sequence->dice;
 
     snprintf(sequence->path, sizeof sequence->path, "%s/%" PRIu64 "%c.h5", sequence->folder, sequence->seed,
@@ -203,6 +203,8 @@ static void begin(struct sequence *sequence, unsigned file_index, unsigned file_
         struct dataset *dataset = &sequence->datasets[i];
 
         dataset_draw(dataset, dice, i, sequence->mode == MODE_COMPRESS);
+        if (dataset->huge && sequence->steps_left > MOST_STEPS_IF_HUGE)
+            sequence->steps_left = MOST_STEPS_IF_HUGE;
         if (dataset_most_bytes(dataset) < sequence->compress_min_bytes)
             sequence->compress_min_bytes = dataset_most_bytes(dataset);
 
