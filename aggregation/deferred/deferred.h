@@ -40,8 +40,8 @@ struct commit_listener {
 };
 
 /*
- * Collective. Applies all ranks' pending writes, and takes a checkpoint. `location` is any open identifier in
- * the file. A dataset that fails does not stop the others, and its writes stay pending. `failure` is the
+ * Collective. Applies all ranks' pending writes, if any, in a transaction. `location` is any open identifier
+ * in the file. A dataset that fails does not stop the others, and its writes stay pending. `failure` is the
  * first one, agreed.
  */
 bool deferred_commit(struct file *file, hid_t location, const struct commit_listener *listener,

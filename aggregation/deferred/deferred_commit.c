@@ -291,7 +291,8 @@ bool deferred_commit(struct file *file, hid_t location, const struct commit_list
                                                 : journal->clock->last_stamp,
                              commit.releases};
 
-    if (team_agree_on_max(&file->team, votes, VOTES, &upkeep) && own) {
+    if (team_agree_on_max(&file->team, votes, VOTES, &upkeep) && own &&
+        (~votes[FIRST_ADDRESS] != NO_ADDRESS || journal->protected_bytes > 0)) {
         commit.highest_stamp = larger(votes[HIGHEST_STAMP], journal->state.applied_stamp);
         commit.releases = votes[RELEASES] && !journal->broken;
         if (!journal->inherited)

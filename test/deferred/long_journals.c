@@ -70,16 +70,6 @@ static void reads_between_writes(const char *name)
     grid_close(&grid);
 }
 
-static uint64_t bytes_read_so_far(void)
-{
-    FILE *counters = fopen("/proc/self/io", "r");
-    unsigned long long bytes;
-
-    EXPECT(counters && fscanf(counters, "rchar: %llu", &bytes) == 1);
-    fclose(counters);
-    return bytes;
-}
-
 /* Each step, the ranks write a row of the grid between them and then read all of it. With the least BUFFER,
  * as with very many ranks, the readers' filters are merged early. */
 static void step_and_read(const char *name, hsize_t columns, unsigned steps, bool appending)

@@ -73,6 +73,16 @@ static inline bool exists(const char *path, const char *suffix)
     return access(whole, F_OK) == 0;
 }
 
+static inline uint64_t bytes_read_so_far(void)
+{
+    FILE *counters = fopen("/proc/self/io", "r");
+    unsigned long long bytes;
+
+    EXPECT(counters && fscanf(counters, "rchar: %llu", &bytes) == 1);
+    fclose(counters);
+    return bytes;
+}
+
 /* Runs a failing call without HDF5's printing of the error stack. */
 #define QUIETLY(statement) \
     H5E_BEGIN_TRY          \
