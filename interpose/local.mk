@@ -9,23 +9,31 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/flush/shutdown.c interpose/flush/shutdown.h \
     interpose/flush/unlinked_objects.c interpose/flush/unlinked_objects.h \
     interpose/policy/access_list.c interpose/policy/access_list.h \
+    interpose/policy/added_pipeline.c interpose/policy/added_pipeline.h \
+    interpose/policy/chunk_shape.c interpose/policy/chunk_shape.h \
     interpose/policy/compress.c interpose/policy/compress.h \
     interpose/policy/independent_list.h \
     interpose/policy/route.c interpose/policy/route.h \
     interpose/policy/same_call_check.c interpose/policy/same_call_check.h \
     interpose/policy/same_name_check.c interpose/policy/same_name_check.h \
+    interpose/policy/split_chunks.c interpose/policy/split_chunks.h \
+    interpose/policy/split_datasets.c interpose/policy/split_datasets.h \
+    interpose/policy/split_record.c interpose/policy/split_record.h \
     interpose/registry/call.c interpose/registry/call.h \
     interpose/registry/open_datasets.c interpose/registry/open_datasets.h \
     interpose/registry/open_files.c interpose/registry/open_files.h \
     interpose/registry/tracking.c interpose/registry/tracking.h \
     interpose/wrappers/chunk.c \
     interpose/wrappers/close.c \
+    interpose/wrappers/comment.c \
     interpose/wrappers/extent.c \
     interpose/wrappers/file.c \
     interpose/wrappers/link.c \
     interpose/wrappers/mpi.c \
     interpose/wrappers/open.c \
     interpose/wrappers/read.c \
+    interpose/wrappers/storage.c \
+    interpose/wrappers/visit.c interpose/wrappers/visit.h \
     interpose/wrappers/write.c
 interpose_libh5sluice_la_LIBADD = \
     interpose/libreport.la aggregation/libaggregation.la filters/libfilters.la support/libsupport.la

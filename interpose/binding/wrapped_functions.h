@@ -157,6 +157,12 @@
     X(ssize_t, Fget_file_image, (hid_t id, void *image, size_t capacity), ()) \
     X(herr_t, Fmount, (hid_t id, const char *name, hid_t child, hid_t list), ()) \
     X(hid_t, Gcreate_anon, (hid_t id, hid_t creation, hid_t access), ()) \
+    X(int, Gget_comment, (hid_t id, const char *name, size_t capacity, char *out), ()) \
+    X(herr_t, Gset_comment, (hid_t id, const char *name, const char *text), ()) \
+    X(ssize_t, Oget_comment, (hid_t id, char *out, size_t capacity), ()) \
+    X(ssize_t, Oget_comment_by_name, (hid_t id, const char *name, char *out, size_t capacity, hid_t access), ()) \
+    X(herr_t, Oset_comment, (hid_t id, const char *text), ()) \
+    X(herr_t, Oset_comment_by_name, (hid_t id, const char *name, const char *text, hid_t access), ()) \
     X(herr_t, Olink, (hid_t id, hid_t group, const char *name, hid_t link, hid_t access), ()) \
     X(herr_t, Zunregister, (int filter), ())
 

@@ -2,9 +2,13 @@
 #include "interpose/binding/lent_filters.h"
 #include "interpose/flush/flush_points.h"
 #include "interpose/flush/unlinked_objects.h"
+#include "interpose/policy/added_pipeline.h"
 #include "interpose/policy/compress.h"
 #include "interpose/policy/route.h"
 #include "interpose/policy/same_name_check.h"
+#include "interpose/policy/split_chunks.h"
+#include "interpose/policy/split_datasets.h"
+#include "interpose/policy/split_record.h"
 #include "support/log.h"
 
 /* Whether the header is read again must not hang on which filters this process has met before. */
@@ -25,12 +29,19 @@ static hid_t opened(struct library *library, hid_t id, bool by_name)
 
     if (id < 0)
         return id;
+    if (!split_datasets_opened(library, id)) {
+        library->table.Idec_ref(id);
+        return H5I_INVALID_HID;
+    }
     if (!call_concerns_us(library)) {
         if (!lent_filters_is_complete(library))
             lent_filters_offer_for_object(library, id);
     } else if (!by_name || route_is_watched() || real_hdf5_may_be_chunked(&h5, id)) {
         call_begin(&call, "H5Oopen");
-        const struct open_dataset *handle = open_datasets_opened(&call, id, by_name);
+        struct open_dataset *handle = open_datasets_opened(&call, id, by_name);
+        /* The record shows who chose the pipeline, even if the setting names another by now. */
+        if (handle && split_datasets_find(library, id, NULL))
+            handle->dataset.has_compress_pipeline = true;
         call_end(&call);
         offer_filters(library, id, handle ? &handle->dataset : NULL);
     }
@@ -112,6 +123,24 @@ static void let_store_create(struct open_file *file, hid_t list, struct creation
     asked->amended = asked->id >= 0;
 }
 
+/* Collective. */
+static bool record_split(const struct open_file *file, const struct creation *asked)
+{
+    uint64_t failed = !split_record_write(asked->id, &asked->plan.chunking, asked->plan.own_chunk);
+
+    return team_agree_on_max(&file->file.team, &failed, 1, &(struct failure){0}) && !failed;
+}
+
+static void take_back(struct creation *asked, const char *refusal)
+{
+    real_hdf5_release(asked->id);
+    if (asked->name)
+        h5.Ldelete(asked->location, asked->name, H5P_DEFAULT);
+    asked->id = H5I_INVALID_HID;
+    asked->amended = false;
+    asked->plan.refusal = refusal;
+}
+
 static void create_compressed(struct open_file *file, struct creation *asked)
 {
     struct compression *plan = &asked->plan;
@@ -126,12 +155,10 @@ static void create_compressed(struct open_file *file, struct creation *asked)
         plan->refusal = "refused-by-hdf5";
 
     /* An external link in the name can lead to a file whose writes we do not route. */
-    if (asked->id >= 0 && asked->name && open_files_holding(asked->id) != file) {
-        real_hdf5_release(asked->id);
-        h5.Ldelete(asked->location, asked->name, H5P_DEFAULT);
-        asked->id = H5I_INVALID_HID;
-        plan->refusal = "external-link";
-    }
+    if (asked->id >= 0 && asked->name && open_files_holding(asked->id) != file)
+        take_back(asked, "external-link");
+    if (asked->id >= 0 && plan->is_split && !record_split(file, asked))
+        take_back(asked, "refused-by-hdf5");
     real_hdf5_release(plan->list);
 }
 
@@ -183,12 +210,15 @@ static hid_t finish_creation(struct call *call, hid_t id)
     return call_finish(call) < 0 ? H5I_INVALID_HID : id;
 }
 
-static hid_t created(const struct library *library, const struct creation *asked)
+static hid_t created(struct library *library, const struct creation *asked)
 {
+    const bool is_split = asked->plan.is_split && !asked->plan.refusal;
     struct call call;
 
+    split_datasets_forget(library, asked->id);
     if (asked->id < 0 || !call_concerns_us(library))
         return asked->id;
+    const bool noted = !is_split || split_datasets_opened(library, asked->id);
     call_begin(&call, "H5Dcreate");
     if (asked->planned_in || has_filters(asked->creation_list))
         note_filtered(&call, asked);
@@ -197,6 +227,8 @@ static hid_t created(const struct library *library, const struct creation *asked
     if (asked->planned_in && log_enabled(LOG_ROUTE))
         compress_log(&asked->plan, asked->planned_in,
                      asked->name ? route_label(&h5, asked->id).text : NO_NAME);
+    if (!noted)
+        failure_record(&call.failure, OUT_OF_MEMORY " for a split dataset");
     return finish_creation(&call, asked->id);
 }
 
@@ -256,10 +288,13 @@ hid_t wrap_Dget_create_plist(hid_t id)
     hid_t list = library->next.Dget_create_plist(id);
     struct call call;
 
-    if (list < 0 || !library_is_served(library) || !compress_may_be_set() || call_is_nested())
+    if (list < 0 || call_is_nested())
+        return list;
+    split_chunks_restore_list(library, id, list);
+    if (!library_is_served(library) || !added_pipeline_is_possible())
         return list;
     call_begin(&call, "H5Dget_create_plist");
-    compress_hide_from_netcdf(__builtin_return_address(0), id, list);
+    added_pipeline_hide_from_netcdf(__builtin_return_address(0), id, list);
     call_end(&call);
     return list;
 }

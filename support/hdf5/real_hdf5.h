@@ -25,7 +25,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(Fcreate) X(Fget_file_image) X(Fget_intent) X(Fget_obj_count) X(Fget_obj_ids) \
     X(Fget_vfd_handle) X(Fopen) X(Fflush) X(get_libversion) \
     X(Idec_ref) X(Iget_file_id) X(Iget_name) X(Iget_ref) X(Iget_type) X(Iinc_ref) X(Iis_valid) \
-    X(Ldelete) X(Odecr_refcount) X(Oincr_refcount) \
+    X(Ldelete) X(Odecr_refcount) X(Oget_comment) X(Oincr_refcount) X(Oset_comment) \
     X(Pclose) X(Pcopy) X(Pcreate) X(Pexist) X(Pfill_value_defined) X(Pget) X(Pget_alloc_time) X(Pget_chunk_opts) \
     X(Pget_data_transform) X(Pget_driver) X(Pget_external_count) X(Pget_fclose_degree) X(Pget_fill_time) X(Pget_fill_value) \
     X(Pget_filter2) X(Pget_layout) X(Pget_libver_bounds) X(Pget_nfilters) X(Pisa_class) X(Pset) X(Pset_alloc_time) \

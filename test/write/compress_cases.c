@@ -136,77 +136,57 @@ static void steps(hid_t file)
     MUST(H5Dclose(dataset));
 }
 
-/* Two chunks of 9.2 MiB, of which the second reaches past the extent. */
-enum { BIG_ROWS = 2400, BIG_EXTENT = 4000, BIG = BIG_ROWS * COLUMNS };
-
-static herr_t read_big_chunk(hid_t dataset, hsize_t row, int *out)
+/* The ranks share `count` elements from `first`. If the last skips the call, the others share them all. */
+static void write_together(hid_t dataset, hsize_t first, hsize_t count, bool last_skips)
 {
-    uint32_t mask;
-#if H5_VERSION_GE(2, 0, 0)
-    return H5Dread_chunk2(dataset, H5P_DEFAULT, (hsize_t[]){row, 0}, &mask, out,
-                          &(size_t){BIG * sizeof *out});
-#else
-    return H5Dread_chunk(dataset, H5P_DEFAULT, (hsize_t[]){row, 0}, &mask, out);
-#endif
+    const int writers = size - last_skips;
+    hid_t space = MUST(H5Dget_space(dataset));
+    hsize_t share = count / writers, start = first + rank * share;
+
+    if (rank >= writers)
+        return;
+    MUST(H5Sselect_hyperslab(space, H5S_SELECT_SET, &start, NULL, &share, NULL));
+    MUST(H5Dwrite(dataset, H5T_NATIVE_INT, space, space, collective_transfer(), ramp));
 }
 
-static void write_big_chunk(hid_t dataset, hsize_t row, int offset)
+/* Collective writes of several kinds, each to a dataset of four chunks. */
+static void routes(hid_t file)
 {
-    static int chunk[BIG];
+    static int values[4 * LARGE];
+    hid_t dataset = create(file, "large", H5T_NATIVE_INT, line_of(4 * LARGE), H5P_DEFAULT);
+    write_together(dataset, 0, 4 * LARGE, false);
+    MUST(H5Dclose(dataset));
 
-    for (int i = 0; i < BIG; i++)
-        chunk[i] = (int)row * COLUMNS + i + offset;
-    MUST(H5Dwrite_chunk(dataset, H5P_DEFAULT, 0, (hsize_t[]){row, 0}, sizeof chunk, chunk));
-}
+    dataset = create(file, "small", H5T_NATIVE_INT, line_of(4 * LARGE), H5P_DEFAULT);
+    for (int part = 0; part < 8; part++)
+        write_together(dataset, part * LARGE / 2, LARGE / 2, false);
+    MUST(H5Dclose(dataset));
 
-static void check_big_chunks(hid_t dataset)
-{
-    static int chunk[BIG];
-    hid_t list = MUST(H5Dget_create_plist(dataset));
-    hsize_t shape[2], bytes;
-
-    EXPECT(H5Pget_chunk(list, 2, shape) == 2 && shape[0] == BIG_ROWS && H5Pget_nfilters(list) == 0);
-    for (int row = 0; row < BIG_EXTENT; row += BIG_ROWS) {
-        MUST(H5Dget_chunk_storage_size(dataset, (hsize_t[]){row, 0}, &bytes));
-        EXPECT(bytes == sizeof chunk);
-        MUST(read_big_chunk(dataset, row, chunk));
-        for (int i = 0; i < BIG && row * COLUMNS + i < BIG_EXTENT * COLUMNS; i++)
-            EXPECT(chunk[i] == row * COLUMNS + i + (row > 0));
+    dataset = create(file, "sparse", H5T_NATIVE_INT, line_of(4 * LARGE), H5P_DEFAULT);
+    hid_t space = line_of(4 * LARGE);
+    hsize_t block = LARGE / 4 / size;
+    for (int part = 0; part < 4; part++) {
+        MUST(H5Sselect_hyperslab(space, H5S_SELECT_SET, (hsize_t[]){(part * size + rank) * block},
+                                 (hsize_t[]){LARGE}, (hsize_t[]){4}, &block));
+        MUST(H5Dwrite(dataset, H5T_NATIVE_INT, space, space, collective_transfer(), ramp));
     }
+    MUST(H5Dclose(dataset));
+
+    dataset = create(file, "after", H5T_NATIVE_INT, line_of(4 * LARGE), H5P_DEFAULT);
+    if (rank == size - 1)
+        MUST(H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+    write_together(dataset, 0, 4 * LARGE, false);
+    MUST(H5Dread(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values));
+    EXPECT(memcmp(values, ramp, sizeof values) == 0);
     MUST(H5Dclose(dataset));
 }
 
-/* Leaves the second chunk 1 too high, for big_chunks_again() to put right. */
-static void big_chunks(hid_t file)
+static void skipped(hid_t file)
 {
-    hid_t list = MUST(H5Pcreate(H5P_DATASET_CREATE));
-    MUST(H5Pset_chunk(list, 2, (hsize_t[]){BIG_ROWS, COLUMNS}));
-    hid_t dataset = create(file, "big", H5T_NATIVE_INT,
-                           H5Screate_simple(2, (hsize_t[]){BIG_EXTENT, COLUMNS}, NULL), list);
+    hid_t dataset = create(file, "skipped", H5T_NATIVE_INT, line_of(4 * LARGE), H5P_DEFAULT);
 
-    write_big_chunk(dataset, (hsize_t)rank * BIG_ROWS, rank);
+    write_together(dataset, 0, 4 * LARGE, true);
     MPI_Barrier(MPI_COMM_WORLD);
-    check_big_chunks(dataset);
-}
-
-static void big_chunks_read_only(const char *path)
-{
-    hid_t file = open_file(path, H5F_ACC_RDONLY, MPI_COMM_WORLD);
-    check_big_chunks(MUST(H5Dopen2(file, "big", H5P_DEFAULT)));
-    MUST(H5Fclose(file));
-}
-
-/* A later run can tell the program's chunk from the size of a write, but not for a read. */
-static void big_chunks_again(hid_t file)
-{
-    static int chunk[BIG];
-    hid_t dataset = MUST(H5Dopen2(file, "big", H5P_DEFAULT));
-
-    if (rank == 0)
-        write_big_chunk(dataset, BIG_ROWS, 0);
-    H5E_BEGIN_TRY
-    EXPECT(read_big_chunk(dataset, 0, chunk) < 0);
-    H5E_END_TRY
     MUST(H5Dclose(dataset));
 }
 
@@ -315,17 +295,17 @@ int main(int argc, char **argv)
     for (int i = 0; i < 4 * LARGE; i++)
         ramp[i] = i;
 
-    bool again = strcmp(argv[1], "restart") == 0 || strcmp(argv[1], "big-again") == 0;
+    bool again = strcmp(argv[1], "restart") == 0;
     hid_t file =
         again ? open_file(argv[2], H5F_ACC_RDWR, MPI_COMM_WORLD) : create_file(argv[2], MPI_COMM_WORLD);
     if (strcmp(argv[1], "restart") == 0)
         restart(file);
     if (strcmp(argv[1], "steps") == 0)
         steps(file);
-    if (strcmp(argv[1], "big") == 0)
-        big_chunks(file);
-    if (strcmp(argv[1], "big-again") == 0)
-        big_chunks_again(file);
+    if (strcmp(argv[1], "routes") == 0)
+        routes(file);
+    if (strcmp(argv[1], "skipped") == 0)
+        skipped(file);
     if (strcmp(argv[1], "start") == 0)
         start(file);
     if (strcmp(argv[1], "shapes") == 0)
@@ -339,8 +319,6 @@ int main(int argc, char **argv)
     MUST(H5Fclose(file));
     if (strcmp(argv[1], "alone") == 0)
         read_alone(argv[2]);
-    if (strcmp(argv[1], "big") == 0)
-        big_chunks_read_only(argv[2]);
     if (strcmp(argv[1], "overwrite") == 0)
         overwrite(argv[2]);
     MPI_Finalize();

@@ -124,13 +124,75 @@ def test_a_flush_after_each_step_filters_each_byte_once(tmp_path):
         assert_ramp(file["steps"])
 
 
-def test_very_large_chunks_are_split_and_still_transferred_directly(tmp_path, stack):
-    run_case(tmp_path, "big", stack, report=False)
-    job = run_case(tmp_path, "big-again", stack, report=False)
-    assert "split this dataset's chunks" in job.stderr
+def modes_of(job, dataset):
+    return {line["mode"] for line in job.lines("route", dataset=dataset, action="routed")}
+
+
+@pytest.mark.parametrize("defer", [0, 1])
+def test_only_large_dense_collective_writes_go_straight_to_the_file(tmp_path, stack, defer):
+    """The straight write to /after replaces zeros that are still pending."""
+    job = run_case(tmp_path, "routes", stack, report=False, DEBUG="route", DEFER=defer, WAIT="60s")
+    straight = "deferred" if defer else "collective"
+    assert modes_of(job, "/large") == {straight}
+    assert modes_of(job, "/small") == modes_of(job, "/sparse") == {"deferred"}
+    assert modes_of(job, "/after") == {"deferred", straight}
     with h5py.File(tmp_path / "out.h5") as file:
-        assert (file["big"].chunks, filters_of(file["big"])) == ((240, 1000), [SHUFFLE, DEFLATE])
-        assert_ramp(file["big"])
+        for dataset in file.values():
+            assert_ramp(dataset)
+
+
+def test_a_rank_may_skip_a_collective_write(tmp_path, stack):
+    job = run_case(tmp_path, "skipped", stack, ranks=3, report=False, DEBUG="route", WAIT="100ms")
+    assert modes_of(job, "/skipped") == {"deferred"}
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert_ramp(file["skipped"])
+
+
+def run_split(folder, *steps, stack=DEBIAN, ranks=2, check=True, **settings):
+    return stack.mpirun(ranks, stack.compile(HERE / "compress_split.c"), *steps, cwd=folder, check=check,
+                        settings=settings, timeout=25)
+
+
+def test_split_chunks_keep_the_programs_shape_in_later_runs(tmp_path, stack):
+    run_split(tmp_path, "create", "copy", "read", stack=stack, COMPRESS="shuffle+gzip:1")
+    run_split(tmp_path, "serial-read", "read", "flush-read", stack=stack)
+    with h5py.File(tmp_path / "out.h5") as file:
+        for dataset in file.values():
+            assert (dataset.chunks, filters_of(dataset)) == ((240, 1000), [SHUFFLE, DEFLATE])
+        assert file.id.get_comment(b"copy") == b"h5sluice: chunks of 2400x1000 are stored as 240x1000\nmine"
+
+
+@pytest.mark.parametrize("step, ranks, settings", [
+    ("write", 2, {"COMPRESS": "shuffle+gzip:1"}), ("write", 2, {"COMPRESS": "lz4"}),
+    ("write", 2, {"DEFER": 1}), ("write", 1, {}), ("serial-write", 1, {}),
+], ids=["same-pipeline", "other-pipeline", "defer", "one-rank", "serial"])
+def test_a_later_run_writes_split_chunks(tmp_path, step, ranks, settings):
+    run_split(tmp_path, "create", "copy", COMPRESS="shuffle+gzip:1")
+    run_split(tmp_path, step, ranks=ranks, **settings)
+    with h5py.File(tmp_path / "out.h5") as file:
+        for dataset in file.values():
+            assert_ramp(dataset)
+
+
+def test_writing_split_chunks_from_several_ranks_without_journals_names_the_cure(tmp_path):
+    run_split(tmp_path, "create", "copy", COMPRESS="shuffle+gzip:1")
+    job = run_split(tmp_path, "write", check=False)
+    assert job.status != 0 and "H5SLUICE_DEFER" in job.stderr
+
+
+def test_a_record_that_does_not_fit_its_dataset_is_ignored(tmp_path):
+    shapes = ["40x8 are stored as 4x8\n",  # the only sound one
+              "40x8 are stored as 5x8\n", "40x8 are stored as 4x8", "40 are stored as 4\n",
+              "40x4 are stored as 4x8\n", "400x8 are stored as 4x8\n", "0x8 are stored as 4x8\n",
+              "+40x8 are stored as 4x8\n", f"{2**64 + 40}x8 are stored as 4x8\n",
+              "1x" * 40 + "1 are stored as 4x8\n"]
+    with h5py.File(tmp_path / "out.h5", "w") as file:
+        for index, text in enumerate(shapes):
+            file.create_dataset(str(index), (100, 8), "i4", chunks=(4, 8), compression="gzip")
+            file.id.set_comment(b"%d" % index, b"h5sluice: chunks of " + text.encode())
+    script = "import h5py; print(*(dataset.chunks[0] for dataset in h5py.File('out.h5').values()))"
+    job = run([PYTHON, "-c", script], cwd=tmp_path, env={"LD_PRELOAD": LIBRARY})
+    assert job.stdout.split() == ["40"] + ["4"] * (len(shapes) - 1)
 
 
 def read_as_zstandard_plugins_do(dataset):
@@ -209,7 +271,7 @@ def test_h5perf(tmp_path, options):
                            "-e", "2M", "-B", "64K", "-x", "256K", "-X", "256K", "-D", "v", *options.split(),
                            cwd=tmp_path, settings={"COMPRESS": "shuffle+lz4"}, env={"HDF5_NOCLEANUP": 1},
                            report=True)
-    job.assert_routed(mode="deferred")
+    job.assert_routed(mode=None if "-C" in options else "deferred")
     assert "Read (1 iteration" in job.stdout and "failed" not in (job.stdout + job.stderr).lower()
     [path] = tmp_path.glob("*.h5")
     with h5py.File(path) as file:

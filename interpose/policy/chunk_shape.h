@@ -1,0 +1,24 @@
+/* The shape of the chunks in which H5SLUICE_COMPRESS stores a dataset. */
+#ifndef INTERPOSE_POLICY_CHUNK_SHAPE_H
+#define INTERPOSE_POLICY_CHUNK_SHAPE_H
+
+#include "aggregation/engine/dataset.h"
+
+struct chunking {
+    unsigned dimensions;
+    size_t element_bytes;
+    uint64_t chunk[MAX_DIMENSIONS];
+    uint64_t max_extent[MAX_DIMENSIONS];
+};
+
+/* Both saturate. */
+uint64_t chunk_shape_bytes(const struct chunking *chunking);
+uint64_t chunk_shape_box_bytes(const uint64_t *box, unsigned dimensions, size_t element_bytes);
+
+/* Sets the chunk of a dataset that the program asked to be contiguous. */
+void chunk_shape_choose(struct chunking *chunking);
+
+/* Sets the chunk to a part of `box` that has a good size. */
+void chunk_shape_fit(struct chunking *chunking, const uint64_t *box);
+
+#endif
