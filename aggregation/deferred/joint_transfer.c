@@ -31,9 +31,9 @@ static struct gathering meet(struct file *file, hid_t location, enum meeting_kin
     votes[NOT_ADDRESS] = INT64_MAX - votes[ADDRESS];
     if (!ordering_meet(file, kind, votes, VOTES))
         return (struct gathering){.none_defers = file->settings.wait_nanoseconds == 0};
-    if (votes[COMMIT_IS_DUE] && is_unanimous(votes + FILE_HASH))
-        deferred_commit_early(file, location, listener);
-    return (struct gathering){.complete = true, .none_defers = !votes[DEFERS]};
+    const bool committed = votes[COMMIT_IS_DUE] && is_unanimous(votes + FILE_HASH) &&
+                           deferred_commit_early(file, location, listener);
+    return (struct gathering){.complete = true, .committed = committed, .none_defers = !votes[DEFERS]};
 }
 
 static bool is_pending_here(const struct dataset *dataset)
@@ -53,9 +53,20 @@ struct gathering joint_transfer_meet_to_read(const struct dataset *dataset, bool
     return meet(dataset->file, dataset->id, MEETING_READ, votes, listener);
 }
 
-void joint_transfer_meet_to_commit(struct file *file, hid_t location, const struct commit_listener *listener)
+bool joint_transfer_meet_to_commit(struct file *file, hid_t location, const struct commit_listener *listener)
 {
-    meet(file, location, MEETING_READ, (uint64_t[VOTES]){[DEFERS] = true, [COMMIT_IS_DUE] = true}, listener);
+    uint64_t votes[VOTES] = {[DEFERS] = true, [COMMIT_IS_DUE] = true};
+    return meet(file, location, MEETING_READ, votes, listener).committed;
+}
+
+/* Of what a chunk can come to hold. The extent is not empty. */
+static uint64_t mean_chunk_bytes(const struct grid *grid)
+{
+    uint64_t bytes = grid->element_bytes;
+
+    for (unsigned d = 0; d < grid->dimensions; d++)
+        bytes *= grid->max_extent[d] > grid->extent[d] ? grid->chunk[d] : grid->extent[d] / grid->chunks[d];
+    return bytes;
 }
 
 /* Collective. Chunks that are written a little at a time would be filtered again and again. */
@@ -65,7 +76,6 @@ static bool goes_through(const struct dataset *dataset, const struct request *re
     enum { BYTES, PIECES, PENDING, SUMS };
     const struct team *team = &dataset->file->team;
     const struct pieces *pieces = &request->pieces;
-    const struct grid *grid = &dataset->grid;
     uint64_t sums[SUMS] = {request->bytes, pieces->count, is_pending_here(dataset)};
     uint64_t ends[] = {0, 0};
     struct failure failure = {0};
@@ -77,8 +87,8 @@ static bool goes_through(const struct dataset *dataset, const struct request *re
     team_sum(team, sums, SUMS, &failure);
     if (!team_agree_on_max(team, ends, COUNT_OF(ends), &failure) || sums[BYTES] < LEAST_THROUGH_BYTES)
         return false;
-    const uint64_t first_bytes = grid_elements_inside(grid, ~ends[0], grid->extent) * grid->element_bytes;
-    return sums[BYTES] / smaller(sums[PIECES], ends[1] - ~ends[0] + 1) > first_bytes / 2 &&
+    return sums[BYTES] / smaller(sums[PIECES], ends[1] - ~ends[0] + 1) >
+               mean_chunk_bytes(&dataset->grid) / 2 &&
            (!sums[PENDING] || deferred_commit_early(dataset->file, dataset->id, listener));
 }
 

@@ -10,7 +10,8 @@
 
 /* The same on every rank that has come. */
 struct gathering {
-    bool complete;    /* every rank is here */
+    bool complete; /* every rank is here */
+    bool committed;
     bool none_defers; /* HDF5 may transfer collectively, since no rank is known or feared to stay out of it */
     bool goes_through; /* the write is to go straight to the file, which now holds all before it */
 };
@@ -22,8 +23,9 @@ struct gathering joint_transfer_meet_to_write(const struct dataset *dataset, boo
                                               const struct request *request,
                                               const struct commit_listener *listener);
 
-/* For a call that reads what is stored, and that all ranks may or may not make. Commits if they do. */
-void joint_transfer_meet_to_commit(struct file *file, hid_t location, const struct commit_listener *listener);
+/* For a call that reads what is stored, and that all ranks may or may not make. True if they did, and
+ * committed. */
+bool joint_transfer_meet_to_commit(struct file *file, hid_t location, const struct commit_listener *listener);
 
 /* After a write to a dataset that does not defer. No rank returns before all have written. */
 void joint_transfer_part(struct gathering gathering, const struct file *file);

@@ -61,11 +61,8 @@ bool flush_points_require(struct call *call, struct open_file *file, hid_t locat
 
     if (file->file.team.size == 1)
         return commit(call, file, location);
-    if (deferred_is_pending(&file->file, address, &pending, &failure) && pending) {
-        joint_transfer_meet_to_commit(&file->file, location, &flush_points_listener);
-        deferred_is_pending(&file->file, address, &pending, &failure);
-    }
-    if (!failure.failed && !pending)
+    if (deferred_is_pending(&file->file, address, &pending, &failure) &&
+        (!pending || joint_transfer_meet_to_commit(&file->file, location, &flush_points_listener)))
         return true;
     failure_record(&failure,
                    "%s cannot see deferred writes that are pending; call H5Fflush on all ranks first",

@@ -134,6 +134,14 @@ static void leave_team(struct team *team)
     team_disband(team);
 }
 
+/* Whatever the killed job routed has to be routed again. */
+static void settle_for_recovery(struct settings *settings)
+{
+    settings->disable = false;
+    settings->min_bytes = 0;
+    settings->report.wanted = false;
+}
+
 /* NULL unless the file is tracked. */
 static struct open_file *track(hid_t id, const char *name, hid_t access_list, bool is_new,
                                struct journal *inherited)
@@ -163,7 +171,7 @@ static struct open_file *track(hid_t id, const char *name, hid_t access_list, bo
         environment_read(&draft.file.settings, true);
     take_rank_0s(&draft.file.team, &draft.file.settings, &failure);
     if (inherited)
-        settings_defaults(&draft.file.settings);
+        settle_for_recovery(&draft.file.settings);
     else if (is_new && draft.file.team.rank == 0)
         inheritance_discard(name, &tracking_engine);
     struct open_file *file = draft.file.settings.disable ? NULL : create(&draft, name, access_list, &failure);
