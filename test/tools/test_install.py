@@ -91,8 +91,9 @@ def test_tarball_holds_the_project(user, unpacked):
 def test_what_is_installed(prefix, unpacked):
     pages = {f"share/doc/h5sluice/docs/{page}" for page in files_under(SOURCE / "docs") - {"local.mk"}}
     assert files_under(prefix) == pages | {
-        "bin/h5sluice", "bin/h5sluice-bench", "lib64/libh5sluice.so",
+        "bin/h5sluice", "bin/h5sluice-bench", "bin/h5sluice-recover", "lib64/libh5sluice.so",
         "share/doc/h5sluice/CONTRIBUTING.md", "share/doc/h5sluice/LICENSE", "share/doc/h5sluice/README.md",
+        "share/man/man1/h5sluice-recover.1",
         "share/man/man1/h5sluice.1", "share/man/man1/h5sluice-bench.1", "share/man/man7/h5sluice-settings.7",
         f"share/modulefiles/{unpacked.replace('-', '/', 1)}"}
 
@@ -120,6 +121,7 @@ def test_installed_tools_need_no_build_tree(user, prefix):
         user.run_main_job(prefix / "bin" / "h5sluice")
         user.run(*DEBIAN.launcher, 2, prefix / "bin/h5sluice-bench", "--size=2M", "-n1", "--json=bench.json")
         assert json.loads((user.home / "bench.json").read_text())["library"].startswith(f"{prefix}/")
+        assert user.run(prefix / "bin/h5sluice-recover", "bench.json").stderr == ""
     finally:
         user.run("mv", "hidden", "build")
 

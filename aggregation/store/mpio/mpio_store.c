@@ -32,8 +32,9 @@ static size_t read_at(const struct file *file, uint64_t offset, void *out, size_
         const int part_bytes = (int)smaller(bytes - done, LARGEST_READ_BYTES);
         MPI_Status status = {0};
         MPI_Count read = 0;
-        if (real_mpi_check(mpi.File_read_at(*mpio_store_of(file)->handle, (MPI_Offset)(offset + done),
-                                            (char *)out + done, part_bytes, mpi.byte, &status),
+        if (real_mpi_check(mpi.File_read_at(*mpio_store_of(file)->handle,
+                                            (MPI_Offset)offset + (MPI_Offset)done, (char *)out + done,
+                                            part_bytes, mpi.byte, &status),
                            "reading an old chunk", failure))
             mpi.Get_elements_x(&status, mpi.byte, &read);
         done += read > 0 ? (size_t)read : 0;
