@@ -15,6 +15,7 @@ static const struct grid_shape SMALL = {{32, 64}, {8, 16}};
 static bool sizes_lag, cannot_reserve;
 static unsigned reservations, communicators;
 static size_t most_bytes = SIZE_MAX;
+static off_t furthest_reserved;
 
 int fstat(int fd, struct stat *buf)
 {
@@ -28,6 +29,8 @@ int fstat(int fd, struct stat *buf)
 int fallocate(int fd, int mode, off_t offset, off_t len)
 {
     reservations++;
+    if (offset + len > furthest_reserved)
+        furthest_reserved = offset + len;
     errno = EOPNOTSUPP;
     return cannot_reserve ? -1 : (int)syscall(SYS_fallocate, fd, mode, offset, len);
 }
@@ -133,6 +136,22 @@ static void renamed_while_open(const char *name)
                rename("moved.h5", grid.path) == 0);
 }
 
+/* On tmpfs, setting space aside past the limit would raise SIGXFSZ. */
+static void near_the_size_limit(const char *name)
+{
+    enum { LIMIT_BYTES = 96 << 10 };
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, SMALL);
+    struct rlimit usual;
+
+    EXPECT(getrlimit(RLIMIT_FSIZE, &usual) == 0);
+    EXPECT(setrlimit(RLIMIT_FSIZE, &(struct rlimit){LIMIT_BYTES, usual.rlim_max}) == 0);
+    furthest_reserved = 0;
+    grid_write_shared(&grid, grid_whole(&grid), ROWS, 1);
+    EXPECT(furthest_reserved == (grid.rank == 0 ? LIMIT_BYTES : 0));
+    EXPECT(setrlimit(RLIMIT_FSIZE, &usual) == 0);
+    grid_close(&grid);
+}
+
 static unsigned count_reservations(const char *name, const char *reserve)
 {
     struct grid grid = grid_create_with("H5SLUICE_RESERVE", reserve, name, SMALL);
@@ -169,8 +188,9 @@ static void short_of_memory(const char *name)
 int main(int argc, char **argv)
 {
     static const struct scenario table[] = {
-        SCENARIO(open_files),         SCENARIO(lagging_size),          SCENARIO(space_is_given_back),
-        SCENARIO(renamed_while_open), SCENARIO(reserving_is_optional), SCENARIO(short_of_memory),
+        SCENARIO(open_files),         SCENARIO(lagging_size),        SCENARIO(space_is_given_back),
+        SCENARIO(renamed_while_open), SCENARIO(near_the_size_limit), SCENARIO(reserving_is_optional),
+        SCENARIO(short_of_memory),
     };
     return scenarios_main(argc, argv, table, COUNT_OF(table));
 }

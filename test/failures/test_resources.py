@@ -10,7 +10,8 @@ FLAGS = ["-D_GNU_SOURCE", "-rdynamic"]
 
 
 def test_descriptors_communicators_and_disk_space(stack, tmp_path):
-    names = ["lagging_size", "space_is_given_back", "renamed_while_open", "reserving_is_optional"]
+    names = ["lagging_size", "space_is_given_back", "renamed_while_open", "near_the_size_limit",
+             "reserving_is_optional"]
     job = play(stack, 2, PROGRAM, tmp_path, "open_files", *names, flags=FLAGS, env={"HOME_OF_TEST": tmp_path})
     assert job.stderr == ""
     assert_grids_routed(tmp_path, "open_files0-5", *names)

@@ -8,6 +8,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -58,6 +59,15 @@ static bool is_lack_of_space(int error)
     return error == ENOSPC || error == EDQUOT || error == EFBIG;
 }
 
+/* On tmpfs, space set aside past the limit on file size raises SIGXFSZ, although the size is kept. */
+static uint64_t bytes_ahead(uint64_t start, uint64_t end)
+{
+    const uint64_t wanted = smaller(larger(start / AHEAD_SHARE, LEAST_AHEAD_BYTES), MOST_AHEAD_BYTES);
+    struct rlimit limit;
+
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? smaller(wanted, larger(limit.rlim_cur, end) - end) : wanted;
+}
+
 bool reservation_extend(struct reservation *reservation, uint64_t start, uint64_t end,
                         struct failure *failure)
 {
@@ -66,8 +76,7 @@ bool reservation_extend(struct reservation *reservation, uint64_t start, uint64_
 
     if (fd < 0)
         return true;
-    const uint64_t ahead = smaller(larger(start / AHEAD_SHARE, LEAST_AHEAD_BYTES), MOST_AHEAD_BYTES);
-    int error = allocate(reservation, fd, start, end + ahead);
+    int error = allocate(reservation, fd, start, end + bytes_ahead(start, end));
     if (is_lack_of_space(error))
         error = allocate(reservation, fd, start, end);
     close(fd);
