@@ -41,6 +41,11 @@ static size_t codec_index(unsigned id)
     return index;
 }
 
+bool pipeline_knows(unsigned id)
+{
+    return id == FILTER_SHUFFLE || id == FILTER_FLETCHER32 || codec_index(id) < COUNT_OF(codecs);
+}
+
 bool pipeline_append(struct pipeline *pipeline, unsigned id, const unsigned *values, size_t value_count)
 {
     unsigned parameter = 0;

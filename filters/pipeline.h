@@ -34,6 +34,9 @@ struct pipeline {
 /* Codec state and scratch buffers, kept from chunk to chunk. One thread uses it at a time. */
 struct pipeline_state;
 
+/* Whether we have a codec for this filter, even if its library is missing on this machine. */
+bool pipeline_knows(unsigned id);
+
 /*
  * Adds a filter with the parameters that HDF5 stores for it, and loads the libraries that it needs.
  * False if no codec of ours can run it exactly so on this machine.

@@ -44,7 +44,8 @@ struct store {
     bool (*read)(const struct dataset *dataset, uint64_t chunk, const struct extent *extent, void *out,
                  struct failure *failure);
     bool (*check_size)(const struct dataset *dataset, uint64_t stored_bytes, struct failure *failure);
-    bool (*hdf5_can_read)(const struct dataset *dataset); /* the same on every rank */
+    bool (*hdf5_can_read)(const struct dataset *dataset);              /* the same on every rank */
+    bool (*hdf5_can_read_collectively)(const struct dataset *dataset); /* likewise */
     void (*note)(struct file *file, uint64_t address, enum store_event event);
     void (*note_direct_write)(const struct dataset *dataset, uint64_t chunk, const struct extent *old,
                               uint32_t mask);

@@ -49,6 +49,29 @@ static void report_mode(const struct read *read)
                               read->arguments.memory_type);
 }
 
+/*
+ * Whether HDF5 can be given the read as it is, collective or not. That is worth having: its collective read
+ * looks at the chunk index on every rank and bypasses the chunk cache. An independent one leaves other
+ * entries in the ranks' metadata caches, and HDF5's later broadcasts of them may then not match.
+ */
+static bool is_left_to_hdf5(const struct open_dataset *handle)
+{
+    const struct dataset *dataset = &handle->dataset;
+
+    return !open_files_can_defer(handle->file) && store_of(dataset)->hdf5_can_read(dataset) &&
+           store_of(dataset)->hdf5_can_read_collectively(dataset);
+}
+
+/*
+ * A rank that reads by itself first takes part in HDF5's collective read with nothing selected, for that look
+ * at the index, and since other ranks may be there. Faulty arguments are left for the real read to report.
+ */
+static void join_with_nothing(const struct read *read, hid_t id)
+{
+    if (!open_files_can_defer(read->handle->file) && route_transfer_mode(read->list) == TRANSFER_COLLECTIVE)
+        real_hdf5_read_nothing(id, read->arguments.memory_type, read->list, &(struct failure){0});
+}
+
 static void read_begin(struct call *call, struct read *read, hid_t id)
 {
     struct failure failure = {0};
@@ -58,8 +81,9 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
     read->list = read->arguments.transfer_list;
     read->by_hdf5 = true;
     meet(call, read, id);
-    if (!read->handle)
+    if (!read->handle || (!failure.failed && is_left_to_hdf5(read->handle)))
         return;
+    join_with_nothing(read, id);
     if (failure.failed || !store_of(&read->handle->dataset)->hdf5_can_read(&read->handle->dataset)) {
         if (read->handle->file->collective_metadata_reads)
             real_hdf5_load_index(id, &failure);
@@ -67,8 +91,6 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
         read_overlay(call, read, &failure);
         report_mode(read);
     } else {
-        /* HDF5's collective read ignores filter masks: in 1.10.8 all, and later those of chunks in its cache.
-         */
         make_independent(read);
     }
 }
@@ -157,8 +179,11 @@ static bool try_read_multi(const struct library *library, TRANSFERS, void **buff
     if (!call_concerns_us(library) || !id || !type || !memory_space || !file_space || !buffer)
         return false;
     call_begin(&call, "H5Dread_multi");
-    for (size_t i = 0; i < count && !any; i++)
-        any = open_datasets_get_routed(&call, id[i], &(struct failure){0}) != NULL;
+    for (size_t i = 0; i < count && !any; i++) {
+        struct failure failure = {0};
+        const struct open_dataset *handle = open_datasets_get_routed(&call, id[i], &failure);
+        any = handle && (failure.failed || !is_left_to_hdf5(handle));
+    }
     for (size_t i = 0; i < count && any; i++)
         read_one_of_many(&call, id[i],
                          &(struct arguments){type[i], memory_space[i], file_space[i], list, buffer[i]},

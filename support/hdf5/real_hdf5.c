@@ -141,17 +141,23 @@ bool real_hdf5_address_of(hid_t object, uint64_t *address, struct failure *failu
         "finding an object's address", failure);
 }
 
+void real_hdf5_read_nothing(hid_t dataset, hid_t memory_type, hid_t transfer_list, struct failure *failure)
+{
+    hid_t nothing = h5.Dget_space(dataset);
+
+    h5.Sselect_none(nothing);
+    real_hdf5_check(h5.Dread(dataset, memory_type, nothing, nothing, transfer_list, NULL),
+                    "loading the chunk index", failure);
+    real_hdf5_release(nothing);
+}
+
 void real_hdf5_load_index(hid_t dataset, struct failure *failure)
 {
     if (h5.old_parallel_filters)
         return;
     hid_t type = h5.Dget_type(dataset);
-    hid_t nothing = h5.Dget_space(dataset);
 
-    h5.Sselect_none(nothing);
-    real_hdf5_check(h5.Dread(dataset, type, nothing, nothing, H5P_DEFAULT, NULL), "loading the chunk index",
-                    failure);
-    real_hdf5_release(nothing);
+    real_hdf5_read_nothing(dataset, type, H5P_DEFAULT, failure);
     real_hdf5_release(type);
 }
 

@@ -145,6 +145,9 @@ bool real_hdf5_address_of(hid_t object, uint64_t *address, struct failure *failu
  */
 void real_hdf5_load_index(hid_t dataset, struct failure *failure);
 
+/* H5Dread with nothing selected. Collective if the transfer list is. */
+void real_hdf5_read_nothing(hid_t dataset, hid_t memory_type, hid_t transfer_list, struct failure *failure);
+
 /* False unless it is a dataset that is not known to be contiguous. Quick, and reads no metadata. */
 bool real_hdf5_may_be_chunked(const struct real_hdf5 *library, hid_t id);
 

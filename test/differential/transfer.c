@@ -181,12 +181,21 @@ struct transfer transfer_draw_write(struct dice *dice, const struct dataset *dat
     return transfer;
 }
 
+/* A rank that reads nothing takes another path through HDF5's collective read, so that is common. */
+static hid_t draw_read_selection(struct dice *dice, const struct dataset *dataset,
+                                 const struct region *within)
+{
+    struct slab slab = slab_of(dataset->dimensions, within);
+
+    if (dice_one_in(dice, 6))
+        return selection_draw(dice, dataset, &(struct region){0});
+    return dice_one_in(dice, 2) ? selection_of_slab(dataset, &slab) : selection_draw(dice, dataset, within);
+}
+
 struct transfer transfer_draw_read(struct dice *dice, const struct dataset *dataset,
                                    const struct region *within)
 {
-    struct slab slab = slab_of(dataset->dimensions, within);
-    struct transfer transfer = {.file_space = dice_one_in(dice, 2) ? selection_of_slab(dataset, &slab)
-                                                                   : selection_draw(dice, dataset, within)};
+    struct transfer transfer = {.file_space = draw_read_selection(dice, dataset, within)};
 
     /* HDF5 converts the zeros of allocated chunks, to spaces perhaps, but not those that it makes up. */
     bool as_stored = dataset->never_filled || H5Tdetect_class(dataset->type, H5T_STRING) > 0;

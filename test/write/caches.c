@@ -150,7 +150,6 @@ static void old_chunks_with_masks(const char *name)
     MPI_Barrier(grid.comm);
     grid_open(&grid);
     grid_expect(&grid, H5P_DEFAULT);
-    grid_expect(&grid, grid.transfer);
     write_in_order(&grid, (struct box){{9, 3}, {4, 20}}, COLUMNS, 2);
     grid_expect(&grid, grid.transfer);
     grid_close(&grid);

@@ -7,6 +7,8 @@
 static const struct grid_shape RECORDS = {{0, 48}, {1, 48}};
 static const struct grid_shape TILES = {{32, 64}, {8, 16}, .fixed = true};
 
+static const struct grid_shape MANY_CHUNKS = {{96, 4}, {1, 4}}; /* a B-tree of two levels */
+
 static unsigned syncs;
 
 int MPI_File_sync(MPI_File fh)
@@ -119,6 +121,118 @@ static void one_rank_reads_back(const char *name)
     H5Pclose(access);
 }
 
+/* The last rank selects nothing, and each of the others its own chunks. */
+static void read_unevenly(const struct grid *grid)
+{
+    const struct box box = box_part(grid_whole(grid), ROWS, grid->rank, grid->ranks);
+    const size_t first = box.start[ROWS] * box.count[COLUMNS], count = box.count[ROWS] * box.count[COLUMNS];
+    const bool idle = grid->rank == grid->ranks - 1;
+    int *values = grid_values(grid_whole(grid), 99);
+    hid_t space = grid_select(grid, box);
+
+    if (idle)
+        MUST(H5Sselect_none(space));
+    MUST(H5Dread(grid->dataset, H5T_NATIVE_INT, space, space, grid->transfer, values));
+    EXPECT(idle || memcmp(values + first, grid->model + first, count * sizeof *values) == 0);
+    H5Sclose(space);
+    free(values);
+}
+
+struct cache_use {
+    double hit_rate;
+    size_t added_bytes;
+};
+
+static struct cache_use use_of_reads(struct grid *grid, const char *disable)
+{
+    struct cache_use use;
+    size_t before;
+
+    grid_close_file(grid);
+    setenv("H5SLUICE_DISABLE", disable, true);
+    grid_open(grid);
+    unsetenv("H5SLUICE_DISABLE");
+    MUST(H5Freset_mdc_hit_rate_stats(grid->file));
+    MUST(H5Fget_mdc_size(grid->file, NULL, NULL, &before, NULL));
+    read_unevenly(grid);
+    MUST(H5Fget_mdc_hit_rate(grid->file, &use.hit_rate));
+    MUST(H5Fget_mdc_size(grid->file, NULL, NULL, &use.added_bytes, NULL));
+    use.added_bytes -= before;
+    return use;
+}
+
+static void reads_use_the_cache_as_in_hdf5(const char *name)
+{
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, MANY_CHUNKS);
+
+    grid_write_shared(&grid, grid_whole(&grid), ROWS, 1);
+    const struct cache_use alone = use_of_reads(&grid, "1"), routed = use_of_reads(&grid, "0");
+    EXPECT(routed.hit_rate == alone.hit_rate && routed.added_bytes == alone.added_bytes);
+    grid_close(&grid);
+}
+
+static void reopen_and_read_unevenly(const char *name, struct grid_shape shape)
+{
+    enum { DATASETS = 30 };
+    static struct grid grids[DATASETS];
+    hid_t access = access_with(true, H5F_LIBVER_EARLIEST);
+    char text[64];
+
+    shrink_cache(access);
+    snprintf(text, sizeof text, "%s.h5", name);
+    hid_t file = MUST(H5Fcreate(text, H5F_ACC_TRUNC, H5P_DEFAULT, access));
+    for (unsigned pass = 0; pass < 3; pass++)
+        for (int i = 0; i < DATASETS; i++) {
+            snprintf(text, sizeof text, "%s%d", name, i);
+            if (pass == 0)
+                grids[i] = grid_create_in(file, text, MPI_COMM_WORLD, shape);
+            else
+                grids[i].dataset = MUST(H5Dopen2(file, text, H5P_DEFAULT));
+            if (pass == 1)
+                read_unevenly(&grids[i]);
+            else
+                grid_write_shared(&grids[i], grid_whole(&grids[i]), ROWS, pass + 1);
+            MUST(H5Dclose(grids[i].dataset));
+        }
+    for (int i = 0; i < DATASETS; i++)
+        grid_leave(&grids[i]);
+    MUST(H5Fclose(file));
+    H5Pclose(access);
+}
+
+static void uneven_reads(const char *name)
+{
+    reopen_and_read_unevenly(name, MANY_CHUNKS);
+}
+
+static void set_picky(hid_t creation)
+{
+    own_filters_add(creation, FILTER_PICKY, 1);
+}
+
+/* HDF5's collective read cannot be trusted with these, so each rank reads by itself. */
+static void uneven_reads_of_masked_chunks(const char *name)
+{
+    struct grid_shape shape = MANY_CHUNKS;
+
+    shape.set_pipeline = set_picky;
+    reopen_and_read_unevenly(name, shape);
+}
+
+/* HDF5's own write of nothing creates the chunk index, without which its collective read would hang. */
+static void uneven_read_after_empty_write(const char *name)
+{
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, MANY_CHUNKS);
+
+    for (int opening = 0; opening < 2; opening++) {
+        grid_write_shared(&grid, (struct box){{0, 0}, {0, 0}}, ROWS, 1);
+        read_unevenly(&grid);
+        grid_close_file(&grid);
+        grid_open(&grid);
+    }
+    grid_close(&grid);
+}
+
 /* HDF5 finds the name of such a handle by searching the file, which one rank must not do alone. */
 static void opened_by_reference(const char *name)
 {
@@ -172,9 +286,17 @@ static void synced_when_asked(const char *name)
 int main(int argc, char **argv)
 {
     static const struct scenario table[] = {
-        SCENARIO(old_history),         SCENARIO(new_history),         SCENARIO(lookups_are_alike),
-        SCENARIO(one_rank_reads_back), SCENARIO(opened_by_reference), SCENARIO(copied_over_a_deleted_one),
+        SCENARIO(old_history),
+        SCENARIO(new_history),
+        SCENARIO(lookups_are_alike),
+        SCENARIO(one_rank_reads_back),
+        SCENARIO(opened_by_reference),
+        SCENARIO(copied_over_a_deleted_one),
         SCENARIO(synced_when_asked),
+        SCENARIO(reads_use_the_cache_as_in_hdf5),
+        SCENARIO(uneven_reads),
+        SCENARIO(uneven_reads_of_masked_chunks),
+        SCENARIO(uneven_read_after_empty_write),
     };
     return scenarios_main(argc, argv, table, COUNT_OF(table));
 }

@@ -10,6 +10,8 @@
 struct notes {
     struct ledger ledger;
     bool allocated_early;
+    enum { MASKS_UNKNOWN, MASKS_NONE, MASKS_SEEN } masks; /* whether any chunk has skipped a filter */
+    enum { INDEX_AS_FOUND, INDEX_MAY_BE_ABSENT, INDEX_PRESENT } index;
 
     /*
      * H5Dwrite_chunk leaves the chunk's previous filter mask in a one-entry cache, which in a parallel file
@@ -40,11 +42,18 @@ static struct notes *make_notes(struct file *file, uint64_t address, struct fail
     return notes;
 }
 
+static void doubt_one(struct notes *notes)
+{
+    notes->ledger.doubt = DOUBT_EVERYTHING;
+    if (notes->masks == MASKS_NONE)
+        notes->masks = MASKS_UNKNOWN;
+}
+
 static void doubt_all(struct mpio_store *store)
 {
     for (size_t i = 0; i < store->notes.capacity; i++)
         if (store->notes.slots[i].value)
-            ((struct notes *)store->notes.slots[i].value)->ledger.doubt = DOUBT_EVERYTHING;
+            doubt_one(store->notes.slots[i].value);
 }
 
 void chunk_index_note(struct file *file, uint64_t address, enum store_event event)
@@ -55,13 +64,15 @@ void chunk_index_note(struct file *file, uint64_t address, enum store_event even
     if (!notes) {
         doubt_all(store);
     } else if (event == STORE_CHANGED) {
-        notes->ledger.doubt = DOUBT_EVERYTHING;
+        doubt_one(notes);
     } else if (event == STORE_FIRST_HANDLE) {
         notes->stale_is_cached = false; /* the next dataset at that address may even be a new one */
     } else {
         ledger_forget(&notes->ledger, DOUBT_EVERYTHING, &store->ledger_room);
         *notes = (struct notes){.ledger.since_creation = true,
-                                .allocated_early = h5.old_parallel_filters && event == STORE_CREATED};
+                                .allocated_early = h5.old_parallel_filters && event == STORE_CREATED,
+                                .masks = MASKS_NONE,
+                                .index = INDEX_MAY_BE_ABSENT};
     }
 }
 
@@ -146,6 +157,13 @@ static void note_stale_mask(struct notes *notes, const struct extent *chunk)
     notes->stale_is_cached = chunk;
 }
 
+static void note_entry(struct notes *notes, uint32_t masks)
+{
+    notes->index = INDEX_PRESENT;
+    if (masks != 0)
+        notes->masks = MASKS_SEEN;
+}
+
 void chunk_index_place(const struct dataset *dataset, struct placement *placement, struct failure *failure)
 {
     struct notes *notes = notes_of(dataset);
@@ -168,6 +186,7 @@ void chunk_index_place(const struct dataset *dataset, struct placement *placemen
     }
     stand_in_write(dataset->id, corner, fresh, failure);
     ledger_enter(&notes->ledger, &dataset->grid, corner, fresh, &mpio_store_of(dataset->file)->ledger_room);
+    note_entry(notes, old->mask | fresh->mask);
 
     /* A rank's cache may get 0, or the old mask, or the mask that it wrongly held for this chunk before. */
     const bool suspect = unknown || fresh->mask != 0 || old->mask != 0 ||
@@ -181,6 +200,38 @@ bool chunk_index_has_true_masks(const struct dataset *dataset)
     return !notes || notes->stale.bytes == 0;
 }
 
+/* The filters that we have codecs for take every chunk. */
+static bool may_skip_a_filter(const struct dataset *dataset)
+{
+    for (size_t i = 0; i < dataset->filter_count; i++)
+        if ((dataset->filters[i].flags & H5Z_FLAG_OPTIONAL) && !pipeline_knows(dataset->filters[i].id))
+            return true;
+    return false;
+}
+
+/*
+ * HDF5's collective read ignores filter masks: in 1.10.8 all, and later those of chunks in a rank's cache. In
+ * 1.10.8 it also unfilters raw edge chunks, and fails on absent ones, as a serial program leaves. From 1.14,
+ * if the dataset has no index, the ranks that select something return at once and the others wait for them.
+ * HDF5's own write of nothing would have made one, and without COMPRESS the dataset would have had one from
+ * the start.
+ */
+bool chunk_index_suits_collective_read(const struct dataset *dataset)
+{
+    const struct notes *notes = notes_of(dataset) ? notes_of(dataset) : &(struct notes){0};
+    const bool early = chunk_index_is_allocated_early(dataset);
+    const bool is_as_created = notes->masks == MASKS_NONE; /* but for our writes */
+    const bool may_lack_index = notes->index == INDEX_MAY_BE_ABSENT ||
+                                (notes->index == INDEX_AS_FOUND && dataset->has_compress_pipeline);
+    const bool is_full = dataset->allocates_early || (early && is_as_created);
+
+    if (h5.old_parallel_filters ? dataset->raw_edges || !is_full : may_lack_index && !early)
+        return false;
+    if (is_as_created && !early && !dataset->allocates_late)
+        return true;
+    return notes->masks != MASKS_SEEN && !may_skip_a_filter(dataset);
+}
+
 void chunk_index_note_direct_write(const struct dataset *dataset, uint64_t chunk, const struct extent *old,
                                    uint32_t mask)
 {
@@ -189,6 +240,7 @@ void chunk_index_note_direct_write(const struct dataset *dataset, uint64_t chunk
 
     if (!notes)
         return;
+    note_entry(notes, old->mask | mask);
     note_stale_mask(notes, NULL);
     if (chunk_index_locate(dataset, chunk, &fresh, &(struct failure){0})) {
         const uint32_t cached = fresh.mask;
@@ -206,4 +258,12 @@ void chunk_index_note_shrink(const struct dataset *dataset)
         return;
     note_stale_mask(notes, NULL);
     notes->ledger.doubt = larger(notes->ledger.doubt, DOUBT_EXTENTS);
+}
+
+void chunk_index_note_empty_write(const struct dataset *dataset)
+{
+    struct notes *notes = make_notes(dataset->file, dataset->address, &(struct failure){0});
+
+    if (notes && notes->index == INDEX_AS_FOUND)
+        notes->index = INDEX_MAY_BE_ABSENT;
 }

@@ -10,6 +10,7 @@ bool chunk_index_locate(const struct dataset *dataset, uint64_t chunk, struct ex
                         struct failure *failure);
 bool chunk_index_check_size(const struct dataset *dataset, uint64_t bytes, struct failure *failure);
 bool chunk_index_has_true_masks(const struct dataset *dataset);
+bool chunk_index_suits_collective_read(const struct dataset *dataset);
 void chunk_index_note(struct file *file, uint64_t address, enum store_event event);
 void chunk_index_note_direct_write(const struct dataset *dataset, uint64_t chunk, const struct extent *old,
                                    uint32_t mask);
@@ -24,8 +25,9 @@ void chunk_index_find(const struct dataset *dataset, enum ledger_doubt doubt, co
 /* Collective. Enters the size and mask of `fresh`, and sets its offset. */
 void chunk_index_place(const struct dataset *dataset, struct placement *placement, struct failure *failure);
 
-/* On every rank, after a shrink. */
+/* On every rank, after a shrink, and after a write in which no rank selected anything. */
 void chunk_index_note_shrink(const struct dataset *dataset);
+void chunk_index_note_empty_write(const struct dataset *dataset);
 
 /* Whether HDF5 fills the dataset's chunks as it grows, which before 1.10.9 its creation list does not say. */
 bool chunk_index_is_allocated_early(const struct dataset *dataset);

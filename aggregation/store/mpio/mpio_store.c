@@ -102,6 +102,13 @@ static void settle(const struct dataset *dataset, bool wrote, struct failure *fa
                              failure); /* a read by one rank relies on the write before it for this */
 }
 
+static void settle_write(const struct dataset *dataset, bool wrote, struct failure *failure)
+{
+    if (!wrote)
+        chunk_index_note_empty_write(dataset);
+    settle(dataset, wrote, failure);
+}
+
 bool mpio_store_reserve(const struct file *file, uint64_t bytes, uint64_t aligned_chunks,
                         struct failure *failure)
 {
@@ -189,6 +196,7 @@ bool mpio_store_open(struct file *file, MPI_File *handle, hid_t access_list, str
                   read_chunk,
                   chunk_index_check_size,
                   chunk_index_has_true_masks,
+                  chunk_index_suits_collective_read,
                   chunk_index_note,
                   chunk_index_note_direct_write,
                   commit_begin,
@@ -196,7 +204,7 @@ bool mpio_store_open(struct file *file, MPI_File *handle, hid_t access_list, str
                   commit_place,
                   output_write,
                   commit_end,
-                  settle,
+                  settle_write,
                   prepare_resize,
                   set_extent,
                   incremental_create,
