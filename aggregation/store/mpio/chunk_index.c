@@ -225,7 +225,10 @@ bool chunk_index_suits_collective_read(const struct dataset *dataset)
                                 (notes->index == INDEX_AS_FOUND && dataset->has_compress_pipeline);
     const bool is_full = dataset->allocates_early || (early && is_as_created);
 
-    if (h5.old_parallel_filters ? dataset->raw_edges || !is_full : may_lack_index && !early)
+    /* Where nothing is filled, its absent chunks do not read as they do independently. */
+    if (dataset->raw_edges || !dataset->fills_new_chunks)
+        return false;
+    if (h5.old_parallel_filters ? !is_full : may_lack_index && !early)
         return false;
     if (is_as_created && !early && !dataset->allocates_late)
         return true;
