@@ -17,10 +17,11 @@ static void leave_folder(struct file *file)
 {
     struct journal *journal = file->journal;
 
+    journal_files_follow(journal);
     journal_files_close(journal);
-    team_wait(&file->team, &(struct failure){0});
     if (journal->uncached)
         journal_state_unlock(journal);
+    team_wait(&file->team, &(struct failure){0});
     if (*journal->folder.path && file->team.rank == 0)
         journal_folder_remove(&journal->folder);
     *journal->folder.path = '\0';
@@ -41,8 +42,9 @@ static void find_folder(struct file *file)
     journal_files_close(journal);
 
     if (team_agree_on_max(team, &uncached, 1, failure) &&
-        team_broadcast(team, 0, &journal->folder, sizeof journal->folder, failure) && team->rank != 0)
-        journal_folder_check(&journal->folder, failure);
+        team_broadcast(team, 0, &journal->folder, sizeof journal->folder, failure) && team->rank != 0 &&
+        journal_folder_check(&journal->folder, failure))
+        journal_state_attach(journal);
 
     /* NFS caches a folder's listing, so a file that came later might stay unseen. */
     journal->uncached = uncached;
@@ -76,6 +78,7 @@ bool deferred_start(struct file *file, struct journal *inherited, struct failure
     journal->state.ranks = (uint64_t)file->team.size;
     journal->state.superblock_offset = file->store->bounds(file).superblock_offset;
     find_folder(file);
+    journal->identity = hash_text(*journal->folder.path ? journal->folder.path : file->name);
     return true;
 }
 
@@ -90,6 +93,7 @@ static void keep_folder(struct file *file)
     struct journal *journal = file->journal;
     const struct map *chains = &journal->chains;
 
+    journal_files_follow(journal);
     for (size_t i = 0; i < chains->capacity; i++) {
         const struct journal_chain *chain = chains->slots[i].value;
         if (chain)

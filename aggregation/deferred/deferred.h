@@ -47,8 +47,8 @@ struct commit_listener {
 bool deferred_commit(struct file *file, hid_t location, const struct commit_listener *listener,
                      struct failure *failure);
 
-/* Local. True if this rank's journal has passed its limit. */
-bool deferred_is_over_limit(const struct file *file);
+/* Local. True if this rank's journal has passed its limit, or a checkpoint is overdue. */
+bool deferred_commit_is_due(const struct file *file);
 
 /* Collective. A commit that the program has not asked for. If it fails, the writes just stay pending for
  * longer. */

@@ -77,7 +77,7 @@ static bool release_applied(struct commit *commit, const struct journal_window *
     if (!transaction_checkpoint(commit->file, commit->location, &commit->progress, failure))
         return false;
     transaction_begin(commit->file);
-    if (commit->journal->state.mark.stamp == commit->highest_stamp)
+    if (!commit->journal->postponed && commit->journal->state.mark.stamp == commit->highest_stamp)
         journal_release_run(&commit->release, commit->journal);
     return true;
 }
@@ -249,7 +249,9 @@ static void finish(struct commit *commit, bool whole, struct failure *upkeep)
     }
     commit->journal->broken = !whole && (!team_agree_on_max(&file->team, &damaged, 1, upkeep) || damaged);
     const bool stored = transaction_checkpoint(file, commit->location, &commit->progress, upkeep);
-    journal_forget_applied(commit->journal, whole && stored);
+    if (whole && commit->journal->postponed)
+        commit->journal->state.mark = (struct journal_mark){commit->highest_stamp, NO_ADDRESS, {0}};
+    journal_forget_applied(commit->journal, whole && stored && !commit->journal->postponed);
     team_agree(&file->team, upkeep); /* no rank may read a journal that is about to go */
 }
 
@@ -275,7 +277,7 @@ static void plan_release(struct commit *commit)
 bool deferred_commit(struct file *file, hid_t location, const struct commit_listener *listener,
                      struct failure *failure)
 {
-    enum { FIRST_ADDRESS, HIGHEST_STAMP, RELEASES, VOTES };
+    enum { FIRST_ADDRESS, HIGHEST_STAMP, RELEASES, HAS_LEFTOVERS, VOTES };
     struct journal *journal = file->journal;
     struct commit commit = {file, journal, location, listener, .progress = journal->state};
     struct failure upkeep = {0};
@@ -286,13 +288,13 @@ bool deferred_commit(struct file *file, hid_t location, const struct commit_list
     plan_release(&commit);
     uint64_t *own =
         list_addresses(journal->inherited ? journal_scan_datasets(journal) : &journal->chains, &upkeep);
-    uint64_t votes[VOTES] = {own ? ~own[0] : 0,
-                             journal->inherited ? journal_scan_totals(journal).highest_stamp
-                                                : journal->clock->last_stamp,
-                             commit.releases};
+    uint64_t votes[VOTES] = {
+        own ? ~own[0] : 0,
+        journal->inherited ? journal_scan_totals(journal).highest_stamp : journal->clock->last_stamp,
+        commit.releases, journal->protected_bytes > 0 || journal->lengths[JOURNAL_INDEX] > 0};
 
     if (team_agree_on_max(&file->team, votes, VOTES, &upkeep) && own &&
-        (~votes[FIRST_ADDRESS] != NO_ADDRESS || journal->protected_bytes > 0)) {
+        (~votes[FIRST_ADDRESS] != NO_ADDRESS || votes[HAS_LEFTOVERS])) {
         commit.highest_stamp = larger(votes[HIGHEST_STAMP], journal->state.applied_stamp);
         commit.releases = votes[RELEASES] && !journal->broken;
         if (!journal->inherited)
@@ -316,9 +318,9 @@ static uint64_t own_bytes(const struct journal *journal)
     return journal->lengths[JOURNAL_DATA] + journal->lengths[JOURNAL_INDEX];
 }
 
-bool deferred_is_over_limit(const struct file *file)
+bool deferred_commit_is_due(const struct file *file)
 {
-    return own_bytes(file->journal) > file->journal->limit_bytes;
+    return file->journal->postponed || own_bytes(file->journal) > file->journal->limit_bytes;
 }
 
 bool deferred_commit_early(struct file *file, hid_t location, const struct commit_listener *listener)

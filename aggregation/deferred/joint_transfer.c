@@ -26,7 +26,7 @@ static bool is_unanimous(const uint64_t *pair)
 static struct gathering meet(struct file *file, hid_t location, enum meeting_kind kind, uint64_t *votes,
                              const struct commit_listener *listener)
 {
-    votes[FILE_HASH] = hash_text(file->journal->folder.path) & INT64_MAX;
+    votes[FILE_HASH] = file->journal->identity & INT64_MAX;
     votes[NOT_FILE_HASH] = INT64_MAX - votes[FILE_HASH];
     votes[NOT_ADDRESS] = INT64_MAX - votes[ADDRESS];
     if (!ordering_meet(file, kind, votes, VOTES))
@@ -47,7 +47,7 @@ struct gathering joint_transfer_meet_to_read(const struct dataset *dataset, bool
     uint64_t votes[VOTES] = {
         [DEFERS] = defers,
         [COMMIT_IS_DUE] =
-            deferred_is_over_limit(dataset->file) ||
+            deferred_commit_is_due(dataset->file) ||
             (defers && dataset->file->team.size > MOST_RANKS_TO_SCAN && is_pending_here(dataset)),
     };
     return meet(dataset->file, dataset->id, MEETING_READ, votes, listener);
@@ -101,7 +101,7 @@ struct gathering joint_transfer_meet_to_write(const struct dataset *dataset, boo
     uint64_t votes[VOTES] = {
         [ADDRESS] = dataset->address,
         [DEFERS] = defers,
-        [COMMIT_IS_DUE] = deferred_is_over_limit(file),
+        [COMMIT_IS_DUE] = deferred_commit_is_due(file),
         [OWN_BYTES] = may_go_through ? request->bytes : NEVER_THROUGH,
     };
     struct gathering gathering = meet(dataset->file, dataset->id, MEETING_WRITE, votes, listener);

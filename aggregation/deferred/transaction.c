@@ -4,7 +4,9 @@
 #include "aggregation/deferred/journal/journal_state.h"
 #include "aggregation/deferred/journal/undo_log.h"
 #include "aggregation/store/store.h"
+#include "support/loader.h"
 
+#include <execinfo.h>
 #include <string.h>
 
 /* A write that cannot be undone is still made: it would not have been undone on HDF5 alone either. */
@@ -89,6 +91,24 @@ void transaction_before_write(struct file *file, uint64_t offset, const void *da
         before_superblock(file, data, bytes);
 }
 
+/*
+ * H5Literate() and its kin hold metadata while they call back. A flush then fails, and makes the next one
+ * fail too. No public function tells, so this looks for HDF5 on the stack.
+ */
+static bool is_in_callback(void)
+{
+    enum { MOST_FRAMES = 256 };
+    void *frames[MOST_FRAMES];
+    const void *landmark;
+
+    memcpy(&landmark, &h5.Fflush, sizeof landmark);
+    const struct address_range hdf5 = loader_range(landmark);
+    for (int i = backtrace(frames, MOST_FRAMES); i-- > 0;)
+        if (hdf5.start <= (uintptr_t)frames[i] && (uintptr_t)frames[i] < hdf5.end)
+            return true;
+    return false;
+}
+
 bool transaction_checkpoint(struct file *file, hid_t location, const struct journal_state *progress,
                             struct failure *failure)
 {
@@ -98,6 +118,13 @@ bool transaction_checkpoint(struct file *file, hid_t location, const struct jour
     if (!*journal->folder.path || journal->broken)
         return team_agree(&file->team, failure);
     transaction_begin(file);
+    uint64_t postponed = !journal->program_flushes && is_in_callback();
+    journal->postponed = team_agree_on_max(&file->team, &postponed, 1, failure) && postponed;
+    if (journal->postponed) {
+        state.epoch = journal->state.epoch;
+        journal->state = state;
+        return true;
+    }
     journal->flushing = true;
     real_hdf5_check(h5.Fflush(location, H5F_SCOPE_LOCAL), "flushing the file", failure);
     journal->flushing = false;

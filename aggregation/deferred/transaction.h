@@ -13,7 +13,8 @@ void transaction_begin(struct file *file);
 
 /*
  * Collective, and agrees. Has HDF5 write all that it holds, and ends the transaction, which it begins if need
- * be. `progress`, unless NULL, says what has been applied. `location` is any identifier in the file.
+ * be. `progress`, unless NULL, says what has been applied. `location` is any identifier in the file. Where
+ * HDF5 cannot flush yet, it succeeds and leaves the journal `postponed`.
  */
 bool transaction_checkpoint(struct file *file, hid_t location, const struct journal_state *progress,
                             struct failure *failure);

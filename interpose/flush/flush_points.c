@@ -38,9 +38,22 @@ bool flush_points_commit(struct call *call, struct open_file *file, hid_t locati
     return !call->failure.failed;
 }
 
+static void note_program_flush(const struct open_file *file, bool flushes)
+{
+    if (file->file.journal)
+        file->file.journal->program_flushes = flushes;
+}
+
+void flush_points_before_flush(struct call *call, struct open_file *file, hid_t location)
+{
+    note_program_flush(file, true);
+    flush_points_commit(call, file, location);
+    note_program_flush(file, false);
+}
+
 bool flush_points_gather(struct open_file *file, hid_t location, bool wish)
 {
-    uint64_t votes[] = {wish, deferred_is_over_limit(&file->file)};
+    uint64_t votes[] = {wish, deferred_commit_is_due(&file->file)};
 
     if (ordering_meet(&file->file, MEETING_OF_ALL, votes, COUNT_OF(votes)) && !votes[0] && votes[1])
         deferred_commit_early(&file->file, location, &flush_points_listener);
@@ -73,8 +86,9 @@ bool flush_points_require(struct call *call, struct open_file *file, hid_t locat
 
 void flush_points_commit_last(struct call *call, struct open_file *file, hid_t location)
 {
+    note_program_flush(file, true);
     const bool committed = commit(call, file, location);
-
+    note_program_flush(file, false);
     if (file->file.journal)
         transaction_begin(&file->file);
 

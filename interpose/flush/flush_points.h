@@ -10,6 +10,9 @@ extern const struct commit_listener flush_points_listener;
 /* Collective. `location` is any identifier in the file. Does nothing if the file takes no deferred writes. */
 bool flush_points_commit(struct call *call, struct open_file *file, hid_t location);
 
+/* The same, in a call that is going to flush the file. */
+void flush_points_before_flush(struct call *call, struct open_file *file, hid_t location);
+
 /*
  * Collective, in a file that has a journal, before a call that every rank has to make. True if any rank has
  * the `wish` to commit; otherwise it commits if the journals are long.

@@ -79,7 +79,9 @@ static struct open_file *commit_file_of(struct call *call, hid_t id)
         if (open_files_journalled == 0 || !call_concerns_us(library)) \
             return library->next.wrapped arguments;                   \
         call_begin(&call, "H5Fflush");                                \
-        commit_file_of(&call, id);                                    \
+        struct open_file *file = call_file(&call, id);                \
+        if (file)                                                     \
+            flush_points_before_flush(&call, file, id);               \
         call_end(&call);                                              \
         return call_result(&call, library->next.wrapped arguments);   \
     }

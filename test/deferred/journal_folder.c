@@ -43,12 +43,32 @@ static void homeless(const char *name)
     grid_close(&grid);
 }
 
+static void directory_renamed_while_open(const char *name)
+{
+    if (rank_in(MPI_COMM_WORLD) == 0)
+        EXPECT(mkdir("before", 0700) == 0);
+    MPI_Barrier(MPI_COMM_WORLD);
+    EXPECT(chdir("before") == 0);
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, (struct grid_shape){{20, 48}, {8, 16}});
+
+    grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 1);
+    EXPECT(chdir("..") == 0);
+    if (grid.rank == 0)
+        EXPECT(rename("before", "after") == 0);
+    grid_expect(&grid, grid.transfer);
+    MUST(H5Fflush(grid.file, H5F_SCOPE_LOCAL));
+    grid_write_shared(&grid, (struct box){{1, 1}, {9, 30}}, COLUMNS, 2);
+    snprintf(grid.path, sizeof grid.path, "after/%s.h5", name);
+    grid_close(&grid);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario table[] = {
         SCENARIO(name_of_the_greatest_length),
         SCENARIO(displaced),
         SCENARIO(homeless),
+        SCENARIO(directory_renamed_while_open),
     };
 
     return scenarios_main(argc, argv, table, COUNT_OF(table));

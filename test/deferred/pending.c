@@ -267,6 +267,31 @@ static void working_directory_changes(const char *name)
     grid_leave(&grid);
 }
 
+static herr_t write_copy_and_delete(hid_t group, const char *link, const H5L_info_t *info, void *context)
+{
+    struct grid *grid = context;
+
+    (void)group, (void)link, (void)info;
+    grid_write_shared(grid, grid_whole(grid), COLUMNS, 2);
+    MUST(H5Ocopy(grid->file, grid->name, grid->file, "others/copy", H5P_DEFAULT, H5P_DEFAULT));
+    grid_write_shared(grid, (struct box){{1, 1}, {5, 30}}, COLUMNS, 3);
+    MUST(H5Ldelete(grid->file, "others/copy", H5P_DEFAULT));
+    grid_expect(grid, grid->transfer);
+    return 1;
+}
+
+/* HDF5 cannot flush there. */
+static void committed_within_an_iteration(const char *name)
+{
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, (struct grid_shape){{20, 48}, {8, 16}});
+
+    MUST(H5Gclose(H5Gcreate2(grid.file, "others", H5P_DEFAULT, H5P_DEFAULT, H5P_DEFAULT)));
+    MUST(H5Literate(grid.file, H5_INDEX_NAME, H5_ITER_NATIVE, NULL, write_copy_and_delete, &grid));
+    grid_write_shared(&grid, (struct box){{3, 3}, {9, 9}}, COLUMNS, 4);
+    MUST(H5Fflush(grid.file, H5F_SCOPE_LOCAL));
+    grid_close(&grid);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario table[] = {
@@ -279,6 +304,7 @@ int main(int argc, char **argv)
         SCENARIO(deleted_and_replaced),
         SCENARIO(deleted_while_open),
         SCENARIO(copied),
+        SCENARIO(committed_within_an_iteration),
         SCENARIO(copied_by_one_rank),
         SCENARIO(anonymous_then_linked),
         SCENARIO(anonymous_then_dropped),

@@ -62,3 +62,8 @@ def test_a_symbolic_link_is_neither_swept_nor_used(tmp_path):
     job = play_deferred(DEBIAN, 2, "journal_folder.c", tmp_path, "displaced", "homeless")
     assert {line["dataset"] for line in job.lines("error")} == {"/homeless"}
     assert sorted((tmp_path / "elsewhere").rglob("*")) == [kept.parent, kept]
+
+
+def test_journals_move_with_a_renamed_directory(tmp_path):
+    assert play_deferred(DEBIAN, 2, "journal_folder.c", tmp_path, "directory_renamed_while_open").stderr == ""
+    assert not list(tmp_path.rglob("*.h5sluice"))

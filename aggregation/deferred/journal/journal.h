@@ -46,10 +46,11 @@ struct journal {
     int rank; /* whose files this process writes; it writes none but undo records if the journals are
                  inherited */
     struct journal_folder folder;
+    uint64_t identity;       /* of the opening; the same on every rank */
     struct failure homeless; /* why there is no folder */
     bool uncached;           /* other nodes see a file only if we sync it and they reopen it */
     bool inherited;          /* from a job that is gone, so nothing in it is trusted unchecked */
-    void *lock;              /* on rank 0; see journal_state.h */
+    void *mapping;           /* see journal_state.h; on rank 0 it holds the lock */
     struct journal_state state;
 
     uint64_t lengths[JOURNAL_PARTS]; /* of this rank's files */
@@ -61,8 +62,10 @@ struct journal {
     uint64_t scan_bytes;       /* of memory, for that */
 
     uint64_t protected_bytes; /* see transaction.h; 0 outside one */
+    bool program_flushes;     /* in this call, so a checkpoint can too */
     bool flushing;            /* in a checkpoint */
     bool unflushed;           /* the last one failed */
+    bool postponed;           /* the last one could not be taken yet, so `state` is ahead of what is stored */
     bool broken;              /* the transaction cannot end before a commit has mended what one damaged */
     uint64_t limit_bytes;     /* past which a collective call commits */
     struct ordering *ordering;

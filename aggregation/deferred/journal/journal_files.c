@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -23,6 +24,27 @@ static void name_file(struct file_path *path, const struct journal *journal, int
         snprintf(path->text, sizeof path->text, "%s/%d%s", journal->folder.path, rank, suffixes[part]);
 }
 
+/* The kernel knows the present path of a mapped file, and a mapping takes no descriptor. */
+bool journal_files_follow(struct journal *journal)
+{
+    const uintptr_t start = (uintptr_t)journal->mapping;
+    const int saved_errno = errno;
+    struct journal_folder found = {""};
+    char link[64];
+
+    snprintf(link, sizeof link, "/proc/self/map_files/%" PRIxPTR "-%" PRIxPTR, start,
+             start + (uintptr_t)getpagesize());
+    char *slash = readlink(link, found.path, sizeof found.path - 1) > 0 ? strrchr(found.path, '/') : NULL;
+    errno = saved_errno;
+    if (!slash || strcmp(slash, "/state") != 0)
+        return false;
+    *slash = '\0';
+    if (strcmp(found.path, journal->folder.path) == 0)
+        return false;
+    journal->folder = found;
+    return true;
+}
+
 /* With NULL, every journal's. */
 static void close_those_of(struct engine *engine, const struct journal *journal)
 {
@@ -42,6 +64,10 @@ static int open_file(struct journal *journal, int rank, enum journal_part part, 
     name_file(&path, journal, rank, part);
     flags |= O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC;
     int fd = open(path.text, O_RDWR | flags, S_IRUSR | S_IWUSR);
+    if (fd < 0 && errno == ENOENT && journal_files_follow(journal)) {
+        name_file(&path, journal, rank, part);
+        fd = open(path.text, O_RDWR | flags, S_IRUSR | S_IWUSR);
+    }
     if (fd < 0 && errno == EMFILE) {
         close_those_of(journal->engine, NULL);
         fd = open(path.text, O_RDWR | flags, S_IRUSR | S_IWUSR);
@@ -102,6 +128,7 @@ void journal_files_remove(struct journal *journal, enum journal_part part)
 
     if (!journal->created[part])
         return;
+    journal_files_follow(journal);
     name_file(&path, journal, journal->rank, part);
     journal_files_close(journal);
     if (journal->uncached && part != JOURNAL_UNDO ? truncate(path.text, 0) == 0 : unlink(path.text) == 0) {

@@ -7,6 +7,9 @@
 
 #include "aggregation/deferred/journal/journal.h"
 
+/* Finds the folder again, if the program has renamed one that it lies in. True if it had moved. */
+bool journal_files_follow(struct journal *journal);
+
 /* A descriptor that stays good while fewer than ENGINE_DESCRIPTORS others are asked for; or -1. */
 int journal_files_get(struct journal *journal, int rank, enum journal_part part, struct failure *failure);
 

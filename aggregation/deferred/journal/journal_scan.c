@@ -288,6 +288,16 @@ static struct journal_scan *create_scan(struct journal *journal, struct failure 
     return scan;
 }
 
+static bool catch_up_with_all(struct journal_scan *scan, struct failure *failure)
+{
+    if (!find_peers(scan, failure))
+        return false;
+    for (size_t i = 0; i < scan->peers.capacity; i++)
+        if (scan->peers.slots[i].value && !catch_up(scan, scan->peers.slots[i].value, failure))
+            return false;
+    return true;
+}
+
 bool journal_scan_update(struct journal *journal, struct failure *failure)
 {
     if (!journal->scan)
@@ -300,12 +310,12 @@ bool journal_scan_update(struct journal *journal, struct failure *failure)
 
     if (journal->uncached)
         journal_files_close(journal);
-    if (!find_peers(scan, failure))
-        return false;
-    for (size_t i = 0; i < scan->peers.capacity; i++)
-        if (scan->peers.slots[i].value && !catch_up(scan, scan->peers.slots[i].value, failure))
-            return false;
-    return true;
+
+    struct failure first = {0};
+    if (catch_up_with_all(scan, &first))
+        return true;
+    return journal_files_follow(journal) ? catch_up_with_all(scan, failure)
+                                         : FAILURE(failure, "%s", first.cause);
 }
 
 const struct map *journal_scan_datasets(const struct journal *journal)

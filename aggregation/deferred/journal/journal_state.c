@@ -21,6 +21,16 @@ static uint32_t checksum_of(const struct journal_state *state)
     return crc32_of(0, (const char *)state + skipped, sizeof *state - skipped);
 }
 
+static void map(struct journal *journal, int fd)
+{
+    void *mapping = mmap(NULL, 1, PROT_NONE, MAP_PRIVATE, fd, 0);
+
+    if (mapping != MAP_FAILED) {
+        madvise(mapping, 1, MADV_DONTFORK);
+        journal->mapping = mapping;
+    }
+}
+
 /*
  * A mapping keeps the lock once the descriptor is closed. On a file system without locks every folder counts
  * as free: two jobs cannot write one file anyway.
@@ -29,19 +39,24 @@ static bool lock(struct journal *journal, int fd, int kind)
 {
     if (flock(fd, kind | LOCK_NB) != 0)
         return errno != EWOULDBLOCK;
-    void *mapping = mmap(NULL, 1, PROT_NONE, MAP_SHARED, fd, 0);
-    if (mapping != MAP_FAILED) {
-        madvise(mapping, 1, MADV_DONTFORK);
-        journal->lock = mapping;
-    }
+    map(journal, fd);
     return true;
+}
+
+void journal_state_attach(struct journal *journal)
+{
+    const int fd = journal_files_get(journal, 0, JOURNAL_STATE, &(struct failure){0});
+
+    if (fd >= 0 && !journal->mapping)
+        map(journal, fd);
+    journal_files_close(journal);
 }
 
 void journal_state_unlock(struct journal *journal)
 {
-    if (journal->lock)
-        munmap(journal->lock, 1);
-    journal->lock = NULL;
+    if (journal->mapping)
+        munmap(journal->mapping, 1);
+    journal->mapping = NULL;
 }
 
 bool journal_state_write(struct journal *journal, struct journal_state *state, struct failure *failure)

@@ -17,6 +17,10 @@ bool journal_state_create(struct journal *journal, struct failure *failure);
 
 /* Locks the file, for this process alone if `to_change`, and reads it into the journal. */
 enum state_verdict journal_state_take(struct journal *journal, bool to_change, struct failure *failure);
+
+/* For the other ranks. Maps the file without a lock, for journal_files_follow(). */
+void journal_state_attach(struct journal *journal);
+
 void journal_state_unlock(struct journal *journal);
 
 bool journal_state_write(struct journal *journal, struct journal_state *state, struct failure *failure);
