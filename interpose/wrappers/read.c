@@ -50,15 +50,21 @@ static void report_mode(const struct read *read)
 }
 
 /*
- * Whether HDF5 can be given the read as it is, collective or not. That is worth having: its collective read
- * looks at the chunk index on every rank and bypasses the chunk cache. An independent one leaves other
- * entries in the ranks' metadata caches, and HDF5's later broadcasts of them may then not match.
+ * HDF5's collective read looks at the chunk index on every rank and bypasses the chunk cache. An independent
+ * one leaves other entries in the ranks' metadata caches, which matters where HDF5 broadcasts those.
+ * Elsewhere it is the safer of the two, since it honours every filter mask.
  */
+static bool needs_collective_read(const struct open_file *file)
+{
+    return file->collective_metadata_reads && !open_files_can_defer(file);
+}
+
+/* Whether HDF5 can be given the read as it is, collective or not. */
 static bool is_left_to_hdf5(const struct open_dataset *handle)
 {
     const struct dataset *dataset = &handle->dataset;
 
-    return !open_files_can_defer(handle->file) && store_of(dataset)->hdf5_can_read(dataset) &&
+    return needs_collective_read(handle->file) && store_of(dataset)->hdf5_can_read(dataset) &&
            store_of(dataset)->hdf5_can_read_collectively(dataset);
 }
 
@@ -68,7 +74,7 @@ static bool is_left_to_hdf5(const struct open_dataset *handle)
  */
 static void join_with_nothing(const struct read *read, hid_t id)
 {
-    if (!open_files_can_defer(read->handle->file) && route_transfer_mode(read->list) == TRANSFER_COLLECTIVE)
+    if (needs_collective_read(read->handle->file) && route_transfer_mode(read->list) == TRANSFER_COLLECTIVE)
         real_hdf5_read_nothing(id, read->arguments.memory_type, read->list, &(struct failure){0});
 }
 

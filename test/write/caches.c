@@ -150,6 +150,7 @@ static void old_chunks_with_masks(const char *name)
     MPI_Barrier(grid.comm);
     grid_open(&grid);
     grid_expect(&grid, H5P_DEFAULT);
+    grid_expect(&grid, grid.transfer);
     write_in_order(&grid, (struct box){{9, 3}, {4, 20}}, COLUMNS, 2);
     grid_expect(&grid, grid.transfer);
     grid_close(&grid);
@@ -166,6 +167,7 @@ static void direct_write_changes_mask(const char *name)
     MUST(H5Dwrite_chunk(grid.dataset, H5P_DEFAULT, 3, chunk.start, sizeof(int[8][32]), grid.model + 8 * 32));
     MPI_Barrier(grid.comm);
     grid_expect(&grid, H5P_DEFAULT);
+    grid_expect(&grid, grid.transfer);
     write_in_order(&grid, (struct box){{9, 3}, {4, 20}}, COLUMNS, 3);
     grid_close(&grid);
 }

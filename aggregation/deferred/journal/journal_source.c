@@ -56,12 +56,11 @@ static bool read_piece(struct source *source, const struct piece *piece, uint64_
     struct journal *journal = own->journal;
     struct engine *engine = journal->engine;
 
+    /* What this job has just written is trusted as far as the file itself is. */
     if (data->shuffle_bytes == 0 && !journal->inherited)
-        return journal_files_read(own->fd >= 0
-                                      ? own->fd
-                                      : journal_files_get(journal, (int)data->rank, JOURNAL_DATA, failure),
-                                  data->offset + position, out, bytes, failure) &&
-               (bytes < data->bytes || check(data, out, failure));
+        return journal_files_read(
+            own->fd >= 0 ? own->fd : journal_files_get(journal, (int)data->rank, JOURNAL_DATA, failure),
+            data->offset + position, out, bytes, failure);
 
     /* A piece is read from its start, and mostly to its end before the next. */
     if (position == 0 || engine->unpacked != data) {
