@@ -14,8 +14,8 @@ struct library {
 
     bool global;                 /* in the global scope, and not only in that of some module */
     atomic_bool examined;        /* the table or the fault is set */
-    atomic_uint offered_filters; /* since it last started; see lent_filters.h */
     atomic_bool refused;         /* it has opened an MPI-IO file that we cannot serve */
+    atomic_uint offered_filters; /* since it last started; see lent_filters.h */
 };
 
 /* For a wrapper: the library that the call would have reached without us. Never NULL, and keeps errno. */

@@ -2,6 +2,7 @@
 #include "scenarios.h"
 
 #include <limits.h>
+#include <sys/stat.h>
 
 static const struct grid_shape shape = {{20, 48}, {8, 16}};
 

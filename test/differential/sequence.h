@@ -23,9 +23,9 @@ struct sequence {
     const char *folder;
     MPI_Comm team; /* MPI_COMM_NULL in the reference */
     int ranks;
-    bool real_kill; /* the first kill ends the job, and the sequence with it */
     enum mode mode;
-    bool alone; /* the team has no h5sluice, defers nothing, and filters only the crowd */
+    bool real_kill; /* the first kill ends the job, and the sequence with it */
+    bool alone;     /* the team has no h5sluice, defers nothing, and filters only the crowd */
 
     struct dice dice;
     char path[PATH_MAX];
@@ -33,11 +33,11 @@ struct sequence {
     unsigned dataset_count;
     struct dataset datasets[MAX_DATASETS];
     struct crowd crowd;
-    bool only_zlib;
     const char *pipeline;      /* H5SLUICE_COMPRESS, or empty */
     size_t compress_min_bytes; /* no more than any of `datasets` has */
     const char *wait;          /* H5SLUICE_WAIT */
     bool patient;              /* it is so long that every rank has to make each collective transfer */
+    bool only_zlib;
     H5F_libver_t oldest_format, newest_format;
     unsigned steps_left;
     FILE *reads[MAX_RANKS];

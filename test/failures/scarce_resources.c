@@ -113,9 +113,10 @@ static void space_is_given_back(const char *name)
 
     grid_write_shared(&grid, grid_whole(&grid), ROWS, 1);
     MUST(H5Fflush(grid.file, H5F_SCOPE_LOCAL));
-    EXPECT(chdir("/") == 0);
+    const char *home = getenv("HOME_OF_TEST");
+    EXPECT(home && chdir("/") == 0);
     grid_write_shared(&grid, grid_whole(&grid), ROWS, 3);
-    EXPECT(chdir(getenv("HOME_OF_TEST")) == 0);
+    EXPECT(chdir(home) == 0);
     EXPECT(spare_bytes(grid.path) > 16384);
     grid_close(&grid);
     EXPECT(spare_bytes(grid.path) < 16384);

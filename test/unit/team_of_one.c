@@ -11,7 +11,7 @@ enum { CHUNK = 100, CHUNKS = 5, LENGTH = CHUNK * CHUNKS, CHECKSUM_BYTES = 4, WRI
 
 static unsigned char stored_chunks[CHUNKS][CHUNK + CHECKSUM_BYTES];
 static uint32_t stored_bytes[CHUNKS];
-static unsigned char version;
+static int version;
 
 static const struct schedule *schedule_of(const struct commit *commit)
 {

@@ -80,7 +80,8 @@ void stand_in_release(void)
 
 bool stand_in_is_untouched(void)
 {
-    return memory[0] == MARK && memcmp(memory, memory + 1, MARKED_BYTES - 1) == 0;
+    const char *const bytes = memory;
+    return bytes[0] == MARK && memcmp(bytes, bytes + 1, MARKED_BYTES - 1) == 0;
 }
 
 /* The versions that the tests cover leave the buffer to MPI-IO. Any other gets room for the whole chunk. */
