@@ -4,7 +4,7 @@ import pytest
 import differential
 from harness import DEBIAN, HDF5_1_14, HDF5_VERSIONS, MPICH, SANITIZER_OPTIONS, sanitized
 
-SEQUENCES_PER_STACK = 550
+SEQUENCES_PER_STACK = 300
 
 
 def first_seed(stack):

@@ -1,4 +1,5 @@
 """Where the source and the build under test are, and further builds of the library."""
+import fcntl
 import functools
 import os
 from pathlib import Path
@@ -32,9 +33,11 @@ def library_variant(name, *configure_options):
     """Builds the library alone in CACHE/name with these options, or brings it up to date."""
     folder = CACHE / name
     folder.mkdir(parents=True, exist_ok=True)
-    source = unconfigured_source()
-    if not (folder / "Makefile").exists():
-        run([source / "configure", *configure_options], cwd=folder, timeout=300)
-    for target in "config.h", "interpose/libh5sluice.la":
-        run(["make", f"-j{min(len(os.sched_getaffinity(0)), 8)}", target], cwd=folder, timeout=600)
+    with open(folder / "lock", "w") as lock:  # against the other processes of the same run
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        source = unconfigured_source()
+        if not (folder / "Makefile").exists():
+            run([source / "configure", *configure_options], cwd=folder, timeout=300)
+        for target in "config.h", "interpose/libh5sluice.la":
+            run(["make", f"-j{min(len(os.sched_getaffinity(0)), 8)}", target], cwd=folder, timeout=600)
     return folder / LIBRARY_IN_BUILD

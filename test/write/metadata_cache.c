@@ -145,12 +145,15 @@ struct cache_use {
 
 static struct cache_use use_of_reads(struct grid *grid, const char *disable)
 {
+    hid_t access = access_with(true, H5F_LIBVER_EARLIEST);
     struct cache_use use;
     size_t before;
 
     grid_close_file(grid);
     setenv("H5SLUICE_DISABLE", disable, true);
-    grid_open(grid);
+    grid->file = MUST(H5Fopen(grid->path, H5F_ACC_RDWR, access));
+    grid->dataset = MUST(H5Dopen2(grid->file, grid->name, H5P_DEFAULT));
+    H5Pclose(access);
     unsetenv("H5SLUICE_DISABLE");
     MUST(H5Freset_mdc_hit_rate_stats(grid->file));
     MUST(H5Fget_mdc_size(grid->file, NULL, NULL, &before, NULL));
