@@ -2,6 +2,7 @@
 import json
 import os
 import shutil
+import time
 import zlib
 from pathlib import Path
 from statistics import mean
@@ -15,8 +16,10 @@ from harness import BUILD, DEBIAN, LIBRARY, SOURCE, run
 
 HERE = Path(__file__).parent
 BENCH = BUILD / "tools" / "bench" / "h5sluice-bench"
-PATTERNS = ["whole", "split", "one-rank", "tiny", "points", "append", "independent"]
-WRITERS = ["hdf5", "h5sluice", "uncompressed"]
+PATTERNS = ["whole", "split", "one-rank", "tiny", "points", "append", "independent", "history", "reopen",
+            "compute"]
+HAS_ISAL = "#define HAVE_ISAL" in (BUILD / "config.h").read_text()
+WRITERS = ["hdf5", *["isal"] * HAS_ISAL, "libdeflate", "h5sluice", "uncompressed"]
 SMALL = ["--size=256K", "--chunk=16K", "--iterations=1", "--no-warm-up"]
 
 
@@ -33,7 +36,8 @@ def bench_for(stack):
         return BENCH
     sources = sorted((SOURCE / "tools" / "bench").glob("*.c")) + [SOURCE / "tools/launcher/preload.c"]
     return stack.compile(*sources, flags=["-O0", "-include", BUILD / "config.h", f"-I{SOURCE}", '-DBINDIR=""',
-                                          '-DLIBDIR=""', BUILD / "support" / ".libs" / "libsupport.a"])
+                                          '-DLIBDIR=""', BUILD / "support" / ".libs" / "libsupport.a",
+                                          "-ldeflate", *["-lisal"] * HAS_ISAL])
 
 
 @pytest.fixture
@@ -51,14 +55,14 @@ def inputs(tmp_path_factory):
 @pytest.mark.quick
 def test_every_pattern_is_routed_for_h5sluice_alone(tmp_path):
     """The shape leaves edge chunks, and does not divide among the ranks."""
-    job = bench(tmp_path, "--pattern=all", "--shape=5x20x32", "--chunk=2x8x16", "-n1", "--json=-", ranks=3,
-                env={"H5SLUICE_DEBUG": "route"})
+    job = bench(tmp_path, "--pattern=all", "--shape=3x20x32", "--chunk=2x8x16", "--variables=3", "-n1",
+                "--no-warm-up", "--json=-", ranks=3, env={"H5SLUICE_DEBUG": "route"})
     patterns = json.loads(job.stdout)["patterns"]
     assert [each["pattern"] for each in patterns] == PATTERNS
     assert all(each[writer]["correct"] for each in patterns for writer in WRITERS)
     assert [each["pattern"] for each in patterns if each["deferred"]] == ["append", "independent"]
 
-    calls = sum(1 + 2 * each["writes"] for each in patterns)  # a rehearsal, a warm-up and an iteration
+    calls = sum(1 + each["writes"] for each in patterns)  # a rehearsal and an iteration
     on_rank_0 = [line["action"] for line in job.lines("route") if line.rank == 0 and "action" in line]
     assert on_rank_0.count("routed") == calls
     assert not list(tmp_path.iterdir())
@@ -67,7 +71,44 @@ def test_every_pattern_is_routed_for_h5sluice_alone(tmp_path):
 def test_runs_on_each_hdf5(stack, tmp_path):
     found = results(tmp_path, *SMALL, "--sync", f"--library={LIBRARY}", stack=stack, program=bench_for(stack))
     assert found["hdf5_version"] == "{}.{}.{}".format(*stack.version)
-    assert [each[writer]["correct"] for each in found["patterns"] for writer in WRITERS] == [True] * 6
+    for pattern in found["patterns"]:
+        assert all(pattern[writer]["correct"] for writer in WRITERS)
+        assert len({pattern[writer]["file_bytes"] for writer in WRITERS}) == len(WRITERS), "an encoder each"
+
+
+def test_work_between_steps_is_not_counted(tmp_path):
+    start = time.monotonic()
+    pattern, = results(tmp_path, "-p", "compute", "--shape=10x8x8", "--chunk=1x8x8", "-n1", "--no-warm-up",
+                       "--only=uncompressed", ranks=1)["patterns"]
+    assert time.monotonic() - start > pattern["uncompressed"]["seconds"][0][0] + 10 * 0.08
+
+
+def test_one_thread_is_h5sluice_too(tmp_path):
+    pattern, = results(tmp_path, *SMALL, "-p", "whole", "--only=h5sluice,one-thread", ranks=1)["patterns"]
+    assert pattern["one-thread"]["correct"] and pattern["hdf5"] is None
+    assert pattern["one-thread"]["file_bytes"] == pattern["h5sluice"]["file_bytes"]
+
+
+def test_writes_through_netcdf(tmp_path):
+    found = results(tmp_path, "--netcdf=libnetcdf_mpi.so.19", "-p", "append,history,reopen", "--variables=3",
+                    "--shape=3x2x32", "--chunk=1x2x32", "-n1", "--only=hdf5,h5sluice", ranks=3)
+    assert [each["writes"] for each in found["patterns"]] == [3, 9, 9]
+    assert all(each[writer]["correct"] for each in found["patterns"] for writer in ("hdf5", "h5sluice"))
+
+
+@pytest.mark.parametrize("kind, element_bytes, least, most", [
+    ("packed", 2, 0.8, 1), ("double", 8, 0.7, 0.9), ("rounded", 4, 0.3, 0.45), ("indices", 4, 0, 0.3),
+    ("masked", 4, 0.2, 0.4)])
+def test_derived_arrays_compress_as_their_kind_does(tmp_path, kind, element_bytes, least, most):
+    """Packing over a range that took in the missing value would leave almost nothing to store."""
+    with h5py.File(tmp_path / "field.h5", "w") as file:
+        values = np.random.default_rng(1).uniform(1, 2, (256, 256))
+        values[:16] = -1e34
+        file.create_dataset("field", data=values, dtype=">f4").attrs["_FillValue"] = np.float32(-1e34)
+    pattern, = results(tmp_path, "-p", "whole", "--shape=256x256", "-n1", "--no-warm-up", "--only=hdf5",
+                       f"--derive={kind}", "field.h5", "field", ranks=1)["patterns"]
+    assert pattern["raw_bytes"] == values.size * element_bytes
+    assert least < pattern["hdf5"]["file_bytes"] / pattern["raw_bytes"] < most
 
 
 def test_table_json_and_chart_agree_with_the_times(tmp_path):
@@ -86,7 +127,7 @@ def test_table_json_and_chart_agree_with_the_times(tmp_path):
         assert figures["speedup"] * pattern["hdf5"]["average_mb_per_s"] == pytest.approx(mean(rates), 1e-4)
         assert f"{figures['speedup']:.2f}x" in job.stdout
         assert figures["memory_growth_bytes"] < figures["peak_memory_bytes"]
-    assert job.stdout.count("    iteration ") == 9
+    assert job.stdout.count("    iteration ") == 3 * len(WRITERS)
     assert f"{pattern['h5sluice']['speedup']:.1f}×" in chart
     assert pattern["hdf5"]["file_bytes"] < pattern["raw_bytes"] < pattern["uncompressed"]["file_bytes"]
 
@@ -201,6 +242,9 @@ def test_forwarded_calls(tmp_path):
     ("--shape=1x1x1x1x1x1x1x1x1", "up to 8 lengths"),
     ("--filters=shuffle", "--filters shuffle is not valid"),
     ("--iterations=0", "from 1 to 10000"),
+    ("--derive=half", "expected one of packed, double"),
+    ("--only=libdeflate -f lz4", "stands in only for gzip"),
+    ("--only=one-thread", "needs h5sluice"),
     ("--size=1M --shape=4x4", "not both"),
     ("only-a-file", "a FILE and a DATASET"),
     ("--library=/no/such/file", "No such file"),
@@ -221,6 +265,9 @@ def test_bad_option(words, cause):
     ("input.h5 noise --svg=./input.h5", "would overwrite the input"),
     ("input.h5 scalar", "not an array"),
     ("input.h5 noise --chunk=1M", "would repeat the input"),
+    ("input.h5 noise --derive=packed", "32-bit floats"),
+    ("--netcdf=libm.so.6", "only the patterns append"),
+    ("--netcdf=libm.so.6 -p reopen", "without nc_create_par"),
     ("--shape=8x8 --chunk=2x2x2", "does not fit"),
     ("--shape=99999999999x99999999999", "too large"),
     ("--directory=missing", "cannot write in missing"),

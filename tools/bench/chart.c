@@ -17,11 +17,12 @@ enum {
     TITLE_HEIGHT = 30,
     ROW_HEIGHT = 19,
     BAR_HEIGHT = 15,
-    BAR_LEFT = 125,
-    BAR_MAX_WIDTH = 480,
+    BAR_LEFT = 145,
+    BAR_MAX_WIDTH = 460,
 };
 
-static const char *const colours[WRITERS] = {"#6e7781", "#0969da", "#d0d7de"};
+static const char *const colours[WRITERS] = {"#6e7781", "#bc4c00", "#fb8f44",
+                                             "#0969da", "#80ccff", "#d0d7de"};
 
 static void put_text(FILE *out, const char *text)
 {

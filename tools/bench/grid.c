@@ -1,6 +1,7 @@
 #include "tools/bench/grid.h"
 
 #include "support/numbers.h"
+#include "tools/bench/job.h"
 
 #include <stdio.h>
 
@@ -24,12 +25,21 @@ struct shape_text shape_text(const struct shape *shape)
 
 uint64_t grid_bytes(const struct grid *grid)
 {
-    return saturating_product(shape_elements(&grid->shape), grid->source->element_bytes);
+    return saturating_product(shape_elements(&grid->shape), grid->source->element_bytes * grid->variables);
 }
 
 static hsize_t chunks_along(const struct grid *grid, int d)
 {
     return divide_up(grid->shape.length[d], grid->chunk.length[d]);
+}
+
+struct grid grid_of_variable(const struct grid *grid, unsigned variable)
+{
+    struct grid one = *grid;
+    one.first_chunk = variable;
+    for (int d = 0; d < grid->shape.dims; d++)
+        one.first_chunk *= chunks_along(grid, d);
+    return one;
 }
 
 /* The slowest dimension among those where `factor` times as many cuts most shrink the largest share. */
@@ -77,6 +87,14 @@ void box_locate(const struct box *box, hsize_t index, hsize_t *at)
     }
 }
 
+void box_select(const struct box *box, hid_t space)
+{
+    if (shape_elements(&box->shape) > 0)
+        CHECKED(H5Sselect_hyperslab(space, H5S_SELECT_SET, box->start, NULL, box->shape.length, NULL));
+    else
+        CHECKED(H5Sselect_none(space));
+}
+
 unsigned char *grid_copy_run(const struct grid *grid, const hsize_t *at, hsize_t count, unsigned char *to)
 {
     const int last = grid->shape.dims - 1;
@@ -90,7 +108,7 @@ unsigned char *grid_copy_run(const struct grid *grid, const hsize_t *at, hsize_t
         row_in_chunk = row_in_chunk * grid->chunk.length[d] + at[d] % grid->chunk.length[d];
     }
     for (hsize_t x = at[last], end = x + count; x < end;) {
-        hsize_t chunk = chunk_row * chunks_along(grid, last) + x / width;
+        hsize_t chunk = grid->first_chunk + chunk_row * chunks_along(grid, last) + x / width;
         hsize_t run = smaller(end - x, width - x % width);
         source_copy(grid->source, chunk * chunk_elements + row_in_chunk * width + x % width, run, to);
         to += run * grid->source->element_bytes;

@@ -70,6 +70,8 @@ static void put_comparisons(FILE *out, const struct results *results)
     put_string(out, "input_file", options->input_file);
     put_string(out, "input_dataset", options->input_dataset);
     put_string(out, "field", options->input_file ? NULL : field_names[options->field]);
+    put_string(out, "derived", options->derived == DERIVEDS ? NULL : derived_names[options->derived]);
+    put_string(out, "netcdf", options->netcdf);
     put_string(out, "filters", options->filters_text);
     put_truth(out, "hdf5_has_codec", results->hdf5_has_codec);
     put_number(out, "iterations", options->iterations);
@@ -82,6 +84,7 @@ static void put_comparisons(FILE *out, const struct results *results)
         fprintf(out, "%s\n  {\"pattern\": \"%s\"", i ? "," : "", comparison->pattern->name);
         put_shape(out, "shape", &comparison->grid.shape);
         put_shape(out, "chunk", &comparison->grid.chunk);
+        put_number(out, "variables", comparison->grid.variables);
         put_number(out, "raw_bytes", (double)grid_bytes(&comparison->grid));
         put_number(out, "writes", (double)comparison->writes);
         put_truth(out, "deferred", comparison->deferred);

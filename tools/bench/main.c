@@ -1,8 +1,10 @@
-/* h5sluice-bench: times the same write with HDF5 alone, with h5sluice, and without compression. */
+/* h5sluice-bench: times the same write with HDF5 alone, with its rivals, with h5sluice, and without
+ * compression. */
 #include "support/text.h"
 #include "tools/bench/comparison.h"
 #include "tools/bench/job.h"
 #include "tools/bench/library.h"
+#include "tools/bench/program.h"
 #include "tools/bench/scratch.h"
 #include "tools/bench/sizing.h"
 
@@ -49,10 +51,15 @@ static void plan(struct results *results, struct source *source)
         source_read(source, options->input_file, options->input_dataset);
     else
         source_generate(source, options->field);
+    if (options->derived != DERIVEDS)
+        derive(source, options->derived);
     for (size_t i = 0; i < PATTERNS && !options->forwarded_calls; i++)
         if (options->patterns[i])
             results->comparisons[results->comparison_count++] =
                 (struct comparison){&patterns[i], .grid = sizing_choose(options, &patterns[i], source)};
+    for (size_t i = 0; i < results->comparison_count && options->netcdf; i++)
+        program_load_netcdf(&(struct workload){options, results->comparisons[i].pattern,
+                                               .grid = results->comparisons[i].grid});
 }
 
 /* Collective. Gives whether every file held the right values. */

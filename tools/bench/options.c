@@ -11,29 +11,32 @@
 #include <strings.h>
 #include <sys/stat.h>
 
-enum { MAX_ITERATIONS = 10000 };
+enum { MAX_COUNT = 10000 };
 
 static const char help_head[] =
     "Usage: mpirun -np N " PROGRAM " [OPTION]... [FILE DATASET]\n"
-    "Times the same write with HDF5 alone, with h5sluice, and without compression, and\n"
-    "checks the files. The values come from DATASET in the HDF5 or netCDF-4 FILE, or from\n"
-    "a built-in field. The library is found and preloaded for you.\n"
+    "Times the same write with HDF5 alone, with quicker encoders under HDF5, with h5sluice,\n"
+    "and without compression, and checks the files. The values come from DATASET in the HDF5\n"
+    "or netCDF-4 FILE, or from a built-in field. The library is found and preloaded for you.\n"
     "\n"
     "  -p, --pattern LIST     a comma list of these, or all (default: whole,split)\n";
 
 static const char help_tail[] =
-    "  -s, --size SIZE        of the dataset, such as 200M (default: 24M for each rank;\n"
-    "                         2M for tiny, 512K for points, 32x504x504 for append)\n"
+    "  -s, --size SIZE        of the data, such as 200M (default: 24M for each rank, for\n"
+    "                         most patterns; the manual has the others)\n"
     "      --shape AxBxC      of the dataset, in place of --size\n"
-    "  -c, --chunk CHUNK      a size or a shape (default: 1M; 16K for tiny, 128K for points,\n"
-    "                         16x126x126 for append)\n"
+    "  -c, --chunk CHUNK      a size or a shape (default: 1M, for most patterns)\n"
+    "      --variables N      datasets in the file, for history and reopen (default: 120, 1)\n"
     "  -f, --filters LIST     gzip[:LEVEL], lz4 or zstd[:LEVEL], joined by + to shuffle\n"
     "                         and fletcher32 if wanted (default: shuffle+gzip:4)\n"
     "      --field NAME       noisy (default), smooth, sparse, constant or integer\n"
+    "      --derive KIND      make the floats packed, double, rounded, indices or masked\n"
+    "      --netcdf LIBRARY   write through this parallel libnetcdf.so\n"
     "  -n, --iterations N     (default: 3)\n"
     "      --no-warm-up       skip the untimed iteration that comes first\n"
     "      --sync             include the time to flush the file to disk\n"
-    "      --only LIST        a comma list of hdf5, h5sluice and uncompressed\n"
+    "      --only LIST        a comma list of hdf5, isal, libdeflate, h5sluice, one-thread\n"
+    "                         and uncompressed (default: all but one-thread)\n"
     "      --forwarded-calls  measure instead what h5sluice adds to calls that it forwards\n"
     "  -d, --directory DIR    where to write; all ranks must share it (default: .)\n"
     "      --library PATH     the libh5sluice.so to preload\n"
@@ -47,25 +50,17 @@ static const char help_tail[] =
     "a bad option or input, otherwise 1.\n";
 
 static const struct option long_options[] = {
-    {"pattern", required_argument, NULL, 'p'},
-    {"size", required_argument, NULL, 's'},
-    {"shape", required_argument, NULL, 'S'},
-    {"chunk", required_argument, NULL, 'c'},
-    {"filters", required_argument, NULL, 'f'},
-    {"field", required_argument, NULL, 'F'},
-    {"iterations", required_argument, NULL, 'n'},
-    {"no-warm-up", no_argument, NULL, 'W'},
-    {"sync", no_argument, NULL, 'Y'},
-    {"only", required_argument, NULL, 'O'},
-    {"forwarded-calls", no_argument, NULL, 'C'},
-    {"directory", required_argument, NULL, 'd'},
-    {"library", required_argument, NULL, 'L'},
-    {"json", required_argument, NULL, 'J'},
-    {"svg", required_argument, NULL, 'G'},
-    {"debug", no_argument, NULL, 'D'},
-    {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},
-    {NULL, 0, NULL, 0},
+    {"pattern", required_argument, NULL, 'p'},   {"size", required_argument, NULL, 's'},
+    {"shape", required_argument, NULL, 'S'},     {"chunk", required_argument, NULL, 'c'},
+    {"filters", required_argument, NULL, 'f'},   {"field", required_argument, NULL, 'F'},
+    {"derive", required_argument, NULL, 'R'},    {"variables", required_argument, NULL, 'A'},
+    {"netcdf", required_argument, NULL, 'N'},    {"iterations", required_argument, NULL, 'n'},
+    {"no-warm-up", no_argument, NULL, 'W'},      {"sync", no_argument, NULL, 'Y'},
+    {"only", required_argument, NULL, 'O'},      {"forwarded-calls", no_argument, NULL, 'C'},
+    {"directory", required_argument, NULL, 'd'}, {"library", required_argument, NULL, 'L'},
+    {"json", required_argument, NULL, 'J'},      {"svg", required_argument, NULL, 'G'},
+    {"debug", no_argument, NULL, 'D'},           {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},         {NULL, 0, NULL, 0},
 };
 
 static void print_help(void)
@@ -148,12 +143,12 @@ static void parse_filters(struct options *options)
            "one of gzip[:0-9], lz4 and zstd[:1-22], joined by + to shuffle and fletcher32 if wanted");
 }
 
-static void parse_iterations(struct options *options)
+static unsigned parse_count(const char *option)
 {
     uint64_t count = 0;
-    expect(values_count(optarg, &count) && count >= 1 && count <= MAX_ITERATIONS, "iterations",
+    expect(values_count(optarg, &count) && count >= 1 && count <= MAX_COUNT, option,
            "a number from 1 to 10000");
-    options->iterations = (unsigned)count;
+    return (unsigned)count;
 }
 
 static void apply(struct options *options, int key, const char *word)
@@ -178,7 +173,17 @@ static void apply(struct options *options, int key, const char *word)
         options->field = (enum field)choose("field", optarg, strlen(optarg), field_names, FIELDS);
         break;
     case 'n':
-        parse_iterations(options);
+        options->iterations = parse_count("iterations");
+        break;
+    case 'A':
+        options->variables = parse_count("variables");
+        break;
+    case 'R':
+        options->derived = (enum derived)choose("derive", optarg, strlen(optarg), derived_names, DERIVEDS);
+        break;
+    case 'N':
+        expect(*optarg != '\0', "netcdf", "the name or path of a library");
+        options->netcdf = optarg;
         break;
     case 'W':
         options->warm_up = false;
@@ -188,6 +193,8 @@ static void apply(struct options *options, int key, const char *word)
         break;
     case 'O':
         choose_several("only", writer_names, WRITERS, options->writers);
+        if (strcasecmp(optarg, "all") == 0) /* the default, whatever the filters turn out to be */
+            memset(options->writers, false, sizeof options->writers);
         break;
     case 'C':
         options->forwarded_calls = true;
@@ -241,6 +248,8 @@ static void refuse_conflicts(const struct options *options)
         job_refuse("give --field or an input file, not both");
     if (options->size_bytes && options->shape.dims)
         job_refuse("give --size or --shape, not both");
+    if (options->writers[WRITER_ONE_THREAD] && !options->writers[WRITER_H5SLUICE])
+        job_refuse("one-thread needs h5sluice among --only");
     if (options->forwarded_calls && (options->svg_path || !options->writers[WRITER_H5SLUICE]))
         job_refuse("--forwarded-calls needs h5sluice among --only, and draws no --svg");
     if (is_same_file(options->json_path, options->svg_path))
@@ -250,15 +259,29 @@ static void refuse_conflicts(const struct options *options)
         job_refuse("the results would overwrite the input, %s", text_word(options->input_file).text);
 }
 
+/* A writer that cannot run is left out of the default, and refused if it was asked for. */
+static void settle_writers(struct options *options)
+{
+    const bool chosen = memchr(options->writers, true, sizeof options->writers);
+
+    for (enum writer writer = 0; writer < WRITERS; writer++) {
+        const char *obstacle = writer_obstacle(writer, &options->filters);
+        if (options->writers[writer] && obstacle)
+            job_refuse("--only names %s, which %s", writer_names[writer], obstacle);
+        if (!chosen)
+            options->writers[writer] = !obstacle && writer != WRITER_ONE_THREAD;
+    }
+}
+
 void options_parse(struct options *options, int argc, char **argv)
 {
     *options = (struct options){
         .patterns = {true, true},
-        .writers = {true, true, true},
         .filters_text = "shuffle+gzip:4",
         .iterations = 3,
         .warm_up = true,
         .field = FIELDS,
+        .derived = DERIVEDS,
         .directory = ".",
     };
     values_compress(options->filters_text, &options->filters);
@@ -276,6 +299,7 @@ void options_parse(struct options *options, int argc, char **argv)
         job_refuse("%s: an input takes exactly a FILE and a DATASET; try --help",
                    text_word(argv[optind]).text);
     }
+    settle_writers(options);
     refuse_conflicts(options);
     if (options->field == FIELDS)
         options->field = FIELD_NOISY;

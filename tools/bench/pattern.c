@@ -15,12 +15,11 @@ static void reserve(struct writes *writes, size_t count)
  * A write with nothing selected yet, from a buffer of `memory_shape`. HDF5 is much faster when that matches
  * the shape of the selection in the file, so it always does where it can.
  */
-static struct write start_write(const struct grid *grid, const struct shape *extent,
-                                const struct shape *memory_shape)
+static struct write start_write(const struct grid *grid, const struct shape *memory_shape)
 {
     struct write write = {
         .memory_space = CHECKED(H5Screate_simple(memory_shape->dims, memory_shape->length, NULL)),
-        .file_space = CHECKED(H5Screate_simple(extent->dims, extent->length, NULL)),
+        .file_space = CHECKED(H5Screate_simple(grid->shape.dims, grid->shape.length, NULL)),
         .values = job_allocate(shape_elements(memory_shape), grid->source->element_bytes),
     };
     CHECKED(H5Sselect_none(write.file_space));
@@ -29,12 +28,11 @@ static struct write start_write(const struct grid *grid, const struct shape *ext
     return write;
 }
 
-static struct write write_box(const struct grid *grid, const struct shape *extent, const struct box *box)
+struct write write_box(const struct grid *grid, const struct box *box)
 {
-    struct write write = start_write(grid, extent, &box->shape);
-    if (shape_elements(&box->shape) > 0)
-        CHECKED(
-            H5Sselect_hyperslab(write.file_space, H5S_SELECT_SET, box->start, NULL, box->shape.length, NULL));
+    struct write write = start_write(grid, &box->shape);
+    write.box = *box;
+    box_select(box, write.file_space);
     grid_copy_box(grid, box, write.values);
     return write;
 }
@@ -43,7 +41,7 @@ static void prepare_whole(struct writes *writes, const struct grid *grid)
 {
     const struct box share = grid_share(grid, 0, job_rank, job_ranks);
     reserve(writes, 1);
-    writes->each[0] = write_box(grid, &grid->shape, &share);
+    writes->each[0] = write_box(grid, &share);
 }
 
 static void prepare_one_rank(struct writes *writes, const struct grid *grid)
@@ -52,7 +50,7 @@ static void prepare_one_rank(struct writes *writes, const struct grid *grid)
     if (job_rank > 0)
         share.shape.length[0] = 0;
     reserve(writes, 1);
-    writes->each[0] = write_box(grid, &grid->shape, &share);
+    writes->each[0] = write_box(grid, &share);
 }
 
 /* Each rank writes the same band of columns in every chunk. */
@@ -69,7 +67,7 @@ static void prepare_split(struct writes *writes, const struct grid *grid)
     struct box bands = {.shape = grid->shape};
     bands.shape.length[last] = across * band;
     reserve(writes, 1);
-    writes->each[0] = start_write(grid, &grid->shape, &bands.shape);
+    writes->each[0] = start_write(grid, &bands.shape);
     if (band == 0)
         return;
 
@@ -112,7 +110,7 @@ static void prepare_tiny(struct writes *writes, const struct grid *grid)
             row.shape.length[last] = width;
             box_locate(&share, i * width, row.start);
         }
-        writes->each[i] = write_box(grid, &grid->shape, &row);
+        writes->each[i] = write_box(grid, &row);
     }
 }
 
@@ -132,7 +130,7 @@ static void prepare_points(struct writes *writes, const struct grid *grid)
     }
 
     reserve(writes, 1);
-    writes->each[0] = start_write(grid, &grid->shape, &(struct shape){1, {count}});
+    writes->each[0] = start_write(grid, &(struct shape){1, {count}});
     hsize_t *points = job_allocate(count, dims * sizeof *points);
     unsigned char *to = writes->each[0].values;
     for (hsize_t i = 0; i < count; i++) {
@@ -145,23 +143,40 @@ static void prepare_points(struct writes *writes, const struct grid *grid)
     free(order);
 }
 
-/* A step is one index of the slowest dimension. Each rank keeps to its own columns of chunks. */
-static void prepare_append(struct writes *writes, const struct grid *grid)
+/* A step is one index of the slowest dimension. In each, this rank writes `part` of every variable. */
+static void prepare_steps(struct writes *writes, const struct grid *grid, struct box part)
 {
-    job_require(grid->shape.dims > 1, EXIT_USAGE, "the append pattern needs two or more dimensions");
-    struct box part = grid_share(grid, 1, job_rank, job_ranks);
-    struct shape extent = grid->shape;
+    job_require(grid->shape.dims > 1, EXIT_USAGE, "a pattern of steps needs two or more dimensions");
     part.shape.length[0] = 1;
 
-    reserve(writes, grid->shape.length[0]);
-    for (size_t step = 0; step < writes->count; step++) {
-        part.start[0] = step;
-        extent.length[0] = step + 1;
-        writes->each[step] = write_box(grid, &extent, &part);
+    reserve(writes, grid->shape.length[0] * grid->variables);
+    for (size_t i = 0; i < writes->count; i++) {
+        const unsigned variable = (unsigned)(i % grid->variables);
+        const struct grid one = grid_of_variable(grid, variable);
+        part.start[0] = i / grid->variables;
+        writes->each[i] = write_box(&one, &part);
+        writes->each[i].variable = variable;
     }
 }
 
-/* The default sizes keep HDF5 alone to about a second for a write, except when it appends. */
+/* Each rank keeps to its own columns of chunks. */
+static void prepare_columns(struct writes *writes, const struct grid *grid)
+{
+    prepare_steps(writes, grid, grid_share(grid, 1, job_rank, job_ranks));
+}
+
+/* Each rank has a band of rows, wherever the chunks end. */
+static void prepare_rows(struct writes *writes, const struct grid *grid)
+{
+    const hsize_t rows = grid->shape.length[1];
+    struct box band = {.shape = grid->shape};
+
+    band.start[1] = rows * (hsize_t)job_rank / (hsize_t)job_ranks;
+    band.shape.length[1] = rows * (hsize_t)(job_rank + 1) / (hsize_t)job_ranks - band.start[1];
+    prepare_steps(writes, grid, band);
+}
+
+/* The default sizes keep HDF5 alone to about a second for a write, except when it goes by steps. */
 const struct pattern patterns[PATTERNS] = {
     {"whole", "each rank writes whole chunks", prepare_whole, .rank_bytes = 24 * MIB, .chunk_bytes = MIB},
     {"split", "every chunk is split between the ranks", prepare_split, .rank_bytes = 24 * MIB,
@@ -171,10 +186,16 @@ const struct pattern patterns[PATTERNS] = {
      .chunk_bytes = 16 * KIB},
     {"points", "point selections in random order", prepare_points, .rank_bytes = 512 * KIB,
      .chunk_bytes = 128 * KIB},
-    {"append", "one step at a time into deep chunks", prepare_append, .shape = {3, {32, 504, 504}},
+    {"append", "one step at a time into deep chunks", prepare_columns, .shape = {3, {32, 504, 504}},
      .chunk = {3, {16, 126, 126}}, .extends = true, .defers = true},
     {"independent", "independent writes of whole chunks", prepare_whole, .rank_bytes = 24 * MIB,
      .chunk_bytes = MIB, .independent = true, .defers = true},
+    {"history", "a record of many variables in each step", prepare_rows, .shape = {3, {4, 180, 360}},
+     .variables = 120, .extends = true},
+    {"reopen", "the file is opened again for each record", prepare_rows, .shape = {3, {200, 2, 360}},
+     .variables = 1, .extends = true, .reopens = true},
+    {"compute", "each step is written after 80 ms of work", prepare_columns, .shape = {3, {20, 1024, 2048}},
+     .chunk = {3, {1, 128, 2048}}, .work_seconds = 0.08},
 };
 
 void writes_free(struct writes *writes)

@@ -50,6 +50,10 @@ void results_describe(struct results *results, const struct options *options)
     } else {
         snprintf(results->input, sizeof results->input, "the built-in %s field", field_names[options->field]);
     }
+    const size_t used = strlen(results->input);
+    if (options->derived != DERIVEDS)
+        snprintf(results->input + used, sizeof results->input - used, " (%s)",
+                 derived_names[options->derived]);
 }
 
 double results_speedup(const struct comparison *comparison, enum writer writer)

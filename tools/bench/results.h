@@ -36,7 +36,7 @@ struct results {
     const char *library; /* NULL if it is not loaded */
     char hdf5_version[32];
     char mpi_version[128];
-    char input[256];    /* for people */
+    char input[264];    /* for people */
     char settings[512]; /* the user's H5SLUICE_ variables */
     bool hdf5_has_codec;
     size_t comparison_count;

@@ -29,6 +29,11 @@ static struct shape choose_chunk(const struct options *options, const struct pat
                                   options->chunk_bytes / source->element_bytes);
     if (pattern->chunk.dims)
         return pattern->chunk;
+    if (!pattern->chunk_bytes) {
+        struct shape step = *shape;
+        step.length[0] = 1;
+        return step;
+    }
     return fill_fastest_first(shape->dims ? *shape : usual_bounds,
                               smaller(pattern->chunk_bytes / source->element_bytes, source->elements));
 }
@@ -42,12 +47,21 @@ static struct shape stack(struct shape shape, hsize_t layer_depth, uint64_t byte
     return shape;
 }
 
+/* gzip looks back 32 KiB and LZ4 64 KiB, which after a shuffle is as many elements. Zstandard goes further.
+ */
+static bool sees_repetition(const struct options *options, const struct source *source)
+{
+    return options->filters.codec == COMPRESS_ZSTD || source->elements <= 64 * KIB;
+}
+
 struct grid sizing_choose(const struct options *options, const struct pattern *pattern,
                           const struct source *source)
 {
     struct grid grid = {.source = source, .shape = options->shape.dims ? options->shape : pattern->shape};
+    grid.variables = pattern->variables && options->variables ? options->variables : pattern->variables;
+    grid.variables += grid.variables == 0;
     if (options->size_bytes && grid.shape.dims)
-        grid.shape = stack(grid.shape, 1, options->size_bytes, source->element_bytes);
+        grid.shape = stack(grid.shape, 1, options->size_bytes, source->element_bytes * grid.variables);
     grid.chunk = choose_chunk(options, pattern, source, &grid.shape);
     if (!grid.shape.dims) {
         uint64_t bytes =
@@ -60,7 +74,8 @@ struct grid sizing_choose(const struct options *options, const struct pattern *p
         fits = grid.chunk.length[d] <= grid.shape.length[d];
     job_require(fits, EXIT_USAGE, "%s: a chunk of %s does not fit a dataset of %s; set --chunk and --shape",
                 pattern->name, shape_text(&grid.chunk).text, shape_text(&grid.shape).text);
-    job_require(shape_elements(&grid.chunk) <= source->elements, EXIT_USAGE,
+    job_require(shape_elements(&grid.chunk) <= source->elements || !sees_repetition(options, source),
+                EXIT_USAGE,
                 "%s: a chunk of %s would repeat the input's %llu values and compress too well; "
                 "choose a smaller --chunk",
                 pattern->name, shape_text(&grid.chunk).text, (unsigned long long)source->elements);

@@ -39,6 +39,8 @@ void source_generate(struct source *source, enum field field)
     source->type = CHECKED(H5Tcopy(field == FIELD_INTEGER ? H5T_NATIVE_INT32 : H5T_NATIVE_FLOAT));
     source->element_bytes = sizeof(float);
     source->elements = (hsize_t)FIELD_PLANES * FIELD_SIDE * FIELD_SIDE;
+    source->row = FIELD_SIDE;
+    source->missing = NAN;
     source->values = job_allocate(source->elements, source->element_bytes);
 
     size_t index = 0;
@@ -99,6 +101,24 @@ static hid_t select_start(hid_t space, hsize_t limit)
     return CHECKED(H5Screate_simple(rank, count, NULL));
 }
 
+static hsize_t row_length(hid_t space)
+{
+    hsize_t extent[H5S_MAX_RANK];
+    return extent[CHECKED(H5Sget_simple_extent_dims(space, extent, NULL)) - 1];
+}
+
+static float missing_value(hid_t dataset)
+{
+    float value = NAN;
+    hid_t attribute = H5Aopen(dataset, "_FillValue", H5P_DEFAULT);
+    hid_t space = H5Aget_space(attribute);
+    if (H5Sget_simple_extent_npoints(space) == 1)
+        H5Aread(attribute, H5T_NATIVE_FLOAT, &value);
+    H5Sclose(space);
+    H5Aclose(attribute);
+    return value;
+}
+
 void source_read(struct source *source, const char *file_name, const char *dataset_name)
 {
     const struct text_word file_word = text_word(file_name);
@@ -126,6 +146,8 @@ void source_read(struct source *source, const char *file_name, const char *datas
     source->element_bytes = H5Tget_size(type);
     hid_t sample = select_start(space, MAX_INPUT_BYTES / source->element_bytes);
     source->elements = (hsize_t)H5Sget_simple_extent_npoints(sample);
+    source->row = row_length(sample);
+    source->missing = missing_value(dataset);
     source->values = job_allocate(source->elements, source->element_bytes);
     job_require(H5Dread(dataset, type, sample, space, H5P_DEFAULT, source->values) >= 0, EXIT_USAGE,
                 "cannot read %s: it is damaged, or needs a filter that is not in HDF5_PLUGIN_PATH",

@@ -13,6 +13,8 @@ struct source {
     hid_t type;
     size_t element_bytes;
     hsize_t elements;
+    hsize_t row;   /* elements along the fastest dimension of the original */
+    float missing; /* its _FillValue, or NAN */
     unsigned char *values;
 };
 

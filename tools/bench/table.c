@@ -17,7 +17,8 @@ void table_print_heading(const struct results *results)
     if (options->forwarded_calls)
         return;
 
-    printf("Values:   %s, stored with %s\n", results->input, text_word(options->filters_text).text);
+    printf("Values:   %s, stored with %s%s\n", results->input, text_word(options->filters_text).text,
+           options->netcdf ? " through netCDF" : "");
     printf("Method:   %u iteration%s, from create to close on the slowest rank, %s\n", options->iterations,
            options->iterations == 1 ? "" : "s", options->sync ? "synced to disk" : "not synced to disk");
     if (!results->hdf5_has_codec)
@@ -40,7 +41,7 @@ static void print_row(const struct comparison *comparison, enum writer writer)
     const struct measurement *alone = &comparison->by[WRITER_HDF5];
     const int rate_decimals = figures->min_rate < 10 * MB;
 
-    printf("  %-12s", writer_labels[writer]);
+    printf("  %-18s", writer_labels[writer]);
     print_cell(7, rate_decimals, figures->average_rate / MB, "");
     print_cell(6, rate_decimals, figures->min_rate / MB, "");
     print_cell(6, rate_decimals, figures->max_rate / MB, "");
@@ -68,14 +69,18 @@ static void print_times(const struct measurement *figures, enum writer writer, u
 void table_print_comparison(const struct results *results, const struct comparison *comparison)
 {
     const struct pattern *pattern = comparison->pattern;
-    printf("\n%s: %s%s%s\n", pattern->name, pattern->meaning,
+    printf("\n%s: %s%s%s%s\n", pattern->name, pattern->meaning,
            comparison->deferred ? ", with H5SLUICE_DEFER=1" : "",
-           pattern->independent ? " (collective for HDF5 alone)" : "");
-    printf("  %.1f MB as %s in chunks of %s, %zu write%s a rank\n",
-           (double)grid_bytes(&comparison->grid) / MB, shape_text(&comparison->grid.shape).text,
+           pattern->independent ? " (collective for HDF5 alone)" : "",
+           pattern->work_seconds > 0 ? ", which is not counted" : "");
+    printf("  %.1f MB as ", (double)grid_bytes(&comparison->grid) / MB);
+    if (comparison->grid.variables > 1)
+        printf("%u variables of ", comparison->grid.variables);
+    printf("%s in chunks of %s, %zu write%s a rank\n", shape_text(&comparison->grid.shape).text,
            shape_text(&comparison->grid.chunk).text, comparison->writes, comparison->writes == 1 ? "" : "s");
-    puts("                  write, MB/s                  file size       memory, MiB     read back\n"
-         "               average    min    max  speed-up        MB   ratio    peak  growth  seconds  values");
+    puts("                        write, MB/s                  file size       memory, MiB     read back\n"
+         "                     average    min    max  speed-up        MB   ratio    peak  growth  seconds  "
+         "values");
 
     for (enum writer writer = 0; writer < WRITERS; writer++)
         if (comparison->by[writer].taken)

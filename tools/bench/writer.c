@@ -3,25 +3,79 @@
 #include "support/settings/values.h"
 #include "tools/bench/job.h"
 #include "tools/bench/library.h"
+#include "tools/bench/rivals.h"
 
 #include <stdlib.h>
+#include <string.h>
 
-const char *const writer_names[WRITERS] = {"hdf5", "h5sluice", "uncompressed"};
-const char *const writer_labels[WRITERS] = {"HDF5 alone", "h5sluice", "uncompressed"};
+const char *const writer_names[WRITERS] = {"hdf5",     "isal",       "libdeflate",
+                                           "h5sluice", "one-thread", "uncompressed"};
+const char *const writer_labels[WRITERS] = {"HDF5 alone", "HDF5 + ISA-L",       "HDF5 + libdeflate",
+                                            "h5sluice",   "h5sluice, 1 thread", "uncompressed"};
+
+static const enum rival rivals[WRITERS] = {
+    [WRITER_ISAL] = RIVAL_ISAL, [WRITER_LIBDEFLATE] = RIVAL_LIBDEFLATE};
 
 static const H5Z_filter_t codec_ids[] = {
     [COMPRESS_GZIP] = H5Z_FILTER_DEFLATE, [COMPRESS_LZ4] = 32004, [COMPRESS_ZSTD] = 32015};
 
+bool writer_is_routed(enum writer writer)
+{
+    return writer == WRITER_H5SLUICE || writer == WRITER_ONE_THREAD;
+}
+
+bool writer_is_rival(enum writer writer)
+{
+    return rivals[writer] != RIVAL_NONE;
+}
+
+const char *writer_obstacle(enum writer writer, const struct compress_request *filters)
+{
+    if (!rivals_is_built(rivals[writer]))
+        return "this program was built without";
+    return writer_is_rival(writer) && (filters->codec != COMPRESS_GZIP || filters->level == 0)
+               ? "stands in only for gzip:1 to gzip:9"
+               : NULL;
+}
+
+/* A variable that the benchmark sets for some turns. */
+struct variable {
+    const char *name;
+    bool remembered;
+    char *users_value; /* NULL if it was unset or blank */
+};
+
+/* Sets it to 1 if that is `wanted`, and else as the user had it. Only `overrules` replaces the user's. */
+static void set_to_one(struct variable *variable, bool wanted, bool overrules)
+{
+    const char *current = getenv(variable->name);
+    if (!variable->remembered && current && !values_blank(current))
+        variable->users_value = strdup(current);
+    variable->remembered = true;
+
+    if (wanted && (overrules || !variable->users_value))
+        setenv(variable->name, "1", 1);
+    else if (variable->users_value)
+        setenv(variable->name, variable->users_value, 1);
+    else
+        unsetenv(variable->name);
+}
+
 void writer_select(enum writer writer, bool defer)
 {
-    static bool defer_is_ours;
-    const char *current = getenv("H5SLUICE_DEFER");
-    if (!current || values_blank(current))
-        defer_is_ours = true;
+    static struct variable deferral = {.name = "H5SLUICE_DEFER"};
+    static struct variable threads = {.name = "H5SLUICE_THREADS"};
 
-    setenv("H5SLUICE_DISABLE", writer == WRITER_H5SLUICE ? "0" : "1", 1);
-    if (defer_is_ours)
-        setenv("H5SLUICE_DEFER", defer ? "1" : "0", 1);
+    setenv("H5SLUICE_DISABLE", writer_is_routed(writer) ? "0" : "1", 1);
+    set_to_one(&deferral, defer, false);
+    set_to_one(&threads, writer == WRITER_ONE_THREAD, true);
+    rivals_select(rivals[writer]);
+}
+
+void writer_work_in_background(bool wanted)
+{
+    static struct variable background = {.name = "H5SLUICE_BACKGROUND"};
+    set_to_one(&background, wanted, false);
 }
 
 bool writer_hdf5_has_codec(const struct compress_request *filters)
