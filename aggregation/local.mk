@@ -39,6 +39,10 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/geometry/mapping.c aggregation/geometry/mapping.h \
     aggregation/geometry/piece.c aggregation/geometry/piece.h \
     aggregation/geometry/selection.c aggregation/geometry/selection.h \
+    aggregation/held/departure.c aggregation/held/departure.h \
+    aggregation/held/held.c aggregation/held/held.h \
+    aggregation/held/hold.c aggregation/held/hold.h \
+    aggregation/held/parcel.c aggregation/held/parcel.h \
     aggregation/plan/claims.c aggregation/plan/claims.h \
     aggregation/plan/owners.c aggregation/plan/owners.h \
     aggregation/plan/plan.c aggregation/plan/plan.h \
@@ -59,6 +63,7 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/store/quirks/incremental.c aggregation/store/quirks/incremental.h \
     aggregation/store/quirks/old_resize.c aggregation/store/quirks/old_resize.h \
     aggregation/store/quirks/prefill.c aggregation/store/quirks/prefill.h \
+    aggregation/store/serial/serial_store.c aggregation/store/serial/serial_store.h \
     aggregation/write/filter_step.c aggregation/write/filter_step.h \
     aggregation/write/resize.c aggregation/write/resize.h \
     aggregation/write/write.c aggregation/write/write.h

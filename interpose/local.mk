@@ -5,6 +5,7 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/binding/library.c interpose/binding/library.h \
     interpose/binding/wrapped_functions.h \
     interpose/flush/flush_points.c interpose/flush/flush_points.h \
+    interpose/flush/held_points.c interpose/flush/held_points.h \
     interpose/flush/recovery.c interpose/flush/recovery.h \
     interpose/flush/shutdown.c interpose/flush/shutdown.h \
     interpose/flush/unlinked_objects.c interpose/flush/unlinked_objects.h \
@@ -12,6 +13,7 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/policy/added_pipeline.c interpose/policy/added_pipeline.h \
     interpose/policy/chunk_shape.c interpose/policy/chunk_shape.h \
     interpose/policy/compress.c interpose/policy/compress.h \
+    interpose/policy/holding.c interpose/policy/holding.h \
     interpose/policy/independent_list.h \
     interpose/policy/route.c interpose/policy/route.h \
     interpose/policy/same_call_check.c interpose/policy/same_call_check.h \
@@ -22,12 +24,14 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/registry/call.c interpose/registry/call.h \
     interpose/registry/open_datasets.c interpose/registry/open_datasets.h \
     interpose/registry/open_files.c interpose/registry/open_files.h \
+    interpose/registry/serial_files.c interpose/registry/serial_files.h \
     interpose/registry/tracking.c interpose/registry/tracking.h \
     interpose/wrappers/chunk.c \
     interpose/wrappers/close.c \
     interpose/wrappers/comment.c \
     interpose/wrappers/extent.c \
     interpose/wrappers/file.c \
+    interpose/wrappers/held.c \
     interpose/wrappers/link.c \
     interpose/wrappers/mpi.c \
     interpose/wrappers/open.c \

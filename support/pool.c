@@ -24,12 +24,12 @@ static void run_one(struct pool_batch *batch, unsigned worker)
     if (!done)
         failure_record(&batch->failure, "%s", failure.cause);
     if (--batch->running == 0)
-        pthread_cond_signal(&pool->work_ended);
+        pthread_cond_broadcast(&pool->work_ended);
 }
 
 static void run_one_or_wait(struct pool *pool, unsigned worker, pthread_cond_t *event)
 {
-    struct pool_batch *batch = pool->oldest;
+    struct pool_batch *batch = pool->paused ? NULL : pool->oldest;
 
     while (batch && !has_work(batch, worker))
         batch = batch->later;
@@ -104,6 +104,14 @@ void pool_help(struct pool_batch *batch)
     pthread_mutex_unlock(&pool->lock);
 }
 
+bool pool_is_done(const struct pool_batch *batch)
+{
+    pthread_mutex_lock(&batch->pool->lock);
+    const bool done = batch->running == 0 && !has_work(batch, 0);
+    pthread_mutex_unlock(&batch->pool->lock);
+    return done;
+}
+
 bool pool_finish(struct pool_batch *batch, struct failure *failure)
 {
     struct pool *pool = batch->pool;
@@ -135,4 +143,34 @@ void pool_dismiss(struct pool *pool)
     while (pool->thread_count > 0)
         pthread_join(pool->threads[--pool->thread_count].id, NULL);
     pool->dismissed = false;
+}
+
+static bool is_busy(const struct pool *pool)
+{
+    const struct pool_batch *batch = pool->oldest;
+
+    while (batch && batch->running == 0)
+        batch = batch->later;
+    return batch;
+}
+
+void pool_before_fork(struct pool *pool)
+{
+    pthread_mutex_lock(&pool->lock);
+    while (is_busy(pool)) {
+        pool->paused = true;
+        pthread_cond_wait(&pool->work_ended, &pool->lock);
+    }
+}
+
+void pool_after_fork(struct pool *pool, bool in_child)
+{
+    pool->paused = false;
+    if (in_child) {
+        pool->thread_count = 0;
+        pthread_cond_init(&pool->work_arrived, NULL);
+        pthread_cond_init(&pool->work_ended, NULL);
+    }
+    pthread_cond_broadcast(&pool->work_arrived);
+    pthread_mutex_unlock(&pool->lock);
 }

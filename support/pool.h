@@ -21,6 +21,7 @@ struct pool {
     } threads[SETTINGS_MAX_THREADS]; /* workers 1 and up; the caller is worker 0 */
     unsigned thread_count;
     bool dismissed;
+    bool paused; /* for a fork */
     struct pool_batch *oldest;
 };
 
@@ -39,13 +40,17 @@ struct pool_batch {
 
 /*
  * Starts tasks 0 to count - 1 on up to threads - 1 other threads; fewer if they cannot be created.
- * The caller may do other work, and start other batches, before it calls pool_finish().
+ * The caller may do other work, and start other batches, before it calls pool_finish(), which may be in a
+ * later call of the program, on another of its threads, or in a forked child.
  */
 void pool_start(struct pool *pool, struct pool_batch *batch, unsigned threads, pool_task *task, void *context,
                 size_t count);
 
 /* Joins in as worker 0, in order of index, until every task has been begun or one has failed. */
 void pool_help(struct pool_batch *batch);
+
+/* True if pool_finish() would have nothing to do or to wait for. */
+bool pool_is_done(const struct pool_batch *batch);
 
 /* pool_help(), and then waits for the last tasks. Meanwhile it takes on those of other batches. */
 bool pool_finish(struct pool_batch *batch, struct failure *failure);
@@ -54,7 +59,11 @@ bool pool_finish(struct pool_batch *batch, struct failure *failure);
 bool pool_run(struct pool *pool, unsigned threads, pool_task *task, void *context, size_t count,
               struct failure *failure);
 
-/* Ends the threads. A later batch creates new ones. */
+/* Ends the threads. A later batch creates new ones, and the tasks that none has begun stay to be done. */
 void pool_dismiss(struct pool *pool);
+
+/* For pthread_atfork(). No task is half done at the fork, and the child starts without threads. */
+void pool_before_fork(struct pool *pool);
+void pool_after_fork(struct pool *pool, bool in_child);
 
 #endif

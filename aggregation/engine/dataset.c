@@ -173,6 +173,7 @@ static bool read_fill(struct dataset *dataset, hid_t list, hid_t type, struct fa
     h5.Pget_fill_time(list, &time);
     h5.Pfill_value_defined(list, &kind);
     dataset->fills_new_chunks = time != H5D_FILL_TIME_NEVER;
+    dataset->lacks_fill = kind == H5D_FILL_VALUE_UNDEFINED;
     if (kind != H5D_FILL_VALUE_USER_DEFINED)
         return true;
     dataset->fill = arena_allocate(&dataset->arena, dataset->grid.element_bytes, failure);

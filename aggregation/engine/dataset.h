@@ -34,6 +34,7 @@ struct dataset {
     bool has_compress_pipeline;
     bool raw_edges;        /* chunks that reach past the extent are stored unfiltered */
     bool fills_new_chunks; /* with the fill value, and not with zeros */
+    bool lacks_fill;       /* so that HDF5 refuses to read it before a chunk is stored */
     bool allocates_early;  /* as its creation list has it; see prefill.h */
     bool allocates_late;   /* the first chunk to be stored makes HDF5 allocate and fill all */
     void *fill;            /* one element; NULL is zeros */

@@ -38,7 +38,16 @@ struct engine {
 };
 
 /* What BUFFER is spent on. */
-enum budget { FOR_ROUNDS, FOR_THREADS, FOR_FRAGMENTS, FOR_BATCH, FOR_WINDOW, FOR_SUMMARIES, FOR_LAST_CHUNK };
+enum budget {
+    FOR_HELD,
+    FOR_ROUNDS,
+    FOR_THREADS,
+    FOR_FRAGMENTS,
+    FOR_BATCH,
+    FOR_WINDOW,
+    FOR_SUMMARIES,
+    FOR_LAST_CHUNK
+};
 
 uint64_t engine_budget_bytes(const struct settings *settings, enum budget use);
 

@@ -14,6 +14,9 @@ struct file {
 
     struct store *store;
     struct journal *journal;  /* NULL if no dataset can defer */
+    struct hold *hold;        /* NULL if no chunks are held in memory between calls */
+    struct map held;          /* what is held of each dataset, by address */
+    bool is_serial;           /* it is not opened with MPI-IO */
     struct map stored_chunks; /* this rank's share of the chunks stored so far, if there is to be a report */
     unsigned threads;         /* 0 until the first write that could use them */
     bool economising;         /* memory has run out before */

@@ -39,7 +39,7 @@ static void report(hid_t list, enum strategy strategy, unsigned cause)
 {
     H5FD_mpio_xfer_t mode = H5FD_MPIO_INDEPENDENT;
 
-    if (list == H5P_DEFAULT || h5.Pget_dxpl_mpio(list, &mode) < 0)
+    if (list == H5P_DEFAULT || !h5.Pget_dxpl_mpio || h5.Pget_dxpl_mpio(list, &mode) < 0)
         return;
     if (mode != H5FD_MPIO_COLLECTIVE)
         cause |= H5D_MPIO_SET_INDEPENDENT;

@@ -126,12 +126,13 @@ static bool write_transformed(const struct type_conversion *conversion, hid_t sp
     const hid_t list = conversion->transfer_list;
     H5FD_mpio_xfer_t mode = H5FD_MPIO_INDEPENDENT;
 
-    h5.Pget_dxpl_mpio(list, &mode);
-    h5.Pset_dxpl_mpio(list, H5FD_MPIO_INDEPENDENT);
+    if (h5.Pget_dxpl_mpio && h5.Pget_dxpl_mpio(list, &mode) >= 0)
+        h5.Pset_dxpl_mpio(list, H5FD_MPIO_INDEPENDENT);
     const bool written = real_hdf5_check(h5.Dwrite(conversion->scratch_dataset, conversion->memory_type,
                                                    space, part, list, conversion->batch.bytes),
                                          "applying the data transform", failure);
-    h5.Pset_dxpl_mpio(list, mode);
+    if (mode != H5FD_MPIO_INDEPENDENT)
+        h5.Pset_dxpl_mpio(list, mode);
     return written;
 }
 

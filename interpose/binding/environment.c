@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 static char log_path[SETTINGS_PATH_BYTES];
-static atomic_bool disabled, compressing;
+static atomic_bool disabled, compressing, reporting;
 
 static void complain(const char *message, void *context)
 {
@@ -24,6 +24,7 @@ void environment_read(struct settings *settings, bool warn)
     settings_read(settings, environ, warn && !atomic_flag_test_and_set(&warned) ? complain : NULL, NULL);
     disabled = settings->disable;
     compressing = settings->compress.codec != COMPRESS_NONE;
+    reporting = settings->report.wanted;
     if (settings->debug != log_categories || strcmp(settings->log_path, log_path) != 0) {
         memcpy(log_path, settings->log_path, sizeof log_path);
         log_configure(settings->debug, log_path);
@@ -48,6 +49,11 @@ void environment_start(void)
 bool environment_asks_to_compress(void)
 {
     return compressing;
+}
+
+bool environment_asks_for_more(void)
+{
+    return compressing || reporting;
 }
 
 bool environment_is_disabled(void)

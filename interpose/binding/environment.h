@@ -15,5 +15,6 @@ void environment_read(struct settings *settings, bool warn);
 
 /* As of the last reading. */
 bool environment_asks_to_compress(void);
+bool environment_asks_for_more(void); /* than speed: COMPRESS or a report */
 
 #endif

@@ -18,6 +18,9 @@ static struct library libraries[MAX_LIBRARIES];
 static size_t library_count;
 static struct library *_Atomic served;
 
+_Thread_local unsigned library_work_depth;
+static _Thread_local struct library *in_use;
+
 static _Thread_local struct {
     uint64_t unloads;
     size_t count;
@@ -119,7 +122,7 @@ static const struct known_caller *recall(const void *caller)
     return NULL;
 }
 
-struct library *library_of(const void *caller)
+static struct library *find_library(const void *caller)
 {
     const struct known_caller *known = recall(caller);
     if (known && known->library)
@@ -133,6 +136,14 @@ struct library *library_of(const void *caller)
     memory.latest = library ? library : likely_library();
     errno = saved_errno;
     return memory.latest;
+}
+
+struct library *library_of(const void *caller)
+{
+    struct library *library = find_library(caller);
+
+    library_is_served(library);
+    return library;
 }
 
 static void examine(struct library *library)
@@ -170,7 +181,7 @@ bool library_serve(struct library *library, struct failure *failure)
     const struct real_hdf5 *table = library_table(library);
 
     if (served == library)
-        return true;
+        return library_is_served(library);
     if (!table)
         return FAILURE(failure, "%s", library->fault.cause);
     if (served)
@@ -179,9 +190,15 @@ bool library_serve(struct library *library, struct failure *failure)
         return FAILURE(failure, "the program's HDF5 is not parallel");
     if (!real_mpi_load(library->object, failure))
         return false;
-    h5 = *table;
+    real_hdf5_parallel = *table;
     served = library;
-    return true;
+    return library_is_served(library);
+}
+
+bool library_serve_serial(struct library *library)
+{
+    library->serves_serial = library_table(library) != NULL;
+    return library_is_served(library);
 }
 
 struct library *library_served(void)
@@ -191,5 +208,31 @@ struct library *library_served(void)
 
 bool library_is_served(const struct library *library)
 {
-    return library == served;
+    if (library != served && !library->serves_serial)
+        return false;
+    if (library_work_depth > 0)
+        return library == library_in_use();
+    in_use = (struct library *)library;
+    real_hdf5_in_use = &in_use->table;
+    return true;
+}
+
+struct library *library_in_use(void)
+{
+    return in_use ? in_use : served;
+}
+
+struct library *library_after(const struct library *library)
+{
+    const size_t next = library ? library_number(library) + 1 : 0;
+
+    pthread_mutex_lock(&lock);
+    const bool exists = next < library_count;
+    pthread_mutex_unlock(&lock);
+    return exists ? &libraries[next] : NULL;
+}
+
+unsigned library_number(const struct library *library)
+{
+    return (unsigned)(library - libraries);
 }

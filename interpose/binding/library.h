@@ -2,6 +2,7 @@
 #ifndef INTERPOSE_BINDING_LIBRARY_H
 #define INTERPOSE_BINDING_LIBRARY_H
 
+#include "aggregation/held/hold.h"
 #include "interpose/binding/wrapped_functions.h"
 
 #include <stdatomic.h>
@@ -16,6 +17,14 @@ struct library {
     atomic_bool examined;        /* the table or the fault is set */
     atomic_bool refused;         /* it has opened an MPI-IO file that we cannot serve */
     atomic_uint offered_filters; /* since it last started; see lent_filters.h */
+
+    /* For held_points.h. */
+    struct hold hold;
+    _Atomic hid_t plain_datasets[256]; /* some that are known not to be virtual */
+    atomic_bool is_watched;
+    atomic_bool has_mounts;
+
+    atomic_bool serves_serial; /* it has opened a file under SERIAL */
 };
 
 /* For a wrapper: the library that the call would have reached without us. Never NULL, and keeps errno. */
@@ -25,9 +34,27 @@ struct library *library_of(const void *caller);
 /* The functions that we call ourselves, or NULL if its version is not one that we know. */
 const struct real_hdf5 *library_table(struct library *library);
 
-/* Fills `h5` and `mpi` from the library, if no other has done so. False if we cannot serve it. */
+/* For MPI-IO files, which we serve in one library only. Fills `mpi`. False if we cannot serve it. */
 bool library_serve(struct library *library, struct failure *failure);
 struct library *library_served(void);
+
+/* For serial files. False, and its `fault` says why, if we cannot. */
+bool library_serve_serial(struct library *library);
+
+/*
+ * True if it is served in either way. It then comes into use on this thread, and `h5` is its table, as also
+ * after the two functions above and after library_of(). Inside our own work only the one in use is served.
+ */
 bool library_is_served(const struct library *library);
+struct library *library_in_use(void);
+
+/* How deep this thread is in our own work. */
+extern _Thread_local unsigned library_work_depth;
+
+/* The one after `library`, or with NULL the first; or NULL. */
+struct library *library_after(const struct library *library);
+
+/* Different for each, and below 256. */
+unsigned library_number(const struct library *library);
 
 #endif

@@ -34,6 +34,15 @@
     X(herr_t, Fflush, (hid_t id, int scope), (id, scope)) \
     X(herr_t, Fflush_async, (ORIGIN, hid_t id, int scope, hid_t events), (PASS_ORIGIN, id, scope, events))
 
+#define OBJECT_FLUSHERS(X) \
+    X(herr_t, Dflush, (hid_t id), (id)) \
+    X(herr_t, Oflush, (hid_t id), (id)) \
+    X(herr_t, Oflush_async, (ORIGIN, hid_t id, hid_t events), (PASS_ORIGIN, id, events))
+
+#define FILE_MEASURERS(X) \
+    X(herr_t, Fget_eoa, (hid_t id, uint64_t *end), (id, end)) \
+    X(herr_t, Fget_filesize, (hid_t id, uint64_t *bytes), (id, bytes))
+
 #define OLD_CREATORS(X) \
     X(hid_t, Dcreate1, (hid_t id, const char *name, hid_t type, hid_t space, hid_t creation), \
       (id, name, type, space, creation))
@@ -167,6 +176,7 @@
     X(herr_t, Zunregister, (int filter), ())
 
 #define WRAPPERS(X) \
+    OBJECT_FLUSHERS(X) FILE_MEASURERS(X) \
     FILE_CREATORS(X) FILE_OPENERS(X) FLUSHERS(X) OLD_CREATORS(X) CREATORS(X) OPENERS_BY_NAME(X) OPENERS_BY_ADDRESS(X) \
     CLOSERS(X) REFERENCE_DESTROYERS(X) WRITERS(X) MULTI_WRITERS(X) READERS(X) MULTI_READERS(X) RESIZERS(X) \
     UNSIZED_CHUNK_READERS(X) INSPECTORS(X) DELETERS(X) CONVERTERS(X) COPIERS(X) FILTER_USERS(X) SINGLE_WRAPPERS(X)

@@ -41,7 +41,7 @@ bool shutdown_commit(void)
 {
     struct call call;
 
-    if (open_files_journalled == 0 || call_is_nested())
+    if (open_files_journalled == 0 || !call_concerns_us(library_served()))
         return true;
     call_begin(&call, "H5close");
     call_lock(&call);

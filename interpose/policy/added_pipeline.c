@@ -40,7 +40,7 @@ static struct compress_request request_of(const struct open_file *file)
 void added_pipeline_hide_from_netcdf(const void *caller, hid_t dataset, hid_t list)
 {
     const struct open_file *file = h5.Pget_nfilters(list) > 0 ? open_files_holding(dataset) : NULL;
-    if (!file)
+    if (!file || file->file.is_serial)
         return;
     const struct compress_request request = request_of(file);
     if (compress_pipeline_is_in(list, &request) && is_in_netcdf(caller))

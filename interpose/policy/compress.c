@@ -104,7 +104,7 @@ static const char *complete_list(const struct compression *plan, const struct co
         h5.Pset_chunk(plan->list, (int)plan->chunking.dimensions, plan->chunking.chunk) < 0)
         return "refused-by-hdf5";
     for (const struct compress_stage *stage = stages; stage < stages + count; stage++) {
-        lent_filters_offer(library_served(), (int)stage->id);
+        lent_filters_offer(library_in_use(), (int)stage->id);
         if (h5.Zfilter_avail((int)stage->id) <= 0)
             return "filter-unavailable";
         if (h5.Pset_filter(plan->list, (int)stage->id, stage->flags, stage->value_count, &stage->level) < 0)
@@ -118,7 +118,8 @@ void compress_plan(struct compression *plan, const struct open_file *file, hid_t
 {
     plan->is_split = false;
     plan->list = creation_list == H5P_DEFAULT ? h5.Pcreate(*h5.dataset_create) : h5.Pcopy(creation_list);
-    const bool can_defer = open_files_can_defer(file) && deferred_has_folder(&file->file);
+    const bool can_defer =
+        file->file.is_serial || (open_files_can_defer(file) && deferred_has_folder(&file->file));
     plan->refusal = can_defer ? judge_list(plan->list) : "cannot-defer";
     if (!plan->refusal)
         plan->refusal = plan_chunks(plan, &file->file.settings, type, space);

@@ -1,5 +1,6 @@
 #include "interpose/policy/route.h"
 
+#include "interpose/registry/serial_files.h"
 #include "support/log.h"
 
 #include <stdio.h>
@@ -8,7 +9,7 @@ enum transfer_mode route_transfer_mode(hid_t transfer_list)
 {
     H5FD_mpio_xfer_t mode = H5FD_MPIO_INDEPENDENT;
 
-    if (transfer_list != H5P_DEFAULT && h5.Pget_dxpl_mpio(transfer_list, &mode) < 0)
+    if (transfer_list != H5P_DEFAULT && h5.Pget_dxpl_mpio && h5.Pget_dxpl_mpio(transfer_list, &mode) < 0)
         return TRANSFER_INVALID;
     return mode == H5FD_MPIO_COLLECTIVE ? TRANSFER_COLLECTIVE : TRANSFER_INDEPENDENT;
 }
@@ -34,11 +35,19 @@ static void log_forwarded(const char *label, const char *reason)
     LOG(LOG_ROUTE, "dataset=%s action=forwarded reason=%s", label, reason);
 }
 
+void route_record_forwarded(struct open_dataset *handle, const char *reason)
+{
+    handle->entry->forwarded_writes++;
+    snprintf(handle->entry->forward_reason, sizeof handle->entry->forward_reason, "%s", reason);
+    log_forwarded(handle->dataset.label, reason);
+}
+
 void route_record(struct open_dataset *handle, enum routing route)
 {
     static const char *const modes[] = {[ROUTE_COLLECTIVE] = "collective",
                                         [ROUTE_SINGLE_RANK] = "single-rank",
-                                        [ROUTE_DEFERRED] = "deferred"};
+                                        [ROUTE_DEFERRED] = "deferred",
+                                        [ROUTE_SERIAL] = "serial"};
 
     if (!route_is_watched())
         return;
@@ -49,10 +58,7 @@ void route_record(struct open_dataset *handle, enum routing route)
         entry->deferred_writes += route == ROUTE_DEFERRED;
         LOG(LOG_ROUTE, "dataset=%s action=routed mode=%s", handle->dataset.label, modes[route]);
     } else {
-        const char *reason = route == ROUTE_REFUSED ? handle->dataset.refusal : "independent";
-        entry->forwarded_writes++;
-        snprintf(entry->forward_reason, sizeof entry->forward_reason, "%s", reason);
-        log_forwarded(handle->dataset.label, reason);
+        route_record_forwarded(handle, route == ROUTE_REFUSED ? handle->dataset.refusal : "independent");
     }
 }
 
@@ -68,8 +74,15 @@ static const char *untracked_reason(const struct library *library, hid_t id)
         return "invalid-dataset";
     if (library->refused)
         return "unsupported-library";
-    const struct open_file *file = library_is_served(library) ? open_files_holding(id) : NULL;
-    return file && file->refusal ? file->refusal : "not-mpio";
+    if (!library_is_served(library))
+        return "not-mpio";
+    struct call call;
+    call_begin(&call, "H5Dwrite");
+    call_lock(&call);
+    const struct open_file *file = open_files_holding(id);
+    const char *reason = file && file->refusal ? file->refusal : serial_files_refusal(id);
+    call_end(&call);
+    return reason;
 }
 
 void route_record_untracked(struct library *library, hid_t id)

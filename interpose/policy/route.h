@@ -5,7 +5,14 @@
 #include "interpose/registry/open_datasets.h"
 #include "support/text.h"
 
-enum routing { ROUTE_REFUSED, ROUTE_INDEPENDENT, ROUTE_COLLECTIVE, ROUTE_SINGLE_RANK, ROUTE_DEFERRED };
+enum routing {
+    ROUTE_REFUSED,
+    ROUTE_INDEPENDENT,
+    ROUTE_COLLECTIVE,
+    ROUTE_SINGLE_RANK,
+    ROUTE_DEFERRED,
+    ROUTE_SERIAL
+};
 
 enum transfer_mode { TRANSFER_INDEPENDENT, TRANSFER_COLLECTIVE, TRANSFER_INVALID };
 
@@ -15,6 +22,7 @@ enum transfer_mode route_transfer_mode(hid_t transfer_list);
 enum routing route_choose(const struct open_dataset *handle, enum transfer_mode mode);
 
 void route_record(struct open_dataset *handle, enum routing route);
+void route_record_forwarded(struct open_dataset *handle, const char *reason);
 
 /* True if even a write that is forwarded has to be recorded. */
 bool route_is_watched(void);

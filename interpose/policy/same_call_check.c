@@ -10,6 +10,8 @@ void same_call_enter(struct same_call *same_call, hid_t id, const struct open_da
         return;
     }
     const bool routed = !handle->dataset.refusal;
+    if (handle->file->file.is_serial)
+        return;
     if (routed ? open_datasets_defer(handle) : same_call->mode != TRANSFER_COLLECTIVE)
         return;
     if (!same_call->file)

@@ -3,6 +3,7 @@
 #include "aggregation/deferred/deferred.h"
 #include "aggregation/read/overlay.h"
 #include "aggregation/write/write.h"
+#include "interpose/policy/holding.h"
 #include "interpose/policy/split_datasets.h"
 
 #include <stdio.h>
@@ -103,6 +104,16 @@ static bool select_chunk(struct split_call *split, const uint64_t *corner)
                  "selecting the chunk");
 }
 
+static void write_by_hdf5(struct split_call *split)
+{
+    const struct arguments *arguments = &split->arguments;
+
+    check(split,
+          split->table->Dwrite(split->id, arguments->memory_type, arguments->memory_space,
+                               arguments->file_space, H5P_DEFAULT, arguments->buffer),
+          "writing the chunk");
+}
+
 herr_t split_chunks_write(struct split_call *split, const uint64_t *corner, size_t bytes, const void *raw)
 {
     const struct arguments *arguments = &split->arguments;
@@ -117,6 +128,10 @@ herr_t split_chunks_write(struct split_call *split, const uint64_t *corner, size
     } else if (split->handle && open_datasets_defer(split->handle)) {
         route_record(split->handle, ROUTE_DEFERRED);
         deferred_write(&split->handle->dataset, split->handle->path, arguments, &split->failure);
+    } else if (split->handle && holding_applies(split->handle)) {
+        if (!holding_write(&split->call, split->handle, arguments, TRANSFER_INDEPENDENT,
+                           &(struct failure){0}))
+            write_by_hdf5(split);
     } else if (split->handle && split->handle->file->file.team.size == 1) {
         route_record(split->handle, ROUTE_SINGLE_RANK);
         write_collectively(&split->handle->dataset, arguments, &split->failure);
@@ -124,10 +139,7 @@ herr_t split_chunks_write(struct split_call *split, const uint64_t *corner, size
         failure_record(&split->failure, "H5SLUICE_COMPRESS split this chunk, so one rank can write it only "
                                         "if the write is deferred; set H5SLUICE_DEFER=1");
     } else {
-        check(split,
-              split->table->Dwrite(split->id, arguments->memory_type, arguments->memory_space,
-                                   arguments->file_space, H5P_DEFAULT, raw),
-              "writing the chunk");
+        write_by_hdf5(split);
     }
     return finish(split);
 }
@@ -141,6 +153,8 @@ static void fetch(struct split_call *split, void *out)
                                       store_of(dataset)->hdf5_can_read(dataset));
 
     split->arguments.buffer = memset(out, 0, chunk_shape_bytes(&split->chunking));
+    if (dataset && holding_read(&split->call, split->id, arguments))
+        return;
     if (by_hdf5 && !check(split,
                           split->table->Dread(split->id, arguments->memory_type, arguments->memory_space,
                                               arguments->file_space, H5P_DEFAULT, out),

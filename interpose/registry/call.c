@@ -1,5 +1,6 @@
 #include "interpose/registry/call.h"
 
+#include "interpose/registry/serial_files.h"
 #include "support/log.h"
 #include "support/text.h"
 
@@ -7,7 +8,6 @@
 #include <stdio.h>
 
 static pthread_mutex_t engine_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
-static _Thread_local unsigned depth;
 
 void call_lock_engine(void)
 {
@@ -21,7 +21,7 @@ void call_unlock_engine(void)
 
 bool call_is_nested(void)
 {
-    return depth > 0;
+    return library_work_depth > 0;
 }
 
 bool call_concerns_us(const struct library *library)
@@ -32,20 +32,25 @@ bool call_concerns_us(const struct library *library)
 void call_begin(struct call *call, const char *function)
 {
     *call = (struct call){.function = function};
-    depth++;
+    library_work_depth++;
     error_stack_hush(&call->hush, &h5);
 }
 
 void call_lock(struct call *call)
 {
-    if (!call->locked)
-        call_lock_engine();
+    if (call->locked)
+        return;
+    real_hdf5_lock();
+    call_lock_engine();
     call->locked = true;
 }
 
 struct open_file *call_file(struct call *call, hid_t id)
 {
-    struct open_file *file = open_files_holding(id);
+    /* Any thread may start or stop the tracking of a serial file. */
+    if (library_in_use()->serves_serial)
+        call_lock(call);
+    struct open_file *file = serial_files_holding(id);
 
     if (!file || file->refusal)
         return NULL;
@@ -74,11 +79,15 @@ void call_fail(struct call *call, const struct file *file, const char *label, co
 
 void call_end(struct call *call)
 {
-    if (call->locked)
+    if (call->locked) {
         call_unlock_engine();
+        real_hdf5_unlock();
+    }
     call->locked = false;
+    if (!call->failure.failed)
+        error_stack_discard();
     error_stack_restore(&call->hush);
-    depth--;
+    library_work_depth--;
 }
 
 herr_t call_result(const struct call *call, herr_t status)

@@ -1,5 +1,6 @@
 #include "interpose/registry/open_datasets.h"
 
+#include "aggregation/held/held.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -21,10 +22,16 @@ static struct open_dataset contiguous = {.dataset.refusal = "not-chunked"};
 static struct open_dataset *unkept;
 static struct open_dataset spare;
 
+/* Each library numbers its identifiers alike, upwards from the lowest bit, with their type in the highest. */
+static uint64_t key_of(hid_t id)
+{
+    return (uint64_t)id ^ (uint64_t)library_number(library_in_use()) << 48;
+}
+
 static struct open_dataset *look_up(hid_t id)
 {
     pthread_mutex_lock(&lock);
-    struct open_dataset *handle = map_get(&handles, (uint64_t)id);
+    struct open_dataset *handle = map_get(&handles, key_of(id));
     pthread_mutex_unlock(&lock);
     return handle;
 }
@@ -32,7 +39,7 @@ static struct open_dataset *look_up(hid_t id)
 static bool keep(hid_t id, struct open_dataset *handle, struct failure *failure)
 {
     pthread_mutex_lock(&lock);
-    bool kept = map_get(&handles, (uint64_t)id) || map_add(&handles, (uint64_t)id, handle, failure);
+    bool kept = map_get(&handles, key_of(id)) || map_add(&handles, key_of(id), handle, failure);
     pthread_mutex_unlock(&lock);
     return kept;
 }
@@ -40,7 +47,7 @@ static bool keep(hid_t id, struct open_dataset *handle, struct failure *failure)
 static struct open_dataset *take_out(hid_t id)
 {
     pthread_mutex_lock(&lock);
-    struct open_dataset *handle = map_remove(&handles, (uint64_t)id);
+    struct open_dataset *handle = map_remove(&handles, key_of(id));
     pthread_mutex_unlock(&lock);
     return handle;
 }
@@ -51,10 +58,48 @@ static bool is_real(const struct open_dataset *handle)
     return handle && handle->file;
 }
 
+static void join_twins(struct open_dataset *handle)
+{
+    struct open_dataset *other = map_get(&handle->file->handles, handle->dataset.address);
+
+    if (other) {
+        handle->twin = other->twin;
+        other->twin = handle;
+    } else if (map_add(&handle->file->handles, handle->dataset.address, handle, &(struct failure){0})) {
+        handle->twin = handle;
+    }
+}
+
+static void leave_twins(struct open_dataset *handle)
+{
+    struct open_dataset *before = handle;
+
+    while (before->twin != handle)
+        before = before->twin;
+    before->twin = handle->twin;
+    map_remove(&handle->file->handles, handle->dataset.address);
+    if (before != handle)
+        map_add(&handle->file->handles, handle->dataset.address, before, &(struct failure){0});
+}
+
+/* A strong close leaves handles behind whose identifiers are gone. */
+struct open_dataset *open_datasets_twin(const struct open_dataset *handle)
+{
+    for (struct open_dataset *twin = handle->twin; twin && twin != handle; twin = twin->twin)
+        if (h5.Iis_valid(twin->dataset.id) > 0)
+            return twin;
+    return NULL;
+}
+
 static void destroy(struct open_dataset *handle)
 {
     if (!is_real(handle))
         return;
+    struct held_dataset *held = held_find(&handle->dataset);
+    if (held && held->dataset == &handle->dataset)
+        held_forget(held);
+    if (handle->twin)
+        leave_twins(handle);
     dataset_forget(&handle->dataset);
     free(handle->names);
     if (handle != &spare)
@@ -163,6 +208,8 @@ static struct open_dataset *adopt(struct open_file *file, hid_t id, bool may_ask
         failure_record(failure, "%s", own.cause);
     if (failure->failed || !keep(id, handle, failure))
         unkept = handle;
+    else if (file->file.hold && !handle->dataset.refusal)
+        join_twins(handle);
     return handle;
 }
 
@@ -259,9 +306,9 @@ bool open_datasets_defer(const struct open_dataset *handle)
 bool open_datasets_need_dropping(hid_t id)
 {
     pthread_mutex_lock(&lock);
-    const struct open_dataset *handle = map_get(&handles, (uint64_t)id);
+    const struct open_dataset *handle = map_get(&handles, key_of(id));
     if (handle && !is_real(handle))
-        map_remove(&handles, (uint64_t)id);
+        map_remove(&handles, key_of(id));
     const bool real = is_real(handle);
     pthread_mutex_unlock(&lock);
     return real;
@@ -276,12 +323,21 @@ void open_datasets_drop(struct call *call, hid_t id)
     destroy(handle);
 }
 
-void open_datasets_drop_file(const struct open_file *file)
+hid_t open_datasets_any_in(const struct open_file *file)
 {
-    destroy(unkept);
-    unkept = NULL;
+    for (size_t i = 0; i < file->handles.capacity; i++) {
+        const struct open_dataset *handle = file->handles.slots[i].value;
+        if (handle && h5.Iis_valid(handle->dataset.id) <= 0)
+            handle = open_datasets_twin(handle);
+        if (handle)
+            return handle->dataset.id;
+    }
+    return H5I_INVALID_HID;
+}
 
-    pthread_mutex_lock(&lock);
+/* The lock is taken. The stand-ins are the handles of no file. */
+static void drop_handles_of(const struct open_file *file)
+{
     for (size_t i = 0; i < handles.capacity;) {
         const struct open_dataset *handle = handles.slots[i].value;
         if (handle && handle->file == file)
@@ -289,6 +345,22 @@ void open_datasets_drop_file(const struct open_file *file)
         else
             i++;
     }
+}
+
+void open_datasets_drop_stand_ins(void)
+{
+    pthread_mutex_lock(&lock);
+    drop_handles_of(NULL);
+    pthread_mutex_unlock(&lock);
+}
+
+void open_datasets_drop_file(const struct open_file *file)
+{
+    destroy(unkept);
+    unkept = NULL;
+
+    pthread_mutex_lock(&lock);
+    drop_handles_of(file);
     if (open_files_tracked == 0)
         map_free(&handles, NULL);
     pthread_mutex_unlock(&lock);

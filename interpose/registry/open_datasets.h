@@ -11,8 +11,9 @@
 struct open_dataset {
     struct dataset dataset;
     struct open_file *file;
-    bool awaits_search; /* for its path */
-    const char *path;   /* or a stand-in */
+    struct open_dataset *twin; /* the next in a ring of those of one dataset, if chunks are held; or NULL */
+    bool awaits_search;        /* for its path */
+    const char *path;          /* or a stand-in */
     struct report_entry *entry;
     char *names;                                             /* holds the path and the label */
     char stand_in_path[sizeof "(unnamed:ffffffffffffffff)"]; /* keeps its figures apart until it is linked */
@@ -52,6 +53,15 @@ void open_datasets_linked(struct call *call, hid_t id);
 bool open_datasets_defer(const struct open_dataset *handle);
 
 bool open_datasets_know(hid_t id);
+
+/* Another handle of the same dataset that is open, in a file that holds chunks; or NULL. */
+struct open_dataset *open_datasets_twin(const struct open_dataset *handle);
+
+/* The identifier of any dataset that is known to be open in the file; or a negative one. */
+hid_t open_datasets_any_in(const struct open_file *file);
+
+/* Forgets which identifiers are known to be of no concern. */
+void open_datasets_drop_stand_ins(void);
 
 /* Before a release. What is quick to learn again is forgotten at once, and needs no open_datasets_drop(). */
 bool open_datasets_need_dropping(hid_t id);

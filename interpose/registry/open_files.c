@@ -9,6 +9,7 @@ static struct open_file *first;
 
 _Atomic size_t open_files_tracked;
 _Atomic size_t open_files_filtered, open_files_journalled, open_files_reporting;
+_Atomic size_t open_files_serial, open_files_compressing;
 
 static void recount(void)
 {
@@ -16,17 +17,23 @@ static void recount(void)
     size_t filtered = 0;
     size_t journalled = 0;
     size_t reporting = 0;
+    size_t serial = 0;
+    size_t compressing = 0;
 
     for (const struct open_file *file = first; file; file = file->next) {
         tracked += !file->refusal;
-        filtered += file->may_hold_filtered;
+        filtered += file->may_hold_filtered && !file->file.is_serial;
         journalled += file->file.journal != NULL;
         reporting += file->report != NULL;
+        serial += file->file.is_serial;
+        compressing += file->file.settings.compress.codec != COMPRESS_NONE;
     }
     open_files_tracked = tracked;
     open_files_filtered = filtered;
     open_files_journalled = journalled;
     open_files_reporting = reporting;
+    open_files_serial = serial;
+    open_files_compressing = compressing;
 }
 
 /* Makes the link that points to `old` point to `fresh`. */
@@ -63,10 +70,32 @@ struct open_file *open_files_after(const struct open_file *file)
 {
     pthread_mutex_lock(&lock);
     struct open_file *next = file ? file->next : first;
-    while (next && next->refusal)
+    while (next && (next->refusal || next->file.is_serial))
         next = next->next;
     pthread_mutex_unlock(&lock);
     return next;
+}
+
+static struct open_file *find_serial(const struct open_file *after, const hid_t *id)
+{
+    const struct library *library = library_in_use();
+
+    pthread_mutex_lock(&lock);
+    struct open_file *file = after ? after->next : first;
+    while (file && (!file->file.is_serial || file->library != library || (id && file->id != *id)))
+        file = file->next;
+    pthread_mutex_unlock(&lock);
+    return file;
+}
+
+struct open_file *open_files_serial_after(const struct open_file *file)
+{
+    return find_serial(file, NULL);
+}
+
+struct open_file *open_files_serial_known_by(hid_t id)
+{
+    return find_serial(NULL, &id);
 }
 
 /* Another driver's handle may point to something smaller than an MPI_File, so only its address is compared.
@@ -75,7 +104,7 @@ static struct open_file *find(const MPI_File *handle, bool by_value)
 {
     pthread_mutex_lock(&lock);
     struct open_file *file = first;
-    while (file && (by_value ? *file->handle != *handle : file->handle != handle))
+    while (file && (by_value ? file->file.is_serial || *file->handle != *handle : file->handle != handle))
         file = file->next;
     pthread_mutex_unlock(&lock);
     return file;

@@ -1,18 +1,22 @@
-/* The MPI-IO files that are open in the served library. The list has a lock of its own. */
+/* The files that are open in the served libraries. The list has a lock of its own. */
 #ifndef INTERPOSE_REGISTRY_OPEN_FILES_H
 #define INTERPOSE_REGISTRY_OPEN_FILES_H
 
 #include "aggregation/store/store.h"
+#include "interpose/binding/library.h"
 #include "interpose/report/report.h"
 
 struct open_file {
     struct file file;    /* first, so that the engine's pointer leads back here */
     MPI_File *handle;    /* from H5Fget_vfd_handle() */
     const char *refusal; /* NULL if it is tracked; else the route log's word, and only the handle is set */
-    uint64_t circle;     /* the same for the open files of this process that have the same ranks */
+    struct library *library;
+    pid_t process;      /* that opened a serial file */
+    struct map handles; /* by address, one of those of each dataset, if chunks are held */
+    uint64_t circle;    /* the same for the open files of this process that have the same ranks */
     bool collective_metadata_reads;
-    bool opens_together;          /* the program has promised to open objects on all ranks */
-    hid_t id;                     /* as first opened; the program may close it long before the file */
+    bool opens_together; /* the program has promised to open objects on all ranks */
+    _Atomic hid_t id; /* as first opened, and perhaps long closed; of a serial file, any that is open in it */
     bool has_nameless_groups;     /* on this rank: opened by address or reference */
     bool may_hold_filtered;       /* the same on every rank; see open_files_note_filtered() */
     bool closes_its_objects;      /* H5F_CLOSE_STRONG */
@@ -34,9 +38,14 @@ void open_files_note_filtered(struct open_file *file);
 /* How many are tracked; and of those, how many have each of a few things that cost other calls time. */
 extern _Atomic size_t open_files_tracked;
 extern _Atomic size_t open_files_filtered, open_files_journalled, open_files_reporting;
+extern _Atomic size_t open_files_serial, open_files_compressing;
 
-/* The tracked files, in order of opening: the one after `file`, or with NULL the first. */
+/* The tracked MPI-IO files, in order of opening: the one after `file`, or with NULL the first. */
 struct open_file *open_files_after(const struct open_file *file);
+
+/* The same for the serial files of the library in use; and the one of those whose `id` this is, or NULL. */
+struct open_file *open_files_serial_after(const struct open_file *file);
+struct open_file *open_files_serial_known_by(hid_t id);
 
 /* The file, tracked or not, that MPI knows by `*handle`; or NULL. With none open, `handle` is not read. */
 struct open_file *open_files_with_handle(const MPI_File *handle);

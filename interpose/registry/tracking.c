@@ -42,6 +42,7 @@ static void list_refused(MPI_File *handle, const char *refusal)
     if (!file)
         return;
     file->handle = handle;
+    file->library = library_served();
     file->refusal = refusal;
     open_files_add(file);
 }
@@ -94,6 +95,8 @@ static void start(struct open_file *file, hid_t id, hid_t access_list, struct jo
     if ((inherited || settings->defer || settings->compress.codec != COMPRESS_NONE) &&
         !deferred_start(&file->file, inherited, &failure))
         warn(&file->file, file->file.name, "takes no deferred writes", &failure);
+    if (settings->background && file->file.team.size == 1 && !inherited)
+        file->file.hold = &file->library->hold;
     if (settings->report.wanted)
         file->report = report_create();
     open_files_add(file);
@@ -146,7 +149,7 @@ static void settle_for_recovery(struct settings *settings)
 static struct open_file *track(hid_t id, const char *name, hid_t access_list, bool is_new,
                                struct journal *inherited)
 {
-    struct open_file draft = {.file.engine = &tracking_engine};
+    struct open_file draft = {.file.engine = &tracking_engine, .library = library_served()};
     struct failure failure = {0};
     unsigned intent = 0;
     int world_rank = 0;
@@ -215,10 +218,14 @@ void tracking_stop(struct open_file *file)
     if (!file->refusal) {
         open_datasets_drop_file(file);
         deferred_stop(&file->file);
-        if (file->file.settings.report.wanted)
+        if (file->report || file->file.settings.report.wanted)
             report_finish(file->report, &file->file.team, file->file.name, &file->file.settings);
         file->file.store->close(&file->file);
         map_free(&file->file.stored_chunks, NULL);
+        map_free(&file->file.held, NULL);
+        map_free(&file->handles, NULL);
+        if (file->file.hold && file->file.hold->dataset_count == 0)
+            hold_free_spares(file->file.hold);
         leave_team(&file->file.team);
         if (open_files_tracked == 0)
             engine_release(&tracking_engine);

@@ -22,7 +22,8 @@ void tracking_start(struct library *library, hid_t id, const char *name, hid_t a
  * journals. */
 struct open_file *tracking_adopt(hid_t id, const char *name, hid_t access_list, struct journal *inherited);
 
-/* Just before MPI_File_close(), from deep inside HDF5, so it touches no metadata. Frees the file. */
+/* Just before MPI_File_close(), from deep inside HDF5, so it touches no metadata. Frees a file of any kind.
+ */
 void tracking_stop(struct open_file *file);
 
 /* Local, before a routed write. A profiler ahead of us takes the stand-in for data; this says so, once. */

@@ -1,11 +1,31 @@
 /* The wrappers that write, read and measure one chunk as it is stored. */
 #include "aggregation/deferred/deferred.h"
 #include "aggregation/read/overlay.h"
+#include "interpose/flush/held_points.h"
 #include "interpose/policy/added_pipeline.h"
+#include "interpose/policy/holding.h"
 #include "interpose/policy/split_chunks.h"
 #include "interpose/wrappers/visit.h"
 
 #include <string.h>
+
+/* Ends the visit. False if the call is to be forwarded. */
+static bool write_serial_chunk(struct visit *visit, uint32_t mask, const uint64_t *corner, size_t bytes,
+                               const void *stored, herr_t *status)
+{
+    struct dataset *dataset = visit->dataset;
+    const bool raw = !visit->failure.failed && dataset->has_compress_pipeline &&
+                     added_pipeline_chunk_is_raw(dataset, mask, stored, bytes, &visit->failure);
+
+    if (raw) {
+        holding_write_raw_chunk(visit->handle, corner, stored, &visit->failure);
+    } else if (held_points_store_dataset(&visit->call, visit->handle)) {
+        store_of(dataset)->note(dataset->file, dataset->address, STORE_CHANGED);
+        store_of(dataset)->note_direct_write(dataset, 0, &(struct extent){0}, mask);
+    }
+    *status = visit_finish(visit);
+    return raw || *status < 0;
+}
 
 herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *corner, size_t bytes,
                          const void *stored)
@@ -13,11 +33,18 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
     struct library *library = CALLERS_LIBRARY();
     struct split_call split;
     struct visit visit;
+    herr_t status;
 
     if (corner && stored && split_chunks_begin(&split, library, "H5Dwrite_chunk", id))
         return split_chunks_write(&split, corner, bytes, stored);
     if (!corner || !stored || bytes == 0 || !visit_begin(&visit, library, "H5Dwrite_chunk", id))
         return library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
+    if (visit.dataset->file->is_serial)
+        return write_serial_chunk(&visit, mask, corner, bytes, stored, &status)
+                   ? status
+                   : library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
+    if (!held_points_store_dataset(&visit.call, visit.handle))
+        return visit_finish(&visit);
     if (open_datasets_defer(visit.handle)) {
         route_record(visit.handle, ROUTE_DEFERRED);
         bool raw = visit.handle->dataset.has_compress_pipeline &&
@@ -39,7 +66,7 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
         store_of(dataset)->locate(dataset, grid_index(&dataset->grid, corner), &old, &ignored);
     call_end(&visit.call);
 
-    herr_t status = library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
+    status = library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
     if (status >= 0 && located) {
         call_begin(&visit.call, "H5Dwrite_chunk");
         call_lock(&visit.call);
@@ -63,9 +90,10 @@ static bool find_pending(struct pending_chunk *chunk, const struct library *libr
     bool pending = false;
     struct visit visit;
 
-    if (open_files_journalled == 0 || !corner || !visit_begin(&visit, library, function, id))
-        return false;
-    *chunk = (struct pending_chunk){0};
+    *chunk = (struct pending_chunk){.status = held_points_require(library, function, id)};
+    if (chunk->status < 0 || open_files_journalled == 0 || !corner ||
+        !visit_begin(&visit, library, function, id))
+        return chunk->status < 0;
     visit.call.reading = true;
     if (visit_defers(&visit))
         overlay_chunk(visit.dataset, corner, &pending, &chunk->stored, &chunk->extent, &visit.failure);

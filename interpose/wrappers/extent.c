@@ -2,6 +2,7 @@
 #include "aggregation/deferred/transaction.h"
 #include "aggregation/write/resize.h"
 #include "interpose/flush/flush_points.h"
+#include "interpose/policy/holding.h"
 #include "interpose/registry/open_datasets.h"
 #include "support/numbers.h"
 
@@ -44,10 +45,11 @@ static bool try_resize(const struct library *library, hid_t id, const uint64_t *
         return false;
     call_begin(&call, only_grow ? "H5Dextend" : "H5Dset_extent");
     struct open_dataset *handle = open_datasets_get_routed(&call, id, &failure);
-    if (handle)
+    const bool by_hdf5 = !handle || holding_resize(&call, handle, extent);
+    if (!by_hdf5 && !call.failure.failed)
         resize(&call, handle, extent, only_grow, &failure);
     *status = call_finish(&call);
-    return handle;
+    return !by_hdf5 || *status < 0;
 }
 
 #define X(result, wrapped, parameters, arguments)                                                          \

@@ -2,10 +2,12 @@
 #include "interpose/binding/environment.h"
 #include "interpose/binding/lent_filters.h"
 #include "interpose/flush/flush_points.h"
+#include "interpose/flush/held_points.h"
 #include "interpose/flush/recovery.h"
 #include "interpose/flush/shutdown.h"
 #include "interpose/flush/unlinked_objects.h"
 #include "interpose/policy/access_list.h"
+#include "interpose/registry/serial_files.h"
 #include "interpose/registry/tracking.h"
 
 /* What a failed opening has put on the error stack stays there. */
@@ -23,26 +25,37 @@ static void start_tracking(struct library *library, hid_t id, const char *name, 
 {
     tracking_start(library, id, name, access, original, is_new);
     call_lock_engine();
-    if (open_files_journalled > 0 && library_is_served(library))
+    if (open_files_journalled > 0 && library == library_served())
         shutdown_watch();
     call_unlock_engine();
 }
 
-#define OPENER(wrapped, parameters, arguments, is_new)                           \
-    hid_t wrap_##wrapped parameters                                              \
-    {                                                                            \
-        struct library *library = CALLERS_LIBRARY();                             \
-        environment_start();                                                     \
-        if (!(is_new) && !recovery_before_opening(library, name, flags, access)) \
-            return H5I_INVALID_HID;                                              \
-        const unsigned mpi_opens = tracking_mpi_opens;                           \
-        const hid_t original = access;                                           \
-        access = access_list_amend(library, original);                           \
-        hid_t id = library->next.wrapped arguments;                              \
-        if (id >= 0 && tracking_mpi_opens != mpi_opens && !call_is_nested())     \
-            start_tracking(library, id, name, access, original, is_new);         \
-        release_copy(access, original);                                          \
-        return id;                                                               \
+static void opened(struct library *library, hid_t id, const char *name, hid_t access, hid_t original,
+                   bool is_new, bool by_mpi)
+{
+    if (id < 0 || call_is_nested())
+        return;
+    if (by_mpi)
+        start_tracking(library, id, name, access, original, is_new);
+    else
+        serial_files_opened(library, id);
+    held_points_watch(library);
+}
+
+#define OPENER(wrapped, parameters, arguments, is_new)                                        \
+    hid_t wrap_##wrapped parameters                                                           \
+    {                                                                                         \
+        struct library *library = CALLERS_LIBRARY();                                          \
+        environment_start();                                                                  \
+        if (!(is_new) && !recovery_before_opening(library, name, flags, access))              \
+            return H5I_INVALID_HID;                                                           \
+        const unsigned mpi_opens = tracking_mpi_opens;                                        \
+        const hid_t original = access;                                                        \
+        access = access_list_amend(library, original);                                        \
+        hid_t id = library->next.wrapped arguments;                                           \
+        opened(library, id, name, access, original, is_new, tracking_mpi_opens != mpi_opens); \
+        release_copy(access, original);                                                       \
+        return id;                                                                            \
     }
 #define X(result, wrapped, parameters, arguments) OPENER(wrapped, parameters, arguments, true)
 FILE_CREATORS(X)
@@ -71,19 +84,20 @@ static struct open_file *commit_file_of(struct call *call, hid_t id)
 }
 
 /* What could be committed is flushed even if the rest could not. */
-#define X(result, wrapped, parameters, arguments)                     \
-    result wrap_##wrapped parameters                                  \
-    {                                                                 \
-        struct library *library = CALLERS_LIBRARY();                  \
-        struct call call;                                             \
-        if (open_files_journalled == 0 || !call_concerns_us(library)) \
-            return library->next.wrapped arguments;                   \
-        call_begin(&call, "H5Fflush");                                \
-        struct open_file *file = call_file(&call, id);                \
-        if (file)                                                     \
-            flush_points_before_flush(&call, file, id);               \
-        call_end(&call);                                              \
-        return call_result(&call, library->next.wrapped arguments);   \
+#define X(result, wrapped, parameters, arguments)                                                           \
+    result wrap_##wrapped parameters                                                                        \
+    {                                                                                                       \
+        struct library *library = CALLERS_LIBRARY();                                                        \
+        struct call call;                                                                                   \
+        if ((open_files_journalled == 0 && library->hold.dataset_count == 0) || !call_concerns_us(library)) \
+            return library->next.wrapped arguments;                                                         \
+        call_begin(&call, "H5Fflush");                                                                      \
+        held_points_store(&call, id, HELD_IN_FILE);                                                         \
+        struct open_file *file = call_file(&call, id);                                                      \
+        if (file)                                                                                           \
+            flush_points_before_flush(&call, file, id);                                                     \
+        call_end(&call);                                                                                    \
+        return call_result(&call, library->next.wrapped arguments);                                         \
     }
 FLUSHERS(X)
 #undef X
@@ -103,6 +117,7 @@ herr_t wrap_Fmount(hid_t id, const char *name, hid_t child, hid_t list)
     struct library *library = CALLERS_LIBRARY();
     struct call call;
 
+    library->has_mounts = true;
     if (open_files_journalled == 0 || !call_concerns_us(library))
         return library->next.Fmount(id, name, child, list);
     call_begin(&call, "H5Fmount");

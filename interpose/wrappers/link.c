@@ -1,8 +1,10 @@
 /* The wrappers that delete, link, convert and copy objects or whole files, which may have writes pending. */
 #include "interpose/flush/flush_points.h"
+#include "interpose/flush/held_points.h"
 #include "interpose/flush/unlinked_objects.h"
 #include "interpose/policy/same_name_check.h"
 #include "interpose/registry/open_datasets.h"
+#include "interpose/registry/serial_files.h"
 
 struct deletion {
     struct open_file *file; /* NULL unless the deletion is in a file that defers */
@@ -83,6 +85,7 @@ static herr_t before_copy(const struct library *library, hid_t from, hid_t to)
     if (!call_concerns_us(library))
         return 0;
     call_begin(&call, "H5Ocopy");
+    held_points_store(&call, from, HELD_ANYWHERE);
     struct open_file *target = call_file(&call, to);
     struct open_file *source = open_files_journalled > 0 ? call_file(&call, from) : NULL;
     if (target)
@@ -136,8 +139,10 @@ static herr_t before_conversion(const struct library *library, const char *funct
         return 0;
     call_begin(&call, function);
     struct open_file *file = call_file(&call, id);
-    if (file && flush_points_commit(&call, file, id))
+    if (file && held_points_store(&call, id, HELD_IN_FILE) && flush_points_commit(&call, file, id))
         file->file.store->note(&file->file, 0, STORE_CHANGED);
+    if (file && file->file.is_serial && !call.failure.failed && h5.Iget_type(id) == H5I_FILE)
+        serial_files_stop(file); /* it is examined again when it is next met, and found to be under SWMR */
     return call_finish(&call);
 }
 
@@ -156,9 +161,10 @@ ssize_t wrap_Fget_file_image(hid_t id, void *image, size_t capacity)
     struct library *library = CALLERS_LIBRARY();
     struct call call;
 
-    if (open_files_journalled == 0 || !call_concerns_us(library))
+    if ((open_files_journalled == 0 && library->hold.dataset_count == 0) || !call_concerns_us(library))
         return library->next.Fget_file_image(id, image, capacity);
     call_begin(&call, "H5Fget_file_image");
+    held_points_store(&call, id, HELD_IN_FILE);
     call.reading = true;
     struct open_file *file = call_file(&call, id);
     if (file && open_files_can_defer(file))

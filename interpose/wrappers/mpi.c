@@ -1,10 +1,11 @@
 /*
- * The wrappers of MPI-IO. A handle is a pointer in one MPI and an int in another, so they take each as a
- * whole register, and pass on the calls of an MPI that this build cannot serve.
+ * The wrappers of MPI-IO and MPI_Finalize(). A handle is a pointer in one MPI and an int in another, so they
+ * take each as a whole register, and pass on the calls of an MPI that this build cannot serve.
  */
 #include "aggregation/deferred/transaction.h"
 #include "aggregation/store/mpio/mpio_store.h"
 #include "aggregation/store/mpio/stand_in.h"
+#include "interpose/flush/held_points.h"
 #include "interpose/registry/call.h"
 #include "interpose/registry/tracking.h"
 #include "support/loader.h"
@@ -19,6 +20,7 @@
 
 /* Each is wrapped under its PMPI_ name too, so that a profiler may stand before us as well as after us. */
 #define MPI_WRAPPERS(X, prefix)                                                                      \
+    X(prefix##Finalize, finalize, (void), (&next))                                                   \
     X(prefix##File_open, open_file, (OPEN_PARAMETERS), (&next, comm, name, mode, info, handle))      \
     X(prefix##File_close, close_file, (void *handle), (&next, handle))                               \
     X(prefix##File_set_size, set_size, (uintptr_t handle, MPI_Offset bytes), (&next, handle, bytes)) \
@@ -52,6 +54,21 @@ static bool find_next(struct next *next, void *function)
     return symbol;
 }
 
+/* Parallel HDF5 shuts down in here, serial files and all, whether or not we can serve this MPI. */
+static int finalize(struct next *next)
+{
+    int (*function)(void);
+
+    held_points_before_finalize();
+    return find_next(next, &function) ? function() : MPI_ERR_OTHER;
+}
+
+/* HDF5 may have been entered by a function that has no wrapper, and so another library be in use. */
+static struct open_file *enter(struct open_file *file)
+{
+    return file && library_is_served(file->library) ? file : NULL;
+}
+
 static int open_file(struct next *next, OPEN_PARAMETERS)
 {
     int (*function)(OPEN_PARAMETERS);
@@ -63,7 +80,7 @@ static int open_file(struct next *next, OPEN_PARAMETERS)
 static int close_file(struct next *next, void *handle)
 {
     int (*function)(void *handle);
-    struct open_file *file = open_files_with_handle(handle);
+    struct open_file *file = enter(open_files_with_handle(handle));
 
     if (file)
         tracking_stop(file);
@@ -72,7 +89,8 @@ static int close_file(struct next *next, void *handle)
 
 static struct open_file *file_of(uintptr_t handle)
 {
-    return open_files_with_handle(&(MPI_File){(MPI_File)handle}); /* NOLINT(performance-no-int-to-ptr) */
+    return enter(
+        open_files_with_handle(&(MPI_File){(MPI_File)handle})); /* NOLINT(performance-no-int-to-ptr) */
 }
 
 static struct open_file *journalled_file(uintptr_t handle)

@@ -54,7 +54,8 @@ static hid_t opened(struct library *library, hid_t id, bool by_name)
  */
 static bool begin_quiet_try(const struct library *library, struct hush *hush)
 {
-    if (!h5.old_parallel_filters || !call_concerns_us(library) || lent_filters_is_complete(library))
+    if (library != library_served() || !call_concerns_us(library) || !h5.old_parallel_filters ||
+        lent_filters_is_complete(library))
         return false;
     error_stack_hush(hush, &h5);
     return true;
@@ -165,14 +166,16 @@ static void create_compressed(struct open_file *file, struct creation *asked)
 /* Sets `id`, unless the dataset is to be created just as the program asked. */
 static void create_amended(struct library *library, struct creation *asked)
 {
+    const bool may_amend_any =
+        open_files_journalled > 0 || (open_files_serial > 0 && open_files_compressing > 0);
     struct call call;
 
     lent_filters_offer_for_list(library, asked->creation_list);
-    if (!call_concerns_us(library) || (open_files_journalled == 0 && asked->creation_list == H5P_DEFAULT))
+    if (!call_concerns_us(library) || (!may_amend_any && asked->creation_list == H5P_DEFAULT))
         return;
     call_begin(&call, "H5Dcreate");
     const bool filtered = has_filters(asked->creation_list);
-    struct open_file *file = open_files_journalled > 0 || filtered ? call_file(&call, asked->location) : NULL;
+    struct open_file *file = may_amend_any || filtered ? call_file(&call, asked->location) : NULL;
     const bool compresses = file && file->file.settings.compress.codec != COMPRESS_NONE;
     if (file && (filtered || compresses) && open_files_can_defer(file))
         flush_points_gather(file, asked->location, false);

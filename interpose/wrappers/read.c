@@ -3,6 +3,8 @@
 #include "aggregation/read/overlay.h"
 #include "aggregation/request/transfer_list.h"
 #include "interpose/flush/flush_points.h"
+#include "interpose/flush/held_points.h"
+#include "interpose/policy/holding.h"
 #include "interpose/policy/independent_list.h"
 #include "interpose/policy/route.h"
 
@@ -83,6 +85,8 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
     struct failure failure = {0};
 
     call->reading = true;
+    if (holding_read(call, id, &read->arguments))
+        return;
     read->handle = open_datasets_get_routed(call, id, &failure);
     read->list = read->arguments.transfer_list;
     read->by_hdf5 = true;
@@ -153,7 +157,8 @@ static bool may_concern_us(hid_t id, hid_t list)
     result wrap_##wrapped parameters                                                      \
     {                                                                                     \
         struct library *library = CALLERS_LIBRARY();                                      \
-        if (!call_concerns_us(library) || !may_concern_us(id, list))                      \
+        if (!call_concerns_us(library) ||                                                 \
+            !(may_concern_us(id, list) || held_points_may_be_bypassed(library, id)))      \
             return library->next.wrapped pass;                                            \
         struct read read = {.arguments = {type, memory_space, file_space, list, buffer}}; \
         herr_t status = before_read(&read, id);                                           \
@@ -185,6 +190,8 @@ static bool try_read_multi(const struct library *library, TRANSFERS, void **buff
     if (!call_concerns_us(library) || !id || !type || !memory_space || !file_space || !buffer)
         return false;
     call_begin(&call, "H5Dread_multi");
+    for (size_t i = 0; i < count && library->hold.dataset_count > 0; i++)
+        held_points_store(&call, id[i], HELD_IN_DATASET);
     for (size_t i = 0; i < count && !any; i++) {
         struct failure failure = {0};
         const struct open_dataset *handle = open_datasets_get_routed(&call, id[i], &failure);
@@ -195,7 +202,7 @@ static bool try_read_multi(const struct library *library, TRANSFERS, void **buff
                          &(struct arguments){type[i], memory_space[i], file_space[i], list, buffer[i]},
                          buffer[i]);
     *status = call_finish(&call);
-    return any;
+    return any || *status < 0;
 }
 
 #define X(result, wrapped, parameters, arguments)                             \

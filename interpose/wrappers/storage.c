@@ -1,6 +1,7 @@
 /* The wrappers that tell how much of a dataset is stored, and where. */
 #include "aggregation/read/overlay.h"
 #include "interpose/flush/flush_points.h"
+#include "interpose/flush/held_points.h"
 #include "interpose/policy/split_chunks.h"
 #include "interpose/wrappers/visit.h"
 
@@ -10,6 +11,8 @@ uint64_t wrap_Dget_storage_size(hid_t id)
     struct library *library = CALLERS_LIBRARY();
     struct visit visit;
 
+    if (held_points_require(library, "H5Dget_storage_size", id) < 0)
+        return 0;
     if (open_files_journalled == 0 || !visit_begin(&visit, library, "H5Dget_storage_size", id))
         return library->next.Dget_storage_size(id);
     call_end(&visit.call);
@@ -40,7 +43,9 @@ static herr_t add_new_chunks(const struct library *library, hid_t id, uint64_t *
 herr_t wrap_Dget_num_chunks(hid_t id, hid_t space, uint64_t *count)
 {
     struct library *library = CALLERS_LIBRARY();
-    herr_t status = library->next.Dget_num_chunks(id, space, count);
+    herr_t status = held_points_require(library, "H5Dget_num_chunks", id) < 0
+                        ? -1
+                        : library->next.Dget_num_chunks(id, space, count);
 
     return status < 0 ? status : add_new_chunks(library, id, count);
 }
@@ -67,7 +72,9 @@ static void correct_allocation(struct visit *visit, const struct library *librar
 herr_t wrap_Dget_space_status(hid_t id, H5D_space_status_t *allocation)
 {
     struct library *library = CALLERS_LIBRARY();
-    herr_t status = library->next.Dget_space_status(id, allocation);
+    herr_t status = held_points_require(library, "H5Dget_space_status", id) < 0
+                        ? -1
+                        : library->next.Dget_space_status(id, allocation);
     struct visit visit;
 
     if (status < 0 || open_files_journalled == 0 || !visit_begin(&visit, library, "H5Dget_space_status", id))
@@ -85,6 +92,8 @@ static herr_t require_located(const struct library *library, const char *functio
 
     if (split_chunks_begin(&split, library, function, id))
         return split_chunks_locate(&split);
+    if (held_points_require(library, function, id) < 0)
+        return -1;
     if (open_files_journalled == 0 || !visit_begin(&visit, library, function, id))
         return 0;
     visit.call.reading = true;

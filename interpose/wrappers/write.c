@@ -2,6 +2,8 @@
 #include "aggregation/write/write.h"
 #include "aggregation/deferred/joint_transfer.h"
 #include "interpose/flush/flush_points.h"
+#include "interpose/flush/held_points.h"
+#include "interpose/policy/holding.h"
 #include "interpose/policy/independent_list.h"
 #include "interpose/policy/same_call_check.h"
 #include "interpose/registry/tracking.h"
@@ -104,6 +106,12 @@ static void write_one(struct call *call, hid_t id, struct open_dataset *handle,
     const enum routing route = handle ? route_choose(handle, same_call.mode) : ROUTE_REFUSED;
 
     outcome->forward = false;
+    if (handle && holding_applies(handle)) {
+        outcome->forward = !holding_write(call, handle, arguments, same_call.mode, failure);
+        return;
+    }
+    if (route == ROUTE_REFUSED && !held_points_before_bypass(call, id))
+        return;
     if (handle && route != ROUTE_DEFERRED && same_call.mode == TRANSFER_COLLECTIVE &&
         open_files_can_defer(handle->file) && meet_or_forward_alone(call, handle, arguments))
         return;
@@ -131,7 +139,8 @@ static struct outcome try_write(struct library *library, hid_t id, const struct 
 
     const bool tracking = call_concerns_us(library);
     const bool anyway = tracking && concerns_us_anyway(id, arguments->transfer_list);
-    if (anyway || (tracking && open_datasets_may_be_routed(id))) {
+    if (anyway ||
+        (tracking && (open_datasets_may_be_routed(id) || held_points_may_be_bypassed(library, id)))) {
         call_begin(&call, "H5Dwrite");
         handle = anyway || !open_datasets_rule_out(id) ? open_datasets_get(&call, id, &failure) : NULL;
         write_one(&call, id, handle, arguments, &outcome, &failure);
@@ -165,6 +174,11 @@ static void write_one_of_many(struct call *call, hid_t id, enum transfer_mode mo
     struct open_dataset *handle = open_datasets_get(call, id, &failure);
     enum routing route = handle ? route_choose(handle, mode) : ROUTE_REFUSED;
 
+    if (handle && holding_applies(handle)) {
+        if (!holding_write(call, handle, arguments, mode, &failure))
+            write_by_hdf5(call, id, arguments, arguments->transfer_list);
+        return;
+    }
     if (handle && route != ROUTE_DEFERRED)
         route_record(handle, route);
     if (route != ROUTE_REFUSED && route != ROUTE_INDEPENDENT)
@@ -182,6 +196,8 @@ static bool enter_all(struct call *call, struct same_call *same_call, size_t cou
         const struct open_dataset *handle = open_datasets_get(call, ids[i], &(struct failure){0});
         same_call_enter(same_call, ids[i], handle);
         any |= handle && !handle->dataset.refusal;
+        if (!handle || handle->dataset.refusal)
+            held_points_before_bypass(call, ids[i]);
     }
     return any;
 }
@@ -202,7 +218,7 @@ static bool try_write_multi(struct library *library, TRANSFERS, const void **buf
             write_one_of_many(&call, id[i], same_call.mode,
                               &(struct arguments){type[i], memory_space[i], file_space[i], list, buffer[i]});
         *status = call_finish(&call);
-        if (routes || !agreed)
+        if (routes || !agreed || *status < 0)
             return true;
     }
 

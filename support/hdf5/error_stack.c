@@ -2,6 +2,21 @@
 
 #include <errno.h>
 
+static _Thread_local hid_t kept;
+
+void error_stack_keep(void)
+{
+    if (kept <= 0)
+        kept = h5.Eget_current_stack();
+}
+
+void error_stack_discard(void)
+{
+    if (kept > 0)
+        h5.Eclose_stack(kept);
+    kept = 0;
+}
+
 void error_stack_hush(struct hush *hush, const struct real_hdf5 *library)
 {
     unsigned new_style = true;
@@ -33,6 +48,9 @@ void error_stack_raise(const struct hush *hush, const char *function, hid_t mino
 {
     const struct real_hdf5 *library = hush->library;
 
+    if (kept > 0 && library == &h5)
+        library->Eset_current_stack(kept);
+    kept = 0;
     library->Epush2(H5E_DEFAULT, "h5sluice", function, 0, *library->error_class, *library->error_dataset,
                     minor, "%s", message);
     if (hush->handler)

@@ -24,6 +24,14 @@ void error_stack_restore(const struct hush *hush);
  * handler. */
 void error_stack_raise(const struct hush *hush, const char *function, hid_t minor, const char *message);
 
+/*
+ * Takes the errors of HDF5's last call off the stack, for error_stack_raise() to put beneath its own:
+ * programs look there for the system's error number. error_stack_discard() is for when nothing is to be
+ * raised.
+ */
+void error_stack_keep(void);
+void error_stack_discard(void);
+
 /* If `status` is a failure, takes its errors off the stack, where any further call would clear them. */
 hid_t error_stack_set_aside(int64_t status);
 void error_stack_put_back(hid_t errors);

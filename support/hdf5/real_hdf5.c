@@ -5,7 +5,8 @@
 
 #define VERSION_NUMBER(major, minor, release) ((major)*1000000 + (minor)*1000 + (release))
 
-struct real_hdf5 h5;
+struct real_hdf5 real_hdf5_parallel;
+_Thread_local struct real_hdf5 *real_hdf5_in_use = &real_hdf5_parallel;
 
 static void find(void *scope, const char *name, void *pointer, struct failure *failure)
 {
@@ -52,6 +53,10 @@ bool real_hdf5_load(struct real_hdf5 *library, void *function_scope, void *varia
 #define X(name, symbol) find(variable_scope, symbol, &library->name, failure);
     REAL_HDF5_VARIABLES(X)
 #undef X
+    if (library->TS_mutex_lock && library->TS_mutex_unlock && !library->TS_api_lock)
+        find(function_scope, "H5_g", &library->api_mutex, NULL); /* which starts with the mutex */
+    if (library->TS_user_cb_prepare || !library->TS_api_unlock)
+        library->TS_api_lock = NULL; /* a build for concurrency has a lock that is not recursive */
     return !failure->failed;
 }
 
@@ -82,6 +87,22 @@ bool real_hdf5_failed_in(const char *word)
 {
     const char *function = deepest_error().func_name;
     return function && strstr(function, word);
+}
+
+void real_hdf5_lock(void)
+{
+    if (h5.api_mutex)
+        h5.TS_mutex_lock(h5.api_mutex);
+    else if (h5.TS_api_lock)
+        h5.TS_api_lock();
+}
+
+void real_hdf5_unlock(void)
+{
+    if (h5.api_mutex)
+        h5.TS_mutex_unlock(h5.api_mutex);
+    else if (h5.TS_api_lock)
+        h5.TS_api_unlock();
 }
 
 void real_hdf5_release(hid_t id)

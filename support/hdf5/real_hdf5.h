@@ -14,6 +14,7 @@
 
 /* Values that are the same in every version that has them. */
 enum { ACCESS_READ_WRITE = 1, ACCESS_TRUNCATE = 2, SPACE_BLOCK = 1, SPACE_FROM_LIST = 2 };
+enum { ACCESS_SWMR_WRITE = 0x20, ACCESS_SWMR_READ = 0x40 };
 enum { DRIVER_ALLOCATES_EARLY = 0x200 };
 
 /* clang-format off */
@@ -34,6 +35,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(Sis_regular_hyperslab) X(Sselect_none) \
     X(Tconvert) X(Tcopy) X(Tequal) X(Tget_class) X(Tget_member_index) X(Tget_member_name) \
     X(Tget_member_offset) X(Tget_member_type) X(Tget_nmembers) X(Tget_size) X(Tget_super) X(Tis_variable_str) \
+    X(Dget_access_plist) X(Fget_access_plist) X(Fget_name) X(Pget_chunk_cache) X(Pset_fapl_sec2) X(Eclose_stack) \
     X(Zfilter_avail) X(Zregister) X(free_memory)
 
 /* In every version. Their hsize_t is unsigned long long in some and uint64_t in others; we say uint64_t. */
@@ -73,6 +75,8 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(herr_t, Pencode2, (hid_t, void *, size_t *, hid_t)) \
     X(herr_t, Pset_relax_file_integrity_checks, (hid_t, uint64_t)) \
     X(ssize_t, VLget_connector_name, (hid_t, char *, size_t)) \
+    X(herr_t, TS_mutex_lock, (void *)) X(herr_t, TS_mutex_unlock, (void *)) \
+    X(herr_t, TS_api_lock, (void)) X(herr_t, TS_api_unlock, (void)) X(herr_t, TS_user_cb_prepare, (void)) \
     X(H5Z_class2_t *, Z_find, (H5Z_filter_t)) \
     X(hid_t, I_register, (H5I_type_t, const void *, bool)) \
     X(void *, S_copy, (const void *, bool, bool))
@@ -103,6 +107,7 @@ struct real_hdf5 {
 #define X(name, symbol) const hid_t *name;
     REAL_HDF5_VARIABLES(X)
 #undef X
+    void *api_mutex; /* of a thread-safe build before 2.0 */
     /* Before 1.10.9 and 1.12.2, a write stops at 2 GiB. */
     bool old_parallel_filters;
     bool is_tested;          /* one of the versions that the tests run on */
@@ -110,8 +115,15 @@ struct real_hdf5 {
 };
 /* NOLINTEND(bugprone-macro-parentheses) */
 
-/* The parallel HDF5 whose writes we route. A process can hold others, whose calls are only forwarded. */
-extern struct real_hdf5 h5;
+/* The one HDF5 whose MPI-IO files we serve. */
+extern struct real_hdf5 real_hdf5_parallel;
+
+/*
+ * The HDF5 that this thread is working on. A process can hold several, and serial files are served in all of
+ * them. It is the parallel one until a wrapper says otherwise, and so always on the filter threads.
+ */
+extern _Thread_local struct real_hdf5 *real_hdf5_in_use __attribute__((tls_model("initial-exec")));
+#define h5 (*real_hdf5_in_use)
 
 /* Fills the table from two handles for dlsym(). It fails if that HDF5 is too old or too new. */
 bool real_hdf5_load(struct real_hdf5 *library, void *function_scope, void *variable_scope,
@@ -123,6 +135,13 @@ bool real_hdf5_check(int64_t status, const char *action, struct failure *failure
 
 /* True if the deepest entry of the error stack comes from a function with `word` in its name. */
 bool real_hdf5_failed_in(const char *word);
+
+/*
+ * The recursive lock that a thread-safe HDF5 takes in every call. A thread in one of its callbacks has it
+ * already, so it must come before any lock of ours that is held across calls to HDF5.
+ */
+void real_hdf5_lock(void);
+void real_hdf5_unlock(void);
 
 /* Closes an identifier of any type, if it is one. */
 void real_hdf5_release(hid_t id);

@@ -3,6 +3,7 @@
 #include "support/loader.h"
 #include "support/numbers.h"
 
+#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -136,9 +137,11 @@ unsigned cores_available(const struct team *team)
     if (!summed)
         return 1;
 
+    const struct allotment allotment = read_allotment();
     if (team->comm)
         mpi.Comm_size(mpi.comm_world, &world_size);
-    const struct allotment allotment = read_allotment();
+    else
+        world_size = (int)smaller(allotment.ranks, INT_MAX);
     const uint64_t members = (uint64_t)node.size;
     uint64_t outsiders = world_size > team->size ? (uint64_t)(world_size - team->size) : 0;
     if (allotment.ranks > 0)

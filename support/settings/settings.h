@@ -34,6 +34,8 @@ struct settings {
     enum deflate_mode deflate;
     bool reserve;
     bool defer;
+    bool serial;
+    bool background;
     uint64_t journal_limit_bytes;
     uint64_t wait_nanoseconds;
     struct compress_request compress;

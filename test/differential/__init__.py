@@ -7,7 +7,7 @@ from pathlib import Path
 
 FOLDER = Path(__file__).resolve().parent
 MOST_RANKS = 7
-MODES = ("default", "defer", "compress")
+MODES = ("default", "defer", "compress", "serial")
 
 # Sequences bring these about on purpose. A wait that is not meant to run out is longer than a hang.
 EXPECTED_WARNING = re.compile(r"h5sluice\[\d+\] warning: \S+ (has been recovered|not every rank came) .*\n")
@@ -48,6 +48,8 @@ def compare(stack, first_seed, count, *, ranks=MOST_RANKS, hosts=None, mode=None
     """
     # OMPIO's default way of sharing a file pointer, which HDF5 never uses, makes each open slow.
     options["env"] = {"OMPI_MCA_sharedfp": "individual"} | options.get("env", {})
+    if mode == "serial":
+        ranks = min(ranks, len(os.sched_getaffinity(0)))  # each plays whole sequences
     words = ["tell"] * tell + ["kill"] * kill + ["alone"] * alone + [mode] * bool(mode)
     layout = f"--ranks {ranks}"
     if hosts:

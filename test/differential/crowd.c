@@ -95,8 +95,9 @@ static void write_record(struct sequence *sequence, unsigned index)
 {
     struct crowd *crowd = &sequence->crowd;
     struct member *member = &crowd->members[index];
-    const hsize_t start[] = {member->records - 1, sequence->rank * WIDTH / sequence->ranks};
-    const hsize_t count[] = {1, (sequence->rank + 1) * WIDTH / sequence->ranks - start[1]};
+    const int ranks = sequence->serial ? 1 : sequence->ranks;
+    const hsize_t start[] = {member->records - 1, sequence->rank * WIDTH / ranks};
+    const hsize_t count[] = {1, (sequence->rank + 1) * WIDTH / ranks - start[1]};
     int values[WIDTH];
 
     if (!member->handle)
@@ -109,7 +110,8 @@ static void write_record(struct sequence *sequence, unsigned index)
     hid_t file_space = MUST(H5Dget_space(member->handle)), list = collective_transfer();
     hid_t memory_space = MUST(H5Screate_simple(2, count, NULL));
     MUST(H5Sselect_hyperslab(file_space, H5S_SELECT_SET, start, NULL, count, NULL));
-    MUST(H5Dwrite(member->handle, H5T_NATIVE_INT, memory_space, file_space, list, values));
+    MUST(H5Dwrite(member->handle, H5T_NATIVE_INT, memory_space, file_space,
+                  sequence->serial ? H5P_DEFAULT : list, values));
     sequence->writes += member->filtered ||
                         (sequence->mode == MODE_COMPRESS && sizeof values >= sequence->compress_min_bytes);
     H5Sclose(memory_space);
@@ -130,7 +132,7 @@ static void append(struct sequence *sequence, unsigned index)
     member->records++;
     story_tell("    record %u of %s", member->records, name_of(&sequence->crowd, index).text);
     story_go_on();
-    if (is_parallel(sequence))
+    if (is_routed(sequence))
         write_record(sequence, index);
     metadata_note_cache(sequence);
 }
@@ -142,7 +144,7 @@ static void add_member(struct sequence *sequence)
     unsigned index = sequence->crowd.count++;
 
     sequence->crowd.members[index].filtered = !dice_one_in(&sequence->dice, 6);
-    if (is_parallel(sequence))
+    if (is_routed(sequence))
         create_member(sequence, index, chunk);
     append(sequence, index);
 }
@@ -154,7 +156,7 @@ static void delete_member(struct sequence *sequence, unsigned index)
 
     story_tell("    delete %s", name.text);
     close_member(member);
-    if (is_parallel(sequence) && !member->deleted)
+    if (is_routed(sequence) && !member->deleted)
         MUST(H5Ldelete(sequence->file, name.text, H5P_DEFAULT));
     member->deleted = true;
 }
@@ -165,7 +167,7 @@ void crowd_step(struct sequence *sequence)
     struct dice *dice = &sequence->dice;
     unsigned room = crowd->most - crowd->count;
 
-    if (sequence->serial || crowd->most == 0)
+    if (is_left_to_hdf5(sequence) || crowd->most == 0)
         return;
     story_tell("the crowd");
     for (uint64_t left = dice_between(dice, (room + 1) / 2, room); left > 0; left--)

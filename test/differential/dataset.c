@@ -160,6 +160,7 @@ static void add_filter(struct dataset *dataset, struct dice *dice, H5Z_filter_t 
         dataset->bytes_are_hdf5s = false;
     } else {
         own_filters_add(creation, filter, parameter);
+        dataset->lacks_codec = true;
     }
 }
 
@@ -174,6 +175,7 @@ static void draw_pipeline(struct dataset *dataset, struct dice *dice, enum typed
     bool usual_order = dice_one_in(dice, 4), declines = typed == SZIP, sizes_vary = typed != NO_TYPED_FILTER;
 
     story_tell("      typed filter %d", typed);
+    dataset->lacks_codec = typed != NO_TYPED_FILTER;
     if (typed == SZIP)
         MUST(H5Pset_szip(dataset->creation, H5_SZIP_NN_OPTION_MASK, SZIP_BLOCK_ELEMENTS));
     else if (typed == NBIT)

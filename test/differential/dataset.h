@@ -19,6 +19,7 @@ struct dataset {
     bool huge;       /* enough for a collective write to bypass the journals */
 
     bool deflated;
+    bool lacks_codec;     /* h5sluice has none for one of its filters */
     bool bytes_are_hdf5s; /* given DEFLATE=zlib, each stored chunk must be what HDF5 would store */
 
     /*

@@ -1,10 +1,10 @@
 /*
- * differential team|recover|reference FOLDER FIRST-SEED COUNT [tell] [kill] [alone] [default|defer|compress]
+ * differential team|recover|reference FOLDER FIRST-SEED COUNT [tell] [kill] [alone] [MODE]
  *
  * Plays the sequences of these seeds (see sequence.h). Run it as `team` under h5sluice, with the route log in
  * FOLDER/route.%r, then as `reference` without, on the same number of ranks. With `alone`, the team runs
  * without h5sluice, and leaves nothing for a reference. After a team with `kill`, `recover` comes between
- * the two, under h5sluice.
+ * the two, under h5sluice. MODE is default, defer, compress or serial.
  */
 #include "collectives.h"
 #include "compare.h"
@@ -18,7 +18,7 @@
 struct job {
     const char *folder;
     uint64_t first_seed, count;
-    bool tell, real_kill, alone;
+    bool tell, real_kill, alone, all_serial;
     enum mode mode;
     int rank, ranks;
 };
@@ -31,9 +31,10 @@ static unsigned play(const struct job *job, uint64_t seed, MPI_Comm team)
                                 .team = team,
                                 .real_kill = job->real_kill,
                                 .alone = job->alone,
+                                .all_serial = job->all_serial,
                                 .mode = job->alone ? MODE_DEFAULT : job->mode};
 
-    sequence.ranks = sequence_ranks(seed, job->ranks);
+    sequence.ranks = sequence_ranks(seed, job->all_serial ? MAX_RANKS : job->ranks);
     story_begin(seed, job->tell, team == MPI_COMM_NULL || rank_in(team) == 0);
     unsigned writes = sequence_play(&sequence);
     story_end();
@@ -67,7 +68,7 @@ static unsigned long play_in_teams(const struct job *job)
         MPI_Comm_split(MPI_COMM_WORLD, mine, place, &team);
         collectives_watch(team);
         for (uint64_t seed = job->first_seed; seed < job->first_seed + job->count; seed++)
-            if (sequence_ranks(seed, job->ranks) == size && turn++ % teams == mine)
+            if (sequence_ranks(seed, job->all_serial ? 1 : job->ranks) == size && turn++ % teams == mine)
                 writes += play(job, seed, team);
         MPI_Comm_free(&team);
         rest();
@@ -97,6 +98,7 @@ int main(int argc, char **argv)
         job.tell |= strcmp(argv[i], "tell") == 0;
         job.real_kill |= strcmp(argv[i], "kill") == 0;
         job.alone |= strcmp(argv[i], "alone") == 0;
+        job.all_serial |= strcmp(argv[i], "serial") == 0;
         for (enum mode mode = MODE_DEFAULT; mode <= MODE_COMPRESS; mode++)
             if (strcmp(argv[i], modes[mode]) == 0)
                 job.mode = mode;

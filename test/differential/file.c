@@ -48,6 +48,7 @@ static void draw_mode_settings(struct sequence *sequence)
     snprintf(least, sizeof least, "%zu", sequence->compress_min_bytes);
     story_tell("      H5SLUICE_DEFER=%d, COMPRESS=%s, COMPRESS_MIN_BYTES=%s, WAIT=%s", defer,
                sequence->pipeline, least, sequence->wait);
+    setenv("H5SLUICE_SERIAL", sequence->all_serial ? "1" : "0", true);
     setenv("H5SLUICE_DEFER", defer ? "1" : "0", true);
     setenv("H5SLUICE_COMPRESS", sequence->pipeline, true);
     setenv("H5SLUICE_COMPRESS_MIN_BYTES", least, true);
@@ -65,6 +66,7 @@ static void draw_settings(struct sequence *sequence)
         {"H5SLUICE_LINK_THRESHOLD", {"", "", "0", "0", "1", "3", "1000000", "1000000"}},
         {"H5SLUICE_THREADS", {"", "", "1", "1", "1", "2", "3", "3"}},
         {"H5SLUICE_DEFLATE", {"", "", "", "fast", "fast", "small", "small", "zlib"}},
+        {"H5SLUICE_BACKGROUND", {"", "", "", "", "", "1", "1", "1"}},
         {"H5SLUICE_JOURNAL_LIMIT", {"", "", "", "", "", "1", "1K", "20K"}},
     };
 
@@ -85,6 +87,21 @@ static void draw_settings(struct sequence *sequence)
     draw_mode_settings(sequence);
 }
 
+/* h5sluice holds as many chunks as HDF5's cache would, and must store them before a strong close. */
+static void draw_serial_access(struct sequence *sequence, hid_t access)
+{
+    static const size_t sizes[] = {0, 0, 500, 4000, 1 << 20};
+    const size_t cache_bytes = PICK(&sequence->dice, sizes);
+
+    sequence->closing = dice_below(&sequence->dice, CLOSINGS);
+    story_tell("      chunk cache %zu, closing %d", cache_bytes, sequence->closing);
+    if (is_reference(sequence))
+        return;
+    MUST(H5Pset_cache(access, 0, 101, cache_bytes, 0.75));
+    if (sequence->closing == CLOSE_STRONGLY)
+        MUST(H5Pset_fclose_degree(access, H5F_CLOSE_STRONG));
+}
+
 static hid_t draw_access(struct sequence *sequence, bool may_be_serial)
 {
     struct dice *dice = &sequence->dice;
@@ -92,7 +109,7 @@ static hid_t draw_access(struct sequence *sequence, bool may_be_serial)
     bool aligned = dice_one_in(dice, 6);
     hsize_t threshold = dice_between(dice, 1, 100), alignment = 1 << dice_between(dice, 3, 9);
 
-    sequence->serial = dice_one_in(dice, 7) && may_be_serial;
+    sequence->serial = (dice_one_in(dice, 7) && may_be_serial) || sequence->all_serial;
     sequence->deferred = !sequence->serial && (sequence->mode == MODE_COMPRESS ||
                                                (sequence->mode == MODE_DEFER && !dice_one_in(dice, 6)));
     story_tell("open %s: serial %d, deferred %d, aligned %d", sequence->path, sequence->serial,
@@ -101,6 +118,8 @@ static hid_t draw_access(struct sequence *sequence, bool may_be_serial)
     draw_settings(sequence);
 
     MUST(H5Pset_libver_bounds(access, sequence->oldest_format, sequence->newest_format));
+    if (sequence->all_serial)
+        draw_serial_access(sequence, access);
     if (aligned)
         MUST(H5Pset_alignment(access, threshold, alignment));
     if (is_parallel(sequence))
@@ -149,12 +168,17 @@ void file_create(struct sequence *sequence)
 
 void file_close(struct sequence *sequence)
 {
+    const enum closing closing = is_reference(sequence) ? CLOSE_FILE_LAST : sequence->closing;
+
     if (takes_part(sequence)) {
         crowd_close(&sequence->crowd);
-        for (unsigned i = 0; i < sequence->dataset_count; i++)
+        if (closing != CLOSE_FILE_LAST)
+            MUST(H5Fclose(sequence->file));
+        for (unsigned i = 0; i < sequence->dataset_count && closing != CLOSE_STRONGLY; i++)
             for (int h = 0; h < HANDLES; h++)
                 MUST((h == 0 ? H5Dclose : H5Oclose)(sequence->handles[i][h]));
-        MUST(H5Fclose(sequence->file));
+        if (closing == CLOSE_FILE_LAST)
+            MUST(H5Fclose(sequence->file));
     }
     synchronise(sequence);
     if (is_parallel(sequence) && sequence->rank == 0)

@@ -114,6 +114,40 @@ static void step_kill(struct sequence *sequence)
     file_survive_kill(sequence);
 }
 
+/* The newer formats mark a file that is open, and HDF5 refuses a copy of it. */
+static void step_flush_and_abandon(struct sequence *sequence)
+{
+    if (sequence->oldest_format >= H5F_LIBVER_V110)
+        return;
+    step_flush(sequence);
+    story_tell("kill");
+    file_survive_kill(sequence);
+}
+
+static void take_serial_step(struct sequence *sequence)
+{
+    static void (*const steps[])(struct sequence *) = {step_write_together,
+                                                       step_write_together,
+                                                       step_write_unevenly,
+                                                       step_write_unevenly,
+                                                       step_write_in_turns,
+                                                       step_write_and_read_back,
+                                                       step_read,
+                                                       step_read,
+                                                       step_resize,
+                                                       step_resize,
+                                                       step_resize,
+                                                       crowd_step,
+                                                       step_replace_handle,
+                                                       step_write_chunks,
+                                                       step_locate_chunk,
+                                                       step_flush,
+                                                       step_flush_and_abandon,
+                                                       step_reopen_and_rewrite};
+
+    PICK(&sequence->dice, steps)(sequence);
+}
+
 static void take_step(struct sequence *sequence)
 {
     static const struct {
@@ -182,7 +216,7 @@ static void draw_mode(struct sequence *sequence)
     const char *pipeline = PICK(&sequence->dice, pipelines);
 
     if (sequence->mode == MODE_ANY)
-        sequence->mode = drawn;
+        sequence->mode = sequence->all_serial && drawn == MODE_DEFER ? MODE_DEFAULT : drawn;
     sequence->pipeline = sequence->mode == MODE_COMPRESS ? pipeline : "";
     sequence->compress_min_bytes = dice_one_in(&sequence->dice, 2) ? 1 : 1000;
 }
@@ -203,6 +237,10 @@ static void begin(struct sequence *sequence, unsigned file_index, unsigned file_
         struct dataset *dataset = &sequence->datasets[i];
 
         dataset_draw(dataset, dice, i, sequence->mode == MODE_COMPRESS);
+        while (sequence->all_serial && !dataset->hdf5_may_rewrite) {
+            dataset_release(dataset);
+            dataset_draw(dataset, dice, i, false);
+        }
         if (dataset->huge && sequence->steps_left > MOST_STEPS_IF_HUGE)
             sequence->steps_left = MOST_STEPS_IF_HUGE;
         if (dataset_most_bytes(dataset) < sequence->compress_min_bytes)
@@ -265,7 +303,7 @@ unsigned sequence_play(const struct sequence *given)
         if (count > 1)
             story_tell("in %s", sequence->path);
         story_go_on();
-        take_step(sequence);
+        (sequence->all_serial ? take_serial_step : take_step)(sequence);
         metadata_note_cache(sequence);
         sequence->steps_left -= sequence->steps_left > 0;
         if (is_over(sequence)) {

@@ -17,6 +17,8 @@ enum { MAX_RANKS = 7, MAX_FILES = 3, MAX_DATASETS = 3, HANDLES = 2 };
 /* Which of h5sluice's settings a file is written under. MODE_ANY leaves that to the seed. */
 enum mode { MODE_ANY, MODE_DEFAULT, MODE_DEFER, MODE_COMPRESS };
 
+enum closing { CLOSE_FILE_LAST, CLOSE_FILE_FIRST, CLOSE_STRONGLY, CLOSINGS };
+
 struct sequence {
     /* Given by the caller. */
     uint64_t seed;
@@ -24,8 +26,9 @@ struct sequence {
     MPI_Comm team; /* MPI_COMM_NULL in the reference */
     int ranks;
     enum mode mode;
-    bool real_kill; /* the first kill ends the job, and the sequence with it */
-    bool alone;     /* the team has no h5sluice, defers nothing, and filters only the crowd */
+    bool real_kill;  /* the first kill ends the job, and the sequence with it */
+    bool alone;      /* the team has no h5sluice, defers nothing, and filters only the crowd */
+    bool all_serial; /* so is every opening, under SERIAL, and the team is one process */
 
     struct dice dice;
     char path[PATH_MAX];
@@ -46,6 +49,7 @@ struct sequence {
 
     /* These hold until the file is closed. */
     bool serial; /* rank 0 has the file to itself, without MPI-IO */
+    enum closing closing;
     bool deferred;
     bool unordered;                     /* a rank may still be in the last transfer */
     bool collective_metadata;           /* HDF5 then needs all ranks in every H5Dread and H5Dopen */
@@ -68,6 +72,18 @@ static inline bool is_reference(const struct sequence *sequence)
 static inline bool is_parallel(const struct sequence *sequence)
 {
     return !is_reference(sequence) && !sequence->serial;
+}
+
+/* Whether this process has the file open under h5sluice, which takes its writes. */
+static inline bool is_routed(const struct sequence *sequence)
+{
+    return !is_reference(sequence) && (!sequence->serial || sequence->all_serial);
+}
+
+/* Whether HDF5 alone writes the file for now, which tests nothing by itself. */
+static inline bool is_left_to_hdf5(const struct sequence *sequence)
+{
+    return sequence->serial && !sequence->all_serial;
 }
 
 /* Whether this process has the file open, and so takes part in collective calls. */

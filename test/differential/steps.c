@@ -70,6 +70,12 @@ static herr_t call_write(const struct call *call, hid_t *handles, const struct t
                     first->buffer);
 }
 
+/* In a serial file, HDF5 is left what h5sluice would make no quicker. */
+static bool takes_writes(const struct sequence *sequence, const struct dataset *dataset)
+{
+    return !sequence->all_serial || !(dataset->lacks_codec || dataset->edges_unfiltered);
+}
+
 static void write_part(struct sequence *sequence, const struct call *call, int rank)
 {
     struct dice dice = dice_fork(&sequence->dice);
@@ -88,9 +94,10 @@ static void write_part(struct sequence *sequence, const struct call *call, int r
     }
     set_mode(sequence, transfers[0].list, call->collective);
     MUST(H5Pset_dxpl_mpio_chunk_opt(transfers[0].list, call->strategy));
-    if (is_parallel(sequence)) {
+    if (is_routed(sequence)) {
         MUST(call_write(call, handles, transfers));
-        sequence->writes += call->count;
+        for (unsigned i = 0; i < call->count; i++)
+            sequence->writes += takes_writes(sequence, &sequence->datasets[call->datasets[i]]);
     } else {
         for (unsigned i = 0; i < call->count; i++)
             MUST(call_write(&(struct call){.count = 1}, &handles[i], &transfers[i]));
@@ -158,7 +165,7 @@ static void widen(struct sequence *sequence, struct call *call)
 /* Gives whether the call was collective. */
 static bool write_together(struct sequence *sequence, unsigned index)
 {
-    struct call call = draw_call(sequence, index, !sequence->serial, !sequence->deferred);
+    struct call call = draw_call(sequence, index, !is_left_to_hdf5(sequence), !sequence->deferred);
 
     widen(sequence, &call);
     order(sequence, call.collective);
@@ -210,7 +217,7 @@ void step_read(struct sequence *sequence)
 {
     unsigned index = pick_dataset(sequence);
 
-    if (!sequence->serial)
+    if (!is_left_to_hdf5(sequence))
         read_together(sequence, index, dice_one_in(&sequence->dice, 2));
 }
 
@@ -233,7 +240,7 @@ void step_write_and_read_back(struct sequence *sequence)
     struct region whole = region_whole(&sequence->datasets[index]);
     int reader = (int)dice_below(dice, sequence->ranks);
 
-    if (sequence->serial)
+    if (is_left_to_hdf5(sequence))
         return;
     bool written_collectively = write_together(sequence, index);
     if (dice_one_in(dice, 3) || !one_rank_may_read_back(sequence, written_collectively)) {
@@ -323,7 +330,9 @@ void step_write_chunks(struct sequence *sequence)
     unsigned index = pick_dataset(sequence);
     const struct dataset *dataset = &sequence->datasets[index];
 
-    if (dataset->contiguous || product(dataset->dimensions, dataset->extent) == 0)
+    /* HDF5 misreads a chunk that skips a filter, just after it has been written in this way. */
+    if (dataset->contiguous || !takes_writes(sequence, dataset) ||
+        product(dataset->dimensions, dataset->extent) == 0)
         return;
     order(sequence, false);
     for (uint64_t left = dice_between(&sequence->dice, 1, 3); left > 0; left--) {

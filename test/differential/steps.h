@@ -13,7 +13,7 @@ void step_read(struct sequence *sequence);
 /* A write together, and at once a read of that dataset: by one rank, or collective and with no barrier. */
 void step_write_and_read_back(struct sequence *sequence);
 
-/* The rest need deferred writes. */
+/* The rest need deferred writes, or SERIAL. */
 
 /* Each rank makes any number of calls on its own parts of any datasets, and may read them back at once. */
 void step_write_unevenly(struct sequence *sequence);
