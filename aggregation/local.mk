@@ -20,6 +20,7 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/deferred/journal/journal_state.c aggregation/deferred/journal/journal_state.h \
     aggregation/deferred/journal/journal_window.c aggregation/deferred/journal/journal_window.h \
     aggregation/deferred/journal/undo_log.c aggregation/deferred/journal/undo_log.h \
+    aggregation/engine/chunk_cache.c aggregation/engine/chunk_cache.h \
     aggregation/engine/compress_pipeline.c aggregation/engine/compress_pipeline.h \
     aggregation/engine/dataset.c aggregation/engine/dataset.h \
     aggregation/engine/engine.c aggregation/engine/engine.h \
@@ -46,7 +47,14 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/plan/claims.c aggregation/plan/claims.h \
     aggregation/plan/owners.c aggregation/plan/owners.h \
     aggregation/plan/plan.c aggregation/plan/plan.h \
+    aggregation/read/decode_step.c aggregation/read/decode_step.h \
+    aggregation/read/file_reads.c aggregation/read/file_reads.h \
+    aggregation/read/handout.c aggregation/read/handout.h \
+    aggregation/read/lease.c aggregation/read/lease.h \
     aggregation/read/overlay.c aggregation/read/overlay.h \
+    aggregation/read/read.c aggregation/read/read.h \
+    aggregation/read/reading.h \
+    aggregation/read/shared_read.c aggregation/read/shared_read.h \
     aggregation/request/request.c aggregation/request/request.h \
     aggregation/request/transfer_list.c aggregation/request/transfer_list.h \
     aggregation/request/type_conversion.c aggregation/request/type_conversion.h \

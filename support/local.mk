@@ -9,6 +9,7 @@ support_libsupport_la_SOURCES = \
     support/numbers.h \
     support/path.h \
     support/pool.c support/pool.h \
+    support/read_tally.c support/read_tally.h \
     support/tally.h \
     support/text.c support/text.h \
     support/hdf5/error_stack.c support/hdf5/error_stack.h \

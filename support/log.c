@@ -14,8 +14,8 @@
 #include <string.h>
 #include <unistd.h>
 
-const char *const log_category_names[LOG_CATEGORIES] = {"route",    "owner", "pack",   "unpack",
-                                                        "position", "copy",  "filter", "io"};
+const char *const log_category_names[LOG_CATEGORIES] = {"route", "owner",  "pack", "unpack", "position",
+                                                        "copy",  "filter", "io",   "read"};
 unsigned log_categories;
 
 static const char *path_pattern = "";

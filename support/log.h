@@ -13,6 +13,7 @@ enum log_category {
     LOG_COPY,
     LOG_FILTER,
     LOG_IO,
+    LOG_READ,
     LOG_CATEGORIES
 };
 

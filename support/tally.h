@@ -2,6 +2,8 @@
 #ifndef SUPPORT_TALLY_H
 #define SUPPORT_TALLY_H
 
+#include "support/read_tally.h"
+
 #include <stdint.h>
 
 enum step { STEP_MAP, STEP_PLAN, STEP_EXCHANGE, STEP_FILTER, STEP_COMMIT, STEP_WRITE, STEP_JOURNAL, STEPS };
@@ -19,6 +21,7 @@ struct tally {
      */
     uint64_t chunks_rewritten;
     double seconds[STEPS];
+    struct read_tally reading;
 };
 
 #endif

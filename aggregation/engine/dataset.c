@@ -55,6 +55,38 @@ bool dataset_refresh(struct dataset *dataset, struct failure *failure)
                                              FAILURE(failure, "the dataset has 2^64 chunks or more"));
 }
 
+bool dataset_refresh_for_read(struct dataset *dataset, struct failure *failure)
+{
+    const uint64_t last_change = file_last_change(dataset->file, dataset->address);
+
+    if (dataset->routes_reads && dataset->last_change == last_change)
+        return true;
+    if (!dataset_refresh(dataset, failure))
+        return false;
+    dataset->last_change = last_change;
+    dataset->contents =
+        grid_hash(&dataset->grid, hash_mix(hash_mix(0, last_change), dataset->address), dataset->grid.extent);
+    return true;
+}
+
+void dataset_grant_cache(struct dataset *dataset, uint64_t bytes)
+{
+    struct cache_grant *grant = &dataset->grant;
+
+    if (!grant->asked) {
+        const hid_t list = h5.Dget_access_plist(dataset->id);
+        size_t slots = 0, cache_bytes = 0;
+        h5.Pget_chunk_cache(list, &slots, &cache_bytes, NULL);
+        real_hdf5_release(list);
+        *grant = (struct cache_grant){true, smaller(slots, cache_bytes / dataset->grid.chunk_bytes), 0};
+    }
+    if (grant->chunks_left > 0) {
+        grant->chunks_left--;
+        grant->bytes += bytes;
+        dataset->file->engine->chunk_cache.granted_bytes += bytes;
+    }
+}
+
 static bool read_shape(struct dataset *dataset, hid_t list, hid_t type, struct failure *failure)
 {
     struct grid *grid = &dataset->grid;
@@ -174,6 +206,7 @@ static bool read_fill(struct dataset *dataset, hid_t list, hid_t type, struct fa
     h5.Pfill_value_defined(list, &kind);
     dataset->fills_new_chunks = time != H5D_FILL_TIME_NEVER;
     dataset->lacks_fill = kind == H5D_FILL_VALUE_UNDEFINED;
+    dataset->skips_absent_chunks = !dataset->fills_new_chunks || kind == H5D_FILL_VALUE_UNDEFINED;
     if (kind != H5D_FILL_VALUE_USER_DEFINED)
         return true;
     dataset->fill = arena_allocate(&dataset->arena, dataset->grid.element_bytes, failure);
@@ -216,6 +249,8 @@ bool dataset_describe(struct dataset *dataset, struct failure *failure)
 
 void dataset_forget(struct dataset *dataset)
 {
+    if (dataset->grant.bytes > 0)
+        dataset->file->engine->chunk_cache.granted_bytes -= dataset->grant.bytes;
     arena_free(&dataset->arena);
 }
 
@@ -226,13 +261,18 @@ bool dataset_chunk_is_raw(const struct dataset *dataset, uint64_t chunk)
 
 void dataset_fill(const struct dataset *dataset, bool with_value, void *raw)
 {
-    const size_t chunk_bytes = dataset->grid.chunk_bytes;
+    dataset_fill_elements(dataset, with_value, raw, dataset->grid.chunk_elements);
+}
+
+void dataset_fill_elements(const struct dataset *dataset, bool with_value, void *values, uint64_t elements)
+{
+    const size_t bytes = elements * dataset->grid.element_bytes;
 
     if (!dataset->fill || !with_value) {
-        memset(raw, 0, chunk_bytes);
+        memset(values, 0, bytes);
         return;
     }
-    memcpy(raw, dataset->fill, dataset->grid.element_bytes);
-    for (size_t done = dataset->grid.element_bytes; done < chunk_bytes; done *= 2)
-        memcpy((char *)raw + done, raw, smaller(done, chunk_bytes - done));
+    memcpy(values, dataset->fill, dataset->grid.element_bytes);
+    for (size_t done = dataset->grid.element_bytes; done < bytes; done *= 2)
+        memcpy((char *)values + done, values, smaller(done, bytes - done));
 }

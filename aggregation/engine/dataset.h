@@ -39,6 +39,18 @@ struct dataset {
     bool allocates_late;   /* the first chunk to be stored makes HDF5 allocate and fill all */
     void *fill;            /* one element; NULL is zeros */
     struct arena arena;
+
+    /* For reads. */
+    bool routes_reads;        /* set by the caller, alike on every rank */
+    bool skips_absent_chunks; /* reading one leaves the program's buffer as it was */
+    bool has_had_chunks;      /* this handle has seen one */
+    uint64_t last_change;     /* as of which the grid and `contents` hold; or 0 */
+    uint64_t contents;        /* stands for the dataset as it is stored now, within this process */
+    struct cache_grant {
+        bool asked;
+        uint64_t chunks_left;
+        uint64_t bytes;
+    } grant;
 };
 
 /*
@@ -51,6 +63,15 @@ void dataset_forget(struct dataset *dataset);
 /* Brings the grid up to date with the dataset's extent. Local. */
 bool dataset_refresh(struct dataset *dataset, struct failure *failure);
 
+/* The same for a read. It sets `contents`, and does not ask HDF5 if no change has been noted since. */
+bool dataset_refresh_for_read(struct dataset *dataset, struct failure *failure);
+
+/*
+ * Before a chunk is cached at that cost. The chunk cache may always hold as much as HDF5's own caches would,
+ * at the sizes that the program has set, for as long as their datasets are open.
+ */
+void dataset_grant_cache(struct dataset *dataset, uint64_t bytes);
+
 /* True if the type holds variable-length data or references, which are never routed. */
 bool dataset_type_is_variable(hid_t type);
 
@@ -58,5 +79,6 @@ bool dataset_chunk_is_raw(const struct dataset *dataset, uint64_t chunk);
 
 /* Sets a whole raw chunk to the fill value, or without `with_value` to zeros. */
 void dataset_fill(const struct dataset *dataset, bool with_value, void *raw);
+void dataset_fill_elements(const struct dataset *dataset, bool with_value, void *values, uint64_t elements);
 
 #endif

@@ -13,8 +13,30 @@ uint64_t engine_budget_bytes(const struct settings *settings, enum budget use)
         [FOR_WINDOW] = 1,     /* pending pieces; the plan for them is several times as large */
         [FOR_SUMMARIES] = 1,  /* of the other ranks' journals */
         [FOR_LAST_CHUNK] = 2, /* that a read of pending data has rebuilt */
+        [FOR_DECODING] = 4,   /* the chunks that a read has on their way */
+        [FOR_CACHE] = 8,      /* decoded chunks, for later reads */
     };
     return settings->buffer_bytes / 16 * sixteenths[use];
+}
+
+static uint64_t left_after(const struct settings *settings, uint64_t bytes)
+{
+    bytes += engine_budget_bytes(settings, FOR_DECODING);
+    return settings->buffer_bytes - smaller(bytes, settings->buffer_bytes);
+}
+
+uint64_t engine_cache_bytes(struct engine *engine, const struct settings *settings)
+{
+    uint64_t bytes = engine->bases.capacity;
+
+    for (size_t i = 0; i < 2; i++)
+        bytes += engine->raw[i].capacity + engine->stored[i].capacity;
+    return smaller(engine_budget_bytes(settings, FOR_CACHE), left_after(settings, bytes));
+}
+
+void engine_make_room(struct engine *engine, const struct settings *settings, uint64_t bytes)
+{
+    chunk_cache_trim(&engine->chunk_cache, left_after(settings, bytes));
 }
 
 struct pipeline_state *engine_codecs(struct engine *engine, unsigned worker, struct failure *failure)
@@ -26,6 +48,14 @@ struct pipeline_state *engine_codecs(struct engine *engine, unsigned worker, str
     return *codecs;
 }
 
+void engine_release_reading(struct engine *engine)
+{
+    chunk_cache_empty(&engine->chunk_cache);
+    buffer_free(engine->fetched);
+    buffer_free(engine->fetched + 1);
+    buffer_free(&engine->held);
+}
+
 void engine_release(struct engine *engine)
 {
     struct buffer *const buffers[] = {engine->raw,        engine->raw + 1,       engine->stored,
@@ -35,6 +65,7 @@ void engine_release(struct engine *engine)
 
     engine->unpacked = NULL;
     pool_dismiss(&engine->pool);
+    engine_release_reading(engine);
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
     for (struct worker *worker = engine->workers; worker < engine->workers + SETTINGS_MAX_THREADS; worker++) {

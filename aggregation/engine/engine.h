@@ -5,6 +5,7 @@
 #ifndef AGGREGATION_ENGINE_ENGINE_H
 #define AGGREGATION_ENGINE_ENGINE_H
 
+#include "aggregation/engine/chunk_cache.h"
 #include "filters/pipeline.h"
 #include "support/memory.h"
 #include "support/pool.h"
@@ -35,6 +36,13 @@ struct engine {
     } descriptors[ENGINE_DESCRIPTORS]; /* see journal_files.h */
     uint64_t descriptor_uses;
     struct ordering *orderings; /* one for each team that has a journal */
+
+    struct chunk_cache chunk_cache;
+    struct buffer fetched[2];             /* two batches of stored chunks that are being read */
+    struct buffer held;                   /* decoded chunks that are yet to be handed out or converted */
+    uint64_t last_change;                 /* see struct changes */
+    struct meeting_place *meeting_places; /* one for each team whose reads are routed */
+    unsigned wait_halvings;               /* see file_reads.c */
 };
 
 /* What BUFFER is spent on. */
@@ -46,13 +54,24 @@ enum budget {
     FOR_BATCH,
     FOR_WINDOW,
     FOR_SUMMARIES,
-    FOR_LAST_CHUNK
+    FOR_LAST_CHUNK,
+    FOR_DECODING,
+    FOR_CACHE
 };
 
 uint64_t engine_budget_bytes(const struct settings *settings, enum budget use);
 
+/* The chunk cache's share, less whatever the other buffers have taken of it. */
+uint64_t engine_cache_bytes(struct engine *engine, const struct settings *settings);
+
+/* Before a write that may take `bytes`: shrinks the chunk cache, so that both fit in BUFFER. */
+void engine_make_room(struct engine *engine, const struct settings *settings, uint64_t bytes);
+
 /* That worker's, made at its first use; or NULL. */
 struct pipeline_state *engine_codecs(struct engine *engine, unsigned worker, struct failure *failure);
+
+/* Frees what only reads use. */
+void engine_release_reading(struct engine *engine);
 
 /* Ends the threads and frees the memory. The next call takes again what it needs. */
 void engine_release(struct engine *engine);

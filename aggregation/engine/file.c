@@ -29,3 +29,16 @@ void file_count_threads(struct file *file)
     unsigned spare = cores_available(&file->team);
     file->threads = file->settings.threads ? file->settings.threads : spare;
 }
+
+void file_note_change(struct file *file, uint64_t address)
+{
+    struct changes *changes = &file->changes;
+
+    *(address ? &changes->to_dataset[hash_mix(0, address) % CHANGE_SLOTS] : &changes->to_any) =
+        ++file->engine->last_change;
+}
+
+uint64_t file_last_change(const struct file *file, uint64_t address)
+{
+    return larger(file->changes.to_any, file->changes.to_dataset[hash_mix(0, address) % CHANGE_SLOTS]);
+}

@@ -1,4 +1,4 @@
-/* An open, writable file, as the engine sees it. Each job keeps its own state behind one pointer. */
+/* An open file, as the engine sees it. Each job keeps its own state behind one pointer. */
 #ifndef AGGREGATION_ENGINE_FILE_H
 #define AGGREGATION_ENGINE_FILE_H
 
@@ -6,11 +6,23 @@
 #include "support/map.h"
 #include "support/mpi/team.h"
 
+enum { CHANGE_SLOTS = 64 };
+
+/* When chunks or extents last changed, by a count that all files share. Some datasets share a slot. */
+struct changes {
+    uint64_t to_any;
+    uint64_t to_dataset[CHANGE_SLOTS];
+};
+
 struct file {
     struct engine *engine;
     struct team team;
     struct settings settings; /* rank 0's, but for those that are per rank */
     char *name;
+
+    bool read_only;
+    struct file_reads *reads; /* NULL if no dataset's reads are routed */
+    struct changes changes;
 
     struct store *store;
     struct journal *journal;  /* NULL if no dataset can defer */
@@ -36,5 +48,14 @@ bool file_economise(struct file *file, size_t chunk_bytes, const struct failure 
 
 /* Collective. Settles `threads`. Until then a rank filters on one thread. */
 void file_count_threads(struct file *file);
+
+/*
+ * On every rank that may learn of it, when the stored chunks or the extent of the dataset at `address`
+ * change; with 0, those of any dataset. Nothing that was cached of it is used again.
+ */
+void file_note_change(struct file *file, uint64_t address);
+
+/* Changes whenever that has been called for the dataset. No two files that route reads have the same. */
+uint64_t file_last_change(const struct file *file, uint64_t address);
 
 #endif

@@ -26,8 +26,9 @@ struct cursor {
     uint64_t skipped;
 };
 
-bool receiver_open(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
-                   struct source *source, struct failure *failure)
+/* Room for that many streams to this rank at a time, and from it. */
+static bool open_for(struct receiver *receiver, const struct dataset *dataset, size_t writers, size_t owners,
+                     struct source *source, struct failure *failure)
 {
     const struct file *file = dataset->file;
     const size_t others = (size_t)file->team.size - 1;
@@ -35,7 +36,6 @@ bool receiver_open(struct receiver *receiver, const struct dataset *dataset, con
         larger(4 * KIB, engine_budget_bytes(&file->settings, FOR_FRAGMENTS) / (2 * FRAGMENT_SLOTS));
     const size_t fragment_bytes = smaller(smaller(file->settings.fragment_bytes, affordable), GIB);
     struct buffer *memory = &file->engine->fragments;
-    size_t writers = 0;
 
     *receiver = (struct receiver){0};
     if (!buffer_reserve(memory, others ? 2 * FRAGMENT_SLOTS * fragment_bytes : 0, 0, failure))
@@ -47,10 +47,29 @@ bool receiver_open(struct receiver *receiver, const struct dataset *dataset, con
                                        .slots = memory->bytes};
     receiver->slots = memory->bytes + (others ? FRAGMENT_SLOTS * fragment_bytes : 0);
 
-    for (size_t i = 0; i < plan->owned_count; i++)
-        writers += plan->owned[i].writers;
     receiver->writers = failure_calloc(failure, smaller(writers, others), sizeof *receiver->writers);
-    return receiver->writers && sender_open(&receiver->sender, smaller(plan->route_count, others), failure);
+    return receiver->writers && sender_open(&receiver->sender, smaller(owners, others), failure);
+}
+
+static size_t count_claims(const struct plan *plan)
+{
+    size_t claims = 0;
+
+    for (size_t i = 0; i < plan->owned_count; i++)
+        claims += plan->owned[i].writers;
+    return claims;
+}
+
+bool receiver_open(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
+                   struct source *source, struct failure *failure)
+{
+    return open_for(receiver, dataset, count_claims(plan), plan->route_count, source, failure);
+}
+
+bool receiver_open_reversed(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
+                            struct source *source, struct failure *failure)
+{
+    return open_for(receiver, dataset, plan->route_count, count_claims(plan), source, failure);
 }
 
 void receiver_close(struct receiver *receiver)

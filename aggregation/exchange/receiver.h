@@ -30,6 +30,11 @@ bool receiver_open(struct receiver *receiver, const struct dataset *dataset, con
                    struct source *source, struct failure *failure);
 void receiver_close(struct receiver *receiver);
 
+/* For a read, in which the plan's owners send and the other ranks pull. The two may not be under way at once.
+ */
+bool receiver_open_reversed(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
+                            struct source *source, struct failure *failure);
+
 /*
  * Every rank calls receiver_begin() and receiver_end() in every round, failed or not, but talks only to
  * the ranks with which it shares chunks. `claims` is the sum, over this rank's chunks, of their other

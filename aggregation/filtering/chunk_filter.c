@@ -83,7 +83,11 @@ static bool decode(struct chunk_filter *filter, unsigned worker, uint64_t chunk,
 bool chunk_filter_decode(struct chunk_filter *filter, unsigned worker, uint64_t chunk, const void *stored,
                          size_t stored_bytes, uint32_t mask, void *raw, struct failure *failure)
 {
-    struct failure cause = {0};
+    const struct dataset *dataset = filter->dataset;
+    struct failure cause;
+
+    cause.failed = false;
     return decode(filter, worker, chunk, stored, stored_bytes, mask, raw, &cause) ||
-           FAILURE(failure, "cannot unfilter old chunk %" PRIu64 ": %s", chunk, cause.cause);
+           FAILURE(failure, "cannot unfilter chunk %" PRIu64 " at %s: %s", chunk,
+                   grid_corner_text(&dataset->grid, chunk).text, cause.cause);
 }

@@ -2,6 +2,9 @@
 
 #include "support/numbers.h"
 
+#include <inttypes.h>
+#include <stdio.h>
+
 bool grid_set_extent(struct grid *grid, const uint64_t *extent)
 {
     uint64_t total = 1;
@@ -45,6 +48,19 @@ void grid_corner(const struct grid *grid, uint64_t chunk, uint64_t *corner)
         corner[d] = chunk % grid->chunks[d] * grid->chunk[d];
         chunk /= grid->chunks[d];
     }
+}
+
+struct corner_text grid_corner_text(const struct grid *grid, uint64_t chunk)
+{
+    struct corner_text out = {""};
+    uint64_t corner[MAX_DIMENSIONS];
+    size_t used = 0;
+
+    grid_corner(grid, chunk, corner);
+    for (unsigned d = 0; d < grid->dimensions && used < sizeof out.text; d++)
+        used += (size_t)snprintf(out.text + used, sizeof out.text - used, "%s%" PRIu64 "%s", d ? ", " : "(",
+                                 corner[d], d + 1 < grid->dimensions ? "" : ")");
+    return out;
 }
 
 void grid_layout_inside(const struct grid *grid, uint64_t chunk, const uint64_t *extent,

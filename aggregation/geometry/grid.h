@@ -31,6 +31,12 @@ uint64_t grid_index(const struct grid *grid, const uint64_t *coordinates);
 /* The coordinates of a chunk's first element. */
 void grid_corner(const struct grid *grid, uint64_t chunk, uint64_t *corner);
 
+/* The same for a message, as "(0, 128)"; a very long one is cut short. */
+struct corner_text {
+    char text[80];
+};
+struct corner_text grid_corner_text(const struct grid *grid, uint64_t chunk);
+
 /* How many of a chunk's elements lie inside `extent`, which includes its corner. */
 uint64_t grid_elements_inside(const struct grid *grid, uint64_t chunk, const uint64_t *extent);
 

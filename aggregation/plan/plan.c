@@ -12,11 +12,8 @@ enum { CAPACITY_GROWTH = 4 };
 /* The merged claims travel as one MPI element, which must stay below 2 GiB. */
 #define MOST_CHUNKS ((size_t)50 * 1000 * 1000)
 
-/*
- * A chunk in a round can need five copies: old and stored, raw, new and stored, and the last two again for
- * the round before. Its records take a little on its owner.
- */
-enum { COPIES_PER_CHUNK = 5, OWNER_RECORD_BYTES = 512 };
+/* What a chunk's records take on its owner. */
+enum { OWNER_RECORD_BYTES = 512 };
 
 /* What the ranks settle before anything else, each by taking the maximum. */
 enum { IDENTITY, NOT_IDENTITY, MOST_PIECES, END_CHUNK, NOT_FIRST_CHUNK, STRATEGY, LINK_THRESHOLD, SURVEYED };

@@ -7,6 +7,10 @@
 #include "aggregation/plan/claims.h"
 #include "aggregation/store/schedule.h"
 
+/* A chunk in a round can need five: old and stored, raw, new and stored, and the last two for the round
+ * before. */
+enum { COPIES_PER_CHUNK = 5 };
+
 /* What the program asked for on its transfer list. Zeroed, it asks for nothing. */
 struct io_wish {
     enum strategy strategy;

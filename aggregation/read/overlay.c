@@ -181,13 +181,22 @@ static bool deliver_covered(struct overlay *overlay, struct request *request, co
     return deliver_chunk(overlay, request, wanted, failure);
 }
 
+static void drop_delivered(struct pieces *wanted)
+{
+    size_t left = 0;
+
+    for (size_t i = 0; i < wanted->count; i++)
+        if (wanted->items[i].bytes > 0)
+            wanted->items[left++] = wanted->items[i];
+    wanted->count = left;
+}
+
 /* Delivers the pieces of the read that the records after the horizon suffice for, and takes them out. */
 static bool deliver_after(struct overlay *overlay, struct request *request, uint64_t horizon,
                           struct failure *failure)
 {
     struct pieces *wanted = &request->pieces;
     struct piece *item = wanted->items;
-    size_t left = 0;
 
     restart(overlay, horizon);
     for (const struct piece *piece; !failure->failed && (piece = next_piece(overlay, failure));) {
@@ -196,10 +205,7 @@ static bool deliver_after(struct overlay *overlay, struct request *request, uint
         if (deliver_covered(overlay, request, item, failure))
             item->bytes = 0;
     }
-    for (size_t i = 0; i < wanted->count; i++)
-        if (wanted->items[i].bytes > 0)
-            wanted->items[left++] = wanted->items[i];
-    wanted->count = left;
+    drop_delivered(wanted);
     restart(overlay, 0);
     return !failure->failed;
 }
@@ -229,27 +235,41 @@ static bool deliver(struct overlay *overlay, struct request *request, bool every
         !deliver_newest(overlay, request, NEWEST_SHARE * (memo ? memo->reads : 1), failure))
         return false;
     for (size_t i = 0; i < request->pieces.count; i++) {
-        const struct piece *piece = &request->pieces.items[i];
+        struct piece *piece = &request->pieces.items[i];
         if (!(memo ? build_with_memo : build)(overlay, piece->chunk, failure))
             return false;
-        if ((every_chunk || overlay->builder.base != BASE_FILE) &&
-            !deliver_chunk(overlay, request, piece, failure))
+        if (!every_chunk && overlay->builder.base == BASE_FILE)
+            continue;
+        if (!deliver_chunk(overlay, request, piece, failure))
             return false;
+        piece->bytes = 0;
     }
+    drop_delivered(&request->pieces);
     return true;
+}
+
+static bool lay_over(const struct dataset *dataset, struct request *request, bool every_chunk,
+                     struct failure *failure)
+{
+    struct overlay overlay;
+
+    if (start(&overlay, dataset, &request->pieces, failure) && (every_chunk || overlay.journal))
+        deliver(&overlay, request, every_chunk, failure);
+    return stop(&overlay, failure);
+}
+
+bool overlay_take_pending(const struct dataset *dataset, struct request *request, struct failure *failure)
+{
+    return !dataset->file->journal || lay_over(dataset, request, false, failure);
 }
 
 bool overlay_read(struct dataset *dataset, const struct arguments *arguments, bool every_chunk,
                   struct failure *failure)
 {
     struct request request;
-    struct overlay overlay;
 
-    if (request_open(&request, dataset, arguments, TO_MEMORY, failure)) {
-        if (start(&overlay, dataset, &request.pieces, failure))
-            deliver(&overlay, &request, every_chunk, failure);
-        stop(&overlay, failure);
-    }
+    if (request_open(&request, dataset, arguments, TO_MEMORY, failure))
+        lay_over(dataset, &request, every_chunk, failure);
     request_close(&request);
     return !failure->failed;
 }

@@ -12,6 +12,10 @@
 bool overlay_read(struct dataset *dataset, const struct arguments *arguments, bool every_chunk,
                   struct failure *failure);
 
+/* For a routed read: delivers the pieces whose chunks have pending writes, and takes them out of the request.
+ */
+bool overlay_take_pending(const struct dataset *dataset, struct request *request, struct failure *failure);
+
 /* If the chunk has pending writes, sets `pending` and gives the chunk as it would be stored. */
 bool overlay_chunk(struct dataset *dataset, const uint64_t *corner, bool *pending, struct buffer *stored,
                    struct extent *extent, struct failure *failure);

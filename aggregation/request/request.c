@@ -8,6 +8,9 @@
 #include <inttypes.h>
 #include <string.h>
 
+/* Data on its way from a chunk to the buffer may pass through this much stack, and stays in the L1 cache. */
+#define BOUNCE_BYTES (16 * KIB)
+
 /*
  * Two layouts lie between a piece and the program's buffer: the piece's place in the sequence of selected
  * elements, and that sequence's place in memory. So memory and file may have any two shapes.
@@ -82,17 +85,59 @@ static bool read_piece(struct source *source, const struct piece *piece, uint64_
     return true;
 }
 
+bool request_is_plain(const struct request *request)
+{
+    return !request->conversion.needed && request->memory_layout &&
+           layout_is_contiguous(request->memory_layout);
+}
+
+void *request_place(const struct request *request, const struct piece *piece)
+{
+    if (!request_is_plain(request) || !layout_is_contiguous(piece->in_source))
+        return NULL;
+    return (char *)request->buffer +
+           (request->memory_origin + piece->source_origin) * request->conversion.memory_bytes;
+}
+
 static const void *peek_piece(const struct source *source, const struct piece *piece)
 {
-    const struct request *request = (const struct request *)source;
+    const void *place = request_place((const struct request *)source, piece);
 
-    if (request->conversion.needed || !layout_is_contiguous(piece->in_source) ||
-        !layout_is_contiguous(request->memory_layout))
-        return NULL;
-    TRACE(LOG_PACK, "chunk=%" PRIu64 " position=0 bytes=%" PRIu64 " in_place=yes", piece->chunk,
-          piece->bytes);
-    return (const char *)request->buffer +
-           (request->memory_origin + piece->source_origin) * request->conversion.memory_bytes;
+    if (place)
+        TRACE(LOG_PACK, "chunk=%" PRIu64 " position=0 bytes=%" PRIu64 " in_place=yes", piece->chunk,
+              piece->bytes);
+    return place;
+}
+
+static void scatter(const struct request *request, const struct piece *piece, uint64_t position,
+                    const unsigned char *packed, size_t bytes)
+{
+    if (layout_is_contiguous(request->memory_layout)) {
+        struct convertor direct = in_sequence(request, piece, request->memory_origin, position);
+        convertor_unpack(&direct, (void *)request->buffer, packed, bytes, request->conversion.kept);
+    } else {
+        transfer(request, piece, position, (unsigned char *)packed, bytes);
+    }
+}
+
+static void deliver_unconverted(const struct request *request, const struct piece *piece, const void *raw)
+{
+    const size_t element_bytes = request->conversion.file_bytes;
+    const uint64_t bytes = piece->in_chunk->elements * element_bytes;
+    struct convertor in_chunk = convertor_make(piece->in_chunk, piece->chunk_origin, element_bytes);
+    void *place = request_place(request, piece);
+    unsigned char bounce[BOUNCE_BYTES];
+
+    if (place) {
+        convertor_pack(&in_chunk, raw, place, bytes);
+    } else if (layout_is_contiguous(piece->in_chunk)) {
+        scatter(request, piece, 0, (const unsigned char *)raw + piece->chunk_origin * element_bytes, bytes);
+    } else {
+        for (uint64_t done = 0; done < bytes; done += sizeof bounce) {
+            convertor_pack(&in_chunk, raw, bounce, smaller(sizeof bounce, bytes - done));
+            scatter(request, piece, done, bounce, smaller(sizeof bounce, bytes - done));
+        }
+    }
 }
 
 bool request_deliver(struct request *request, const struct piece *piece, const void *raw,
@@ -100,21 +145,33 @@ bool request_deliver(struct request *request, const struct piece *piece, const v
 {
     struct type_conversion *conversion = &request->conversion;
     struct convertor in_chunk = convertor_make(piece->in_chunk, piece->chunk_origin, conversion->file_bytes);
-    const size_t batch_elements =
-        conversion->needed ? conversion->batch_elements : divide_up(32 * KIB, conversion->file_bytes);
 
-    if (!conversion->needed &&
-        !buffer_reserve(&conversion->batch, batch_elements * conversion->file_bytes, 0, failure))
-        return false;
-    for (uint64_t done = 0; done < piece->in_chunk->elements; done += batch_elements) {
-        const size_t count = smaller(batch_elements, piece->in_chunk->elements - done);
+    if (!conversion->needed) {
+        deliver_unconverted(request, piece, raw);
+        return true;
+    }
+    for (uint64_t done = 0; done < piece->in_chunk->elements; done += conversion->batch_elements) {
+        const size_t count = smaller(conversion->batch_elements, piece->in_chunk->elements - done);
         convertor_pack(&in_chunk, raw, conversion->batch.bytes, count * conversion->file_bytes);
-        if (conversion->needed && !type_conversion_run(conversion, count, failure))
+        if (!type_conversion_run(conversion, count, failure))
             return false;
-        transfer(request, piece, done * conversion->memory_bytes, conversion->batch.bytes,
-                 count * conversion->memory_bytes);
+        scatter(request, piece, done * conversion->memory_bytes, conversion->batch.bytes,
+                count * conversion->memory_bytes);
     }
     return true;
+}
+
+bool request_deliver_packed(struct request *request, const struct piece *piece, const void *packed,
+                            struct failure *failure)
+{
+    const struct axis all = layout_plain_axis(piece->in_chunk->elements, 1);
+    struct strided_layout in_order;
+    struct piece solid = *piece;
+
+    layout_from_axes(&in_order, &all, 1);
+    solid.in_chunk = &in_order.layout;
+    solid.chunk_origin = 0;
+    return request_deliver(request, &solid, packed, failure);
 }
 
 /* The file dataspace for which `arguments` has no identifier of its own, or 0. Negative on failure. */
@@ -184,7 +241,8 @@ bool request_open(struct request *request, struct dataset *dataset, const struct
     if (arguments->transfer_list != H5P_DEFAULT &&
         h5.Pisa_class(arguments->transfer_list, *h5.dataset_transfer) <= 0)
         return FAILURE(failure, "the transfer property list is not one");
-    if (!dataset_refresh(dataset, failure) || !map_spaces(request, dataset, arguments, &elements, failure))
+    if (!(direction == TO_FILE ? dataset_refresh : dataset_refresh_for_read)(dataset, failure) ||
+        !map_spaces(request, dataset, arguments, &elements, failure))
         return false;
     if (elements > 0 && !arguments->buffer)
         return FAILURE(failure, "the buffer is NULL, but %" PRIu64 " elements are selected", elements);

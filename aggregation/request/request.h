@@ -36,9 +36,19 @@ bool request_open(struct request *request, struct dataset *dataset, const struct
                   enum direction direction, struct failure *failure);
 void request_close(struct request *request);
 
-/* For a read: copies the elements of one of the request's pieces from the raw chunk to the program's buffer.
+/* True if the buffer holds the selected elements one after another, in the file's type. */
+bool request_is_plain(const struct request *request);
+
+/* Where a piece lies in the buffer, if it is one stretch of it and needs no conversion; or NULL. */
+void *request_place(const struct request *request, const struct piece *piece);
+
+/*
+ * For a read: copies the elements of one of the request's pieces to the program's buffer, from the raw chunk
+ * or from just those elements in order. Several threads may do so at once if the source is thread_safe.
  */
 bool request_deliver(struct request *request, const struct piece *piece, const void *raw,
                      struct failure *failure);
+bool request_deliver_packed(struct request *request, const struct piece *piece, const void *packed,
+                            struct failure *failure);
 
 #endif

@@ -74,3 +74,14 @@ void transfer_list_report_read(hid_t list, hid_t dataset, hid_t memory_type)
         cause |= H5D_MPIO_DATA_TRANSFORMS;
     report(list, linked ? STRATEGY_LINKED_CHUNK : STRATEGY_MULTI_CHUNK, cause);
 }
+
+bool transfer_list_forgives_damage(hid_t list)
+{
+    struct {
+        H5Z_filter_func_t function;
+        void *data;
+    } callback = {0};
+
+    return list != H5P_DEFAULT && (h5.Pget_edc_check(list) == H5Z_DISABLE_EDC ||
+                                   (h5.Pget(list, "filter_cb", &callback) >= 0 && callback.function));
+}

@@ -48,6 +48,8 @@ static bool prepare(struct attempt *attempt, struct failure *failure)
     if (!failure->failed) {
         const size_t round_chunks = schedule_part(schedule, file->team.rank, 0).count;
         write->threads = chunk_filter_threads(&write->filter, round_chunks);
+        engine_make_room(file->engine, &file->settings,
+                         round_chunks * COPIES_PER_CHUNK * write->dataset->grid.chunk_bytes);
 
         /* Ranks that write at once queue for the file's lock or the node's link, so half filter meanwhile. */
         attempt->writes_late =
@@ -204,6 +206,7 @@ bool write_pieces(struct dataset *dataset, const struct pieces *pieces, struct s
 {
     const struct io_wish wish = transfer_list_wish(failure->failed ? H5P_DEFAULT : transfer_list);
 
+    file_note_change(dataset->file, dataset->address);
     for (;; *failure = (struct failure){0}) {
         struct attempt attempt = {
             .write = {.dataset = dataset, .source = source, .filter = {.dataset = dataset}},

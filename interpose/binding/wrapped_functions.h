@@ -106,6 +106,12 @@
     X(herr_t, Dread_multi_async, (ORIGIN, TRANSFERS, void **buffer, hid_t events), \
       (PASS_ORIGIN, count, PASS_TRANSFER, buffer, events))
 
+/* These make HDF5 forget what it has cached of an object, which another process may have changed. */
+#define REFRESHERS(X) \
+    X(herr_t, Drefresh, (hid_t id), (id)) \
+    X(herr_t, Orefresh, (hid_t id), (id)) \
+    X(herr_t, Orefresh_async, (ORIGIN, hid_t id, hid_t events), (PASS_ORIGIN, id, events))
+
 #define RESIZERS(X) \
     X(herr_t, Dset_extent, (hid_t id, const uint64_t *extent), (id, extent)) \
     X(herr_t, Dset_extent_async, (ORIGIN, hid_t id, const uint64_t *extent, hid_t events), \
@@ -179,6 +185,7 @@
     OBJECT_FLUSHERS(X) FILE_MEASURERS(X) \
     FILE_CREATORS(X) FILE_OPENERS(X) FLUSHERS(X) OLD_CREATORS(X) CREATORS(X) OPENERS_BY_NAME(X) OPENERS_BY_ADDRESS(X) \
     CLOSERS(X) REFERENCE_DESTROYERS(X) WRITERS(X) MULTI_WRITERS(X) READERS(X) MULTI_READERS(X) RESIZERS(X) \
+    REFRESHERS(X) \
     UNSIZED_CHUNK_READERS(X) INSPECTORS(X) DELETERS(X) CONVERTERS(X) COPIERS(X) FILTER_USERS(X) SINGLE_WRAPPERS(X)
 /* clang-format on */
 

@@ -117,6 +117,12 @@ bool open_datasets_may_be_routed(hid_t id)
     return !handle || !handle->dataset.refusal;
 }
 
+bool open_datasets_may_be_read(hid_t id)
+{
+    const struct open_dataset *handle = look_up(id);
+    return !handle || !handle->dataset.refusal || handle->dataset.routes_reads;
+}
+
 bool open_datasets_may_be_tracked(hid_t id)
 {
     return look_up(id) != &elsewhere;
@@ -127,7 +133,7 @@ bool open_datasets_rule_out(hid_t id)
     const struct open_dataset *handle = look_up(id);
 
     if (handle)
-        return handle->dataset.refusal;
+        return handle->dataset.refusal && !handle->dataset.routes_reads;
     return h5.Iget_type(id) == H5I_DATASET && !real_hdf5_may_be_chunked(&h5, id) &&
            keep(id, &contiguous, &(struct failure){0});
 }
@@ -180,6 +186,14 @@ void open_datasets_search_name(struct open_dataset *handle)
     real_hdf5_release(nameless);
 }
 
+void open_datasets_decide_reads(struct open_dataset *handle)
+{
+    const struct file *file = &handle->file->file;
+
+    handle->dataset.routes_reads =
+        handle->is_readable && file->reads && (file->settings.reads || handle->dataset.has_compress_pipeline);
+}
+
 static struct open_dataset *adopt(struct open_file *file, hid_t id, bool may_ask_name,
                                   struct failure *failure)
 {
@@ -199,6 +213,10 @@ static struct open_dataset *adopt(struct open_file *file, hid_t id, bool may_ask
     dataset_describe(&handle->dataset, &own);
     if (!handle->dataset.refusal)
         real_hdf5_identify(id, &handle->dataset.address, NULL, &own);
+    handle->is_readable = !handle->dataset.refusal && !own.failed;
+    open_datasets_decide_reads(handle);
+    if (file->file.read_only)
+        handle->dataset.refusal = "read-only";
     handle->awaits_search = !may_ask_name;
     if (may_ask_name)
         learn_name(handle, id);

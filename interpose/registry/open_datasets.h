@@ -12,6 +12,7 @@ struct open_dataset {
     struct dataset dataset;
     struct open_file *file;
     struct open_dataset *twin; /* the next in a ring of those of one dataset, if chunks are held; or NULL */
+    bool is_readable;          /* the engine could read it, whether or not it may write it */
     bool awaits_search;        /* for its path */
     const char *path;          /* or a stand-in */
     struct report_entry *entry;
@@ -21,6 +22,9 @@ struct open_dataset {
 
 /* False if the identifier is known to be of no routed dataset. Quick, and calls no HDF5. */
 bool open_datasets_may_be_routed(hid_t id);
+
+/* The same, but true also for a dataset in a read-only file whose reads are routed. */
+bool open_datasets_may_be_read(hid_t id);
 
 /* False if it is known to be of a dataset outside the tracked files. As quick. */
 bool open_datasets_may_be_tracked(hid_t id);
@@ -49,6 +53,9 @@ void open_datasets_search_name(struct open_dataset *handle);
 
 /* After the dataset has been given a link, and so perhaps its first name. */
 void open_datasets_linked(struct call *call, hid_t id);
+
+/* Sets `routes_reads`, again if has_compress_pipeline has changed. */
+void open_datasets_decide_reads(struct open_dataset *handle);
 
 bool open_datasets_defer(const struct open_dataset *handle);
 

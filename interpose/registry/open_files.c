@@ -9,7 +9,7 @@ static struct open_file *first;
 
 _Atomic size_t open_files_tracked;
 _Atomic size_t open_files_filtered, open_files_journalled, open_files_reporting;
-_Atomic size_t open_files_serial, open_files_compressing;
+_Atomic size_t open_files_serial, open_files_compressing, open_files_reading;
 
 static void recount(void)
 {
@@ -19,6 +19,7 @@ static void recount(void)
     size_t reporting = 0;
     size_t serial = 0;
     size_t compressing = 0;
+    size_t reading = 0;
 
     for (const struct open_file *file = first; file; file = file->next) {
         tracked += !file->refusal;
@@ -27,6 +28,7 @@ static void recount(void)
         reporting += file->report != NULL;
         serial += file->file.is_serial;
         compressing += file->file.settings.compress.codec != COMPRESS_NONE;
+        reading += file->file.reads && !file->file.is_serial;
     }
     open_files_tracked = tracked;
     open_files_filtered = filtered;
@@ -34,6 +36,7 @@ static void recount(void)
     open_files_reporting = reporting;
     open_files_serial = serial;
     open_files_compressing = compressing;
+    open_files_reading = reading;
 }
 
 /* Makes the link that points to `old` point to `fresh`. */

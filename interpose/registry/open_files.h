@@ -38,7 +38,7 @@ void open_files_note_filtered(struct open_file *file);
 /* How many are tracked; and of those, how many have each of a few things that cost other calls time. */
 extern _Atomic size_t open_files_tracked;
 extern _Atomic size_t open_files_filtered, open_files_journalled, open_files_reporting;
-extern _Atomic size_t open_files_serial, open_files_compressing;
+extern _Atomic size_t open_files_serial, open_files_compressing, open_files_reading;
 
 /* The tracked MPI-IO files, in order of opening: the one after `file`, or with NULL the first. */
 struct open_file *open_files_after(const struct open_file *file);

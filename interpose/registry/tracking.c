@@ -2,6 +2,7 @@
 
 #include "aggregation/deferred/deferred.h"
 #include "aggregation/deferred/inheritance.h"
+#include "aggregation/read/file_reads.h"
 #include "aggregation/store/mpio/mpio_store.h"
 #include "interpose/binding/environment.h"
 #include "interpose/registry/open_datasets.h"
@@ -93,10 +94,13 @@ static void start(struct open_file *file, hid_t id, hid_t access_list, struct jo
 
     h5.Pget_all_coll_metadata_ops(access_list, &file->collective_metadata_reads);
     if ((inherited || settings->defer || settings->compress.codec != COMPRESS_NONE) &&
-        !deferred_start(&file->file, inherited, &failure))
+        !file->file.read_only && !deferred_start(&file->file, inherited, &failure))
         warn(&file->file, file->file.name, "takes no deferred writes", &failure);
-    if (settings->background && file->file.team.size == 1 && !inherited)
+    if (settings->background && file->file.team.size == 1 && !inherited && !file->file.read_only)
         file->file.hold = &file->library->hold;
+    failure = (struct failure){0};
+    if (!inherited && file_reads_are_wanted(settings) && !file_reads_start(&file->file, &failure))
+        warn(&file->file, file->file.name, "is read by HDF5", &failure);
     if (settings->report.wanted)
         file->report = report_create();
     open_files_add(file);
@@ -145,6 +149,13 @@ static void settle_for_recovery(struct settings *settings)
     settings->report.wanted = false;
 }
 
+static const char *find_refusal(const struct file *file)
+{
+    if (file->read_only && (file->settings.disable || !file_reads_are_wanted(&file->settings)))
+        return "read-only";
+    return file->settings.disable ? "disabled" : NULL;
+}
+
 /* NULL unless the file is tracked. */
 static struct open_file *track(hid_t id, const char *name, hid_t access_list, bool is_new,
                                struct journal *inherited)
@@ -162,10 +173,7 @@ static struct open_file *track(hid_t id, const char *name, hid_t access_list, bo
         h5.Pget_fapl_mpio(access_list, NULL, NULL) < 0 ||
         h5.Fget_vfd_handle(id, H5P_DEFAULT, (void **)&draft.handle) < 0)
         return NULL;
-    if (!(intent & ACCESS_READ_WRITE)) {
-        list_refused(draft.handle, "read-only");
-        return NULL;
-    }
+    draft.file.read_only = !(intent & ACCESS_READ_WRITE);
     if (!join_team(&draft, access_list))
         return NULL;
 
@@ -177,13 +185,14 @@ static struct open_file *track(hid_t id, const char *name, hid_t access_list, bo
         settle_for_recovery(&draft.file.settings);
     else if (is_new && draft.file.team.rank == 0)
         inheritance_discard(name, &tracking_engine);
-    struct open_file *file = draft.file.settings.disable ? NULL : create(&draft, name, access_list, &failure);
+    const char *refusal = find_refusal(&draft.file);
+    struct open_file *file = refusal ? NULL : create(&draft, name, access_list, &failure);
     if (file) {
-        file->may_hold_filtered = !is_new;
+        file->may_hold_filtered = !is_new && !file->file.read_only;
         start(file, id, access_list, inherited);
         return file;
     }
-    list_refused(draft.handle, draft.file.settings.disable ? "disabled" : "unsupported-library");
+    list_refused(draft.handle, refusal ? refusal : "unsupported-library");
     leave_team(&draft.file.team);
     return NULL;
 }
@@ -218,6 +227,7 @@ void tracking_stop(struct open_file *file)
     if (!file->refusal) {
         open_datasets_drop_file(file);
         deferred_stop(&file->file);
+        file_reads_stop(&file->file);
         if (file->report || file->file.settings.report.wanted)
             report_finish(file->report, &file->file.team, file->file.name, &file->file.settings);
         file->file.store->close(&file->file);

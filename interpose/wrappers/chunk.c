@@ -1,5 +1,6 @@
 /* The wrappers that write, read and measure one chunk as it is stored. */
 #include "aggregation/deferred/deferred.h"
+#include "aggregation/read/lease.h"
 #include "aggregation/read/overlay.h"
 #include "interpose/flush/held_points.h"
 #include "interpose/policy/added_pipeline.h"
@@ -57,9 +58,11 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
 
     /* Only HDF5 judges the arguments, so a chunk that cannot be looked up is no failure of ours. */
     struct dataset *dataset = visit.dataset;
+    struct file *file = dataset->file;
+    const uint64_t address = dataset->address;
     struct failure ignored = {0};
     struct extent old;
-    store_of(dataset)->note(dataset->file, dataset->address, STORE_CHANGED);
+    store_of(dataset)->note(file, address, STORE_CHANGED);
     const bool located =
         !visit.failure.failed && dataset_refresh(dataset, &ignored) &&
         grid_contains(&dataset->grid, corner) &&
@@ -67,11 +70,16 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
     call_end(&visit.call);
 
     status = library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
+    call_lock_engine();
+    file_note_change(file, address);
+    call_unlock_engine();
     if (status >= 0 && located) {
         call_begin(&visit.call, "H5Dwrite_chunk");
         call_lock(&visit.call);
         store_of(dataset)->note_direct_write(dataset, grid_index(&dataset->grid, corner), &old, mask);
         call_end(&visit.call);
+        if (old.bytes == bytes)
+            lease_outwait(dataset);
     }
     return status;
 }

@@ -93,8 +93,11 @@ static herr_t before_copy(const struct library *library, hid_t from, hid_t to)
 
     /* The copy may take the address of a deleted dataset, and a name can lead into a mounted file. */
     call_lock(&call);
-    for (struct open_file *file = open_files_after(NULL); file; file = open_files_after(file))
+    for (struct open_file *file = open_files_after(NULL); file; file = open_files_after(file)) {
         file->file.store->note(&file->file, 0, STORE_CHANGED);
+        if (!file->file.read_only)
+            file_note_change(&file->file, 0);
+    }
     if (source && open_files_can_defer(source)) {
         if (target && source->circle == target->circle)
             flush_points_commit(&call, source, from);
@@ -139,8 +142,10 @@ static herr_t before_conversion(const struct library *library, const char *funct
         return 0;
     call_begin(&call, function);
     struct open_file *file = call_file(&call, id);
-    if (file && held_points_store(&call, id, HELD_IN_FILE) && flush_points_commit(&call, file, id))
+    if (file && held_points_store(&call, id, HELD_IN_FILE) && flush_points_commit(&call, file, id)) {
         file->file.store->note(&file->file, 0, STORE_CHANGED);
+        file_note_change(&file->file, 0);
+    }
     if (file && file->file.is_serial && !call.failure.failed && h5.Iget_type(id) == H5I_FILE)
         serial_files_stop(file); /* it is examined again when it is next met, and found to be under SWMR */
     return call_finish(&call);

@@ -40,8 +40,10 @@ static hid_t opened(struct library *library, hid_t id, bool by_name)
         call_begin(&call, "H5Oopen");
         struct open_dataset *handle = open_datasets_opened(&call, id, by_name);
         /* The record shows who chose the pipeline, even if the setting names another by now. */
-        if (handle && split_datasets_find(library, id, NULL))
+        if (handle && split_datasets_find(library, id, NULL)) {
             handle->dataset.has_compress_pipeline = true;
+            open_datasets_decide_reads(handle);
+        }
         call_end(&call);
         offer_filters(library, id, handle ? &handle->dataset : NULL);
     }
@@ -194,6 +196,7 @@ static void note_filtered(struct call *call, const struct creation *asked)
 
     struct file *file = &handle->file->file;
     open_files_note_filtered(handle->file);
+    file_note_change(file, handle->dataset.address); /* it may have the address of a deleted one */
     if (!handle->dataset.refusal)
         file->store->note(file, handle->dataset.address,
                           asked->amended ? STORE_CREATED_AMENDED : STORE_CREATED);

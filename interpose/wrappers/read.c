@@ -1,5 +1,10 @@
-/* The wrappers that read datasets: HDF5 alone would miss pending writes, and can mistake a filter mask. */
+/*
+ * The wrappers that read datasets. A read is routed, or else left to HDF5 and corrected, since HDF5 alone
+ * would miss pending writes and can mistake a filter mask.
+ */
+#include "aggregation/read/read.h"
 #include "aggregation/deferred/joint_transfer.h"
+#include "aggregation/read/file_reads.h"
 #include "aggregation/read/overlay.h"
 #include "aggregation/request/transfer_list.h"
 #include "interpose/flush/flush_points.h"
@@ -19,22 +24,31 @@ struct read {
 
 static void make_independent(struct read *read)
 {
-    read->made_independent = route_transfer_mode(read->list) == TRANSFER_COLLECTIVE;
-    if (read->made_independent)
-        read->list = independent_list_make(read->list);
+    if (route_transfer_mode(read->list) != TRANSFER_COLLECTIVE)
+        return;
+    read->made_independent = true;
+    read->list = independent_list_make(read->list);
 }
 
-/* Another rank may be reading a routed dataset in this same call, and so never come to HDF5's collective. */
-static void meet(struct call *call, struct read *read, hid_t id)
+static void restore_list(const struct read *read)
 {
-    if (open_files_journalled == 0 || route_transfer_mode(read->list) != TRANSFER_COLLECTIVE)
-        return;
-    const struct open_dataset *handle =
-        read->handle ? read->handle : open_datasets_get(call, id, &(struct failure){0});
-    if (handle && open_files_can_defer(handle->file) &&
-        !joint_transfer_meet_to_read(&handle->dataset, read->handle, &flush_points_listener).none_defers &&
-        !read->handle)
+    if (read->made_independent)
+        independent_list_end(read->list, read->arguments.transfer_list);
+}
+
+/*
+ * Another rank may be reading a routed dataset in this same call, and so never come to HDF5's collective.
+ * Gives whether the others are still worth waiting for.
+ */
+static bool meet_for_order(struct read *read, const struct open_dataset *handle)
+{
+    if (!open_files_can_defer(handle->file))
+        return true;
+    const struct gathering gathering =
+        joint_transfer_meet_to_read(&handle->dataset, read->handle, &flush_points_listener);
+    if (!gathering.none_defers && !read->handle)
         make_independent(read);
+    return gathering.complete;
 }
 
 static void read_overlay(struct call *call, struct read *read, struct failure *failure)
@@ -80,6 +94,56 @@ static void join_with_nothing(const struct read *read, hid_t id)
         real_hdf5_read_nothing(id, read->arguments.memory_type, read->list, &(struct failure){0});
 }
 
+/* The cause names the dataset, since the ranks that are not at fault have only their error stacks. */
+static void fail(struct call *call, const struct dataset *dataset, const struct failure *failure)
+{
+    struct failure named = {.agreed = failure->agreed, .rank = failure->rank};
+
+    call_print_failure(dataset->file, dataset->label, failure);
+    failure_record(&named, "dataset %.100s: %s", dataset->label, failure->cause);
+    if (!call->failure.failed)
+        call->failure = named;
+}
+
+/* False if it is left to HDF5 after all. */
+static bool route(struct call *call, const struct read *read, struct open_dataset *handle, bool collective)
+{
+    struct dataset *dataset = &handle->dataset;
+    struct failure failure = {0};
+
+    /* HDF5's own read does this on whichever ranks make it, and they may have to broadcast. */
+    if (handle->file->collective_metadata_reads)
+        real_hdf5_load_index(dataset->id, &failure);
+    const enum read_outcome outcome = read_dataset(dataset, &read->arguments, collective, &failure);
+    if (outcome == READ_FAILED)
+        fail(call, dataset, &failure);
+    if (outcome == READ_DONE)
+        transfer_list_report_read(read->arguments.transfer_list, dataset->id, read->arguments.memory_type);
+    return outcome != READ_LEFT_TO_HDF5;
+}
+
+/* Meets the other ranks, and routes the read if it can. False if HDF5 has to do it. */
+static bool meet_and_route(struct call *call, struct read *read, struct open_dataset *handle, bool usable)
+{
+    struct file *file = &handle->file->file;
+    const bool collective = route_transfer_mode(read->list) == TRANSFER_COLLECTIVE;
+    const bool meets = collective && meet_for_order(read, handle);
+
+    if (usable && handle->dataset.routes_reads) {
+        if (route(call, read, handle, meets))
+            return true;
+        make_independent(read);
+    } else if (meets && file->reads && !file_reads_meet(file, NULL, 0, 0).none_routes) {
+        make_independent(read);
+    }
+    return false;
+}
+
+static bool may_have_to_meet(hid_t list)
+{
+    return list != H5P_DEFAULT && (open_files_journalled > 0 || open_files_reading > 0);
+}
+
 static void read_begin(struct call *call, struct read *read, hid_t id)
 {
     struct failure failure = {0};
@@ -87,10 +151,15 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
     call->reading = true;
     if (holding_read(call, id, &read->arguments))
         return;
-    read->handle = open_datasets_get_routed(call, id, &failure);
     read->list = read->arguments.transfer_list;
-    read->by_hdf5 = true;
-    meet(call, read, id);
+    const bool matters =
+        !open_datasets_rule_out(id) ||
+        (may_have_to_meet(read->list) && route_transfer_mode(read->list) == TRANSFER_COLLECTIVE);
+    struct open_dataset *handle = matters ? open_datasets_get(call, id, &failure) : NULL;
+    read->handle = handle && !handle->dataset.refusal ? handle : NULL;
+    read->by_hdf5 = !handle || !meet_and_route(call, read, handle, !failure.failed);
+    if (!read->by_hdf5)
+        return;
     if (!read->handle || (!failure.failed && is_left_to_hdf5(read->handle)))
         return;
     join_with_nothing(read, id);
@@ -99,6 +168,7 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
             real_hdf5_load_index(id, &failure);
         read->by_hdf5 = false;
         read_overlay(call, read, &failure);
+        restore_list(read);
         report_mode(read);
     } else {
         make_independent(read);
@@ -112,8 +182,7 @@ static bool read_is_unfinished(const struct read *read)
 
 static void read_end(struct call *call, struct read *read, herr_t status)
 {
-    if (read->made_independent)
-        independent_list_end(read->list, read->arguments.transfer_list);
+    restore_list(read);
     if (read->made_independent && read->handle)
         report_mode(read);
     if (status >= 0 && read->handle && open_datasets_defer(read->handle))
@@ -149,8 +218,7 @@ static herr_t after_read(struct read *read, herr_t status)
 
 static bool may_concern_us(hid_t id, hid_t list)
 {
-    return open_datasets_may_be_routed(id) ||
-           (list != H5P_DEFAULT && open_files_journalled > 0 && open_datasets_may_be_tracked(id));
+    return open_datasets_may_be_read(id) || (may_have_to_meet(list) && open_datasets_may_be_tracked(id));
 }
 
 #define X(result, wrapped, parameters, pass)                                              \
@@ -194,8 +262,10 @@ static bool try_read_multi(const struct library *library, TRANSFERS, void **buff
         held_points_store(&call, id[i], HELD_IN_DATASET);
     for (size_t i = 0; i < count && !any; i++) {
         struct failure failure = {0};
-        const struct open_dataset *handle = open_datasets_get_routed(&call, id[i], &failure);
-        any = handle && (failure.failed || !is_left_to_hdf5(handle));
+        const struct open_dataset *handle =
+            open_datasets_rule_out(id[i]) ? NULL : open_datasets_get(&call, id[i], &failure);
+        any = handle && (handle->dataset.routes_reads ||
+                         (!handle->dataset.refusal && (failure.failed || !is_left_to_hdf5(handle))));
     }
     for (size_t i = 0; i < count && any; i++)
         read_one_of_many(&call, id[i],
@@ -215,4 +285,29 @@ static bool try_read_multi(const struct library *library, TRANSFERS, void **buff
                    : library->next.wrapped arguments;                         \
     }
 MULTI_READERS(X)
+#undef X
+
+static void forget_cached(const struct library *library, hid_t id)
+{
+    struct call call;
+
+    if (open_files_reading == 0 || !call_concerns_us(library))
+        return;
+    call_begin(&call, "H5Drefresh");
+    const struct open_dataset *handle = open_datasets_get(&call, id, &(struct failure){0});
+    if (handle)
+        file_note_change(&handle->file->file, handle->dataset.address);
+    call_end(&call);
+}
+
+#define X(result, wrapped, parameters, arguments)              \
+    result wrap_##wrapped parameters                           \
+    {                                                          \
+        struct library *library = CALLERS_LIBRARY();           \
+        const herr_t status = library->next.wrapped arguments; \
+        if (status >= 0)                                       \
+            forget_cached(library, id);                        \
+        return status;                                         \
+    }
+REFRESHERS(X)
 #undef X

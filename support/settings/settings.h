@@ -40,6 +40,7 @@ struct settings {
     uint64_t wait_nanoseconds;
     struct compress_request compress;
     uint64_t compress_min_bytes;
+    bool reads;
     unsigned debug;                     /* a bit for each enum log_category */
     char log_path[SETTINGS_PATH_BYTES]; /* empty is stderr */
     struct report_request {

@@ -24,7 +24,7 @@ def program(stack):
 def check(job, stack, layout, words):
     """Raises AssertionError, with the command that replays each failed seed, unless the job went well."""
     seeds = sorted(set(map(int, re.findall(r"^FAILED seed=(\d+)$", job.stderr, re.MULTILINE))))
-    flags = "".join(f" --{word}" for word in words if word in ("kill", "alone"))
+    flags = "".join(f" --{word}" for word in words if word in ("kill", "alone", "reads"))
     flags += "".join(f" --mode {word}" for word in words if word in MODES)
     replays = "".join(f"\nreplay with: test/differential/run --stack {stack} {layout} --replay {seed}{flags}"
                       for seed in seeds)
@@ -34,7 +34,7 @@ def check(job, stack, layout, words):
 
 
 def compare(stack, first_seed, count, *, ranks=MOST_RANKS, hosts=None, mode=None, kill=False, tell=False,
-            alone=False, keep=None, **options):
+            alone=False, reads=False, keep=None, **options):
     """
     Plays `count` seeds and returns the numbers of writes routed and of chunks compared.
 
@@ -43,6 +43,7 @@ def compare(stack, first_seed, count, *, ranks=MOST_RANKS, hosts=None, mode=None
     kill: the job is really killed in its first sequence, so `count` must be 1.
     tell: print each step.
     alone: leave h5sluice out, to learn whether a hang is HDF5's own. No values are compared then.
+    reads: route the reads of every opening, and not of half.
     keep: a folder in which to leave the files.
     options: for the mpirun of the job under h5sluice.
     """
@@ -50,7 +51,7 @@ def compare(stack, first_seed, count, *, ranks=MOST_RANKS, hosts=None, mode=None
     options["env"] = {"OMPI_MCA_sharedfp": "individual"} | options.get("env", {})
     if mode == "serial":
         ranks = min(ranks, len(os.sched_getaffinity(0)))  # each plays whole sequences
-    words = ["tell"] * tell + ["kill"] * kill + ["alone"] * alone + [mode] * bool(mode)
+    words = ["tell"] * tell + ["kill"] * kill + ["alone"] * alone + ["reads"] * reads + [mode] * bool(mode)
     layout = f"--ranks {ranks}"
     if hosts:
         options["hosts"], ranks, layout = hosts, sum(hosts), "--hosts " + ",".join(map(str, hosts))

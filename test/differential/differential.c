@@ -1,5 +1,5 @@
 /*
- * differential team|recover|reference FOLDER FIRST-SEED COUNT [tell] [kill] [alone] [MODE]
+ * differential team|recover|reference FOLDER FIRST-SEED COUNT [tell] [kill] [alone] [reads] [MODE]
  *
  * Plays the sequences of these seeds (see sequence.h). Run it as `team` under h5sluice, with the route log in
  * FOLDER/route.%r, then as `reference` without, on the same number of ranks. With `alone`, the team runs
@@ -18,7 +18,7 @@
 struct job {
     const char *folder;
     uint64_t first_seed, count;
-    bool tell, real_kill, alone, all_serial;
+    bool tell, real_kill, alone, all_serial, reads;
     enum mode mode;
     int rank, ranks;
 };
@@ -32,6 +32,7 @@ static unsigned play(const struct job *job, uint64_t seed, MPI_Comm team)
                                 .real_kill = job->real_kill,
                                 .alone = job->alone,
                                 .all_serial = job->all_serial,
+                                .always_routes_reads = job->reads,
                                 .mode = job->alone ? MODE_DEFAULT : job->mode};
 
     sequence.ranks = sequence_ranks(seed, job->all_serial ? MAX_RANKS : job->ranks);
@@ -97,6 +98,7 @@ int main(int argc, char **argv)
     for (int i = 5; i < argc; i++) {
         job.tell |= strcmp(argv[i], "tell") == 0;
         job.real_kill |= strcmp(argv[i], "kill") == 0;
+        job.reads |= strcmp(argv[i], "reads") == 0;
         job.alone |= strcmp(argv[i], "alone") == 0;
         job.all_serial |= strcmp(argv[i], "serial") == 0;
         for (enum mode mode = MODE_DEFAULT; mode <= MODE_COMPRESS; mode++)

@@ -53,6 +53,12 @@ static void draw_mode_settings(struct sequence *sequence)
     setenv("H5SLUICE_COMPRESS", sequence->pipeline, true);
     setenv("H5SLUICE_COMPRESS_MIN_BYTES", least, true);
     setenv("H5SLUICE_WAIT", sequence->wait, true);
+
+    /* COMPRESS routes the reads of its own datasets by itself. */
+    bool reads = dice_one_in(&sequence->dice, 2) || sequence->always_routes_reads;
+    story_tell("      H5SLUICE_READS=%d", reads);
+    setenv("H5SLUICE_READS", reads ? "1" : "0", true);
+    sequence->routes_reads = reads || sequence->mode == MODE_COMPRESS;
 }
 
 /* An empty value is the default. The reference has no h5sluice to read them. */
@@ -186,24 +192,35 @@ void file_close(struct sequence *sequence)
 }
 
 /* The reference keeps its file open throughout. */
-static void open_again(struct sequence *sequence)
+static void open_again(struct sequence *sequence, unsigned flags)
 {
     hid_t access = draw_access(sequence, true);
     struct dice openings = dice_fork(&sequence->dice);
 
     synchronise(sequence);
     if (!is_reference(sequence) && takes_part(sequence)) {
-        sequence->file = MUST(H5Fopen(sequence->path, H5F_ACC_RDWR, access));
+        sequence->file = MUST(H5Fopen(sequence->path, flags, access));
         open_handles(sequence, &openings, 0);
     }
     H5Pclose(access);
 }
 
-void file_reopen(struct sequence *sequence)
+static void reopen(struct sequence *sequence, unsigned flags)
 {
     if (!is_reference(sequence))
         file_close(sequence);
-    open_again(sequence);
+    open_again(sequence, flags);
+}
+
+void file_reopen(struct sequence *sequence)
+{
+    reopen(sequence, H5F_ACC_RDWR);
+}
+
+void file_reopen_read_only(struct sequence *sequence)
+{
+    story_tell("read-only:");
+    reopen(sequence, H5F_ACC_RDONLY);
 }
 
 static void copy_file(const char *from, const char *to)
@@ -260,5 +277,5 @@ void file_survive_kill(struct sequence *sequence)
         if (has_journals)
             EXPECT(rename(journals_copy.text, journals.text) == 0);
     }
-    open_again(sequence);
+    open_again(sequence, H5F_ACC_RDWR);
 }

@@ -6,6 +6,7 @@
 
 void file_create(struct sequence *sequence);
 void file_reopen(struct sequence *sequence);
+void file_reopen_read_only(struct sequence *sequence);
 void file_close(struct sequence *sequence);
 
 /*

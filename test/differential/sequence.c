@@ -103,6 +103,17 @@ static void step_reopen_and_rewrite(struct sequence *sequence)
     step_write_and_read_back(sequence);
 }
 
+/* HDF5's own collective read gets many of these datasets wrong, so the file is read only if reads are routed.
+ */
+static void step_read_read_only(struct sequence *sequence)
+{
+    file_reopen_read_only(sequence);
+    for (int left = sequence->routes_reads && !sequence->alone ? 4 : 0; left > 0; left--)
+        (dice_one_in(&sequence->dice, 5) ? step_read_unevenly : step_read)(sequence);
+    metadata_note_cache(sequence);
+    file_reopen(sequence);
+}
+
 /* The flush is for the metadata. No write that has returned needs one. */
 static void step_kill(struct sequence *sequence)
 {
@@ -157,6 +168,9 @@ static void take_step(struct sequence *sequence)
         {step_write_together, 8, 4},
         {step_read, 4, 5},
         {step_write_and_read_back, 2, 1},
+        {step_read_around_write, 2, 2},
+        {step_read_unevenly, 1, 1},
+        {step_read_read_only, 1, 1},
         {crowd_step, 3, 3},
         {step_resize, 4, 4},
         {step_flush, 1, 1},
@@ -285,7 +299,7 @@ unsigned sequence_play(const struct sequence *given)
     bool patient = !dice_one_in(&dice, 3);
     const char *wait = patient ? "1000s" : dice_one_in(&dice, 2) ? "0" : "1ms";
     struct sequence files[MAX_FILES];
-    unsigned writes = 0;
+    unsigned writes = 0, reads = 0;
 
     for (unsigned i = 0; i < count; i++) {
         files[i] = *given;
@@ -309,9 +323,10 @@ unsigned sequence_play(const struct sequence *given)
         if (is_over(sequence)) {
             end(sequence);
             writes += sequence->writes;
+            reads += sequence->routed_reads;
             still_open--;
         }
     }
-    witness_check(witness, &files[0], writes);
+    witness_check(witness, &files[0], writes, reads);
     return writes;
 }

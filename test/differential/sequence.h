@@ -26,6 +26,7 @@ struct sequence {
     MPI_Comm team; /* MPI_COMM_NULL in the reference */
     int ranks;
     enum mode mode;
+    bool always_routes_reads;
     bool real_kill;  /* the first kill ends the job, and the sequence with it */
     bool alone;      /* the team has no h5sluice, defers nothing, and filters only the crowd */
     bool all_serial; /* so is every opening, under SERIAL, and the team is one process */
@@ -45,12 +46,14 @@ struct sequence {
     unsigned steps_left;
     FILE *reads[MAX_RANKS];
     unsigned writes; /* how many of this rank's calls h5sluice must have routed */
+    unsigned routed_reads;
     bool killed;
 
     /* These hold until the file is closed. */
     bool serial; /* rank 0 has the file to itself, without MPI-IO */
     enum closing closing;
     bool deferred;
+    bool routes_reads;
     bool unordered;                     /* a rank may still be in the last transfer */
     bool collective_metadata;           /* HDF5 then needs all ranks in every H5Dread and H5Dopen */
     bool may_evict, may_pass_threshold; /* the metadata cache may fill up, or reach its dirty threshold */

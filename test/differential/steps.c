@@ -195,6 +195,7 @@ static void read_part(struct sequence *sequence, struct dice dice, unsigned inde
     set_mode(sequence, transfer.list, collective);
     MUST(H5Dread(pick_handle(sequence, &dice, index), transfer.memory_type, transfer.memory_space,
                  transfer.file_space, transfer.list, transfer.buffer));
+    sequence->routed_reads += sequence->routes_reads && !is_reference(sequence);
     compare_read(sequence, rank, transfer.buffer, transfer.buffer_bytes);
     transfer_release(&transfer);
 }
@@ -219,6 +220,36 @@ void step_read(struct sequence *sequence)
 
     if (!is_left_to_hdf5(sequence))
         read_together(sequence, index, dice_one_in(&sequence->dice, 2));
+}
+
+void step_read_around_write(struct sequence *sequence)
+{
+    unsigned index = pick_dataset(sequence);
+
+    if (sequence->serial)
+        return;
+    for (uint64_t left = dice_between(&sequence->dice, 2, 5); left > 0; left--) {
+        read_together(sequence, index, dice_one_in(&sequence->dice, 2));
+        if (left > 1 && dice_one_in(&sequence->dice, 3))
+            write_together(sequence, index);
+    }
+}
+
+/* Each rank makes its own number of collective reads, of datasets of its own choice. */
+void step_read_unevenly(struct sequence *sequence)
+{
+    if (sequence->serial || !sequence->routes_reads || sequence->collective_metadata || sequence->alone ||
+        !metadata_let_ranks_differ(sequence))
+        return;
+    story_tell("read unevenly");
+    order(sequence, false);
+    for (int rank = 0; rank < sequence->ranks; rank++)
+        for (uint64_t left = sequence->patient ? 2 : dice_below(&sequence->dice, 4); left > 0; left--) {
+            unsigned index = pick_dataset(sequence);
+            struct region whole = region_whole(&sequence->datasets[index]);
+
+            read_part(sequence, dice_fork(&sequence->dice), index, &whole, rank, true);
+        }
 }
 
 /*

@@ -9,6 +9,8 @@ void step_write_together(struct sequence *sequence);
 
 /* Collective, or independent on some of the ranks. */
 void step_read(struct sequence *sequence);
+void step_read_around_write(struct sequence *sequence);
+void step_read_unevenly(struct sequence *sequence);
 
 /* A write together, and at once a read of that dataset: by one rank, or collective and with no barrier. */
 void step_write_and_read_back(struct sequence *sequence);

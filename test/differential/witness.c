@@ -21,13 +21,13 @@ enum witness witness_call(const struct sequence *sequence, struct dice *dice)
     if (dice_one_in(dice, 8) || sequence->real_kill)
         witness = WITNESS_LOG;
     story_tell("route log %d, report %d", witness == WITNESS_LOG, witness == WITNESS_REPORT);
-    setenv("H5SLUICE_DEBUG", witness == WITNESS_LOG ? "route" : "", true);
+    setenv("H5SLUICE_DEBUG", witness == WITNESS_LOG ? "route,read" : "", true);
     setenv("H5SLUICE_REPORT", witness == WITNESS_REPORT ? report_path(sequence) : "", true);
     return sequence->alone ? WITNESS_NONE : witness;
 }
 
-/* The writes that this rank has logged as routed since the last call. */
-static unsigned count_in_log(const struct sequence *sequence)
+/* The writes that this rank has logged as routed since the last call, and the reads. */
+static unsigned count_in_log(const struct sequence *sequence, unsigned *reads)
 {
     static FILE *log;
     char line[PATH_MAX];
@@ -39,8 +39,10 @@ static unsigned count_in_log(const struct sequence *sequence)
             return 0;
     }
     clearerr(log);
-    while (fgets(line, sizeof line, log))
+    while (fgets(line, sizeof line, log)) {
         routed += strstr(line, " action=routed") != NULL;
+        *reads += strstr(line, " step=done") || strstr(line, " reason=nothing-stored");
+    }
     return routed;
 }
 
@@ -61,14 +63,16 @@ static unsigned count_in_report(const struct sequence *sequence)
     return routed;
 }
 
-void witness_check(enum witness witness, const struct sequence *sequence, unsigned writes)
+void witness_check(enum witness witness, const struct sequence *sequence, unsigned writes, unsigned reads)
 {
-    unsigned routed = 0;
+    unsigned routed = 0, routed_reads = 0;
 
     if (witness == WITNESS_NONE || is_reference(sequence))
         return;
     if (witness == WITNESS_LOG) {
-        routed = count_in_log(sequence);
+        routed = count_in_log(sequence, &routed_reads);
+        if (routed_reads != reads)
+            story_fail("%u reads were routed, not %u", routed_reads, reads);
     } else {
         MPI_Allreduce(MPI_IN_PLACE, &writes, 1, MPI_UNSIGNED, MPI_SUM, sequence->team);
         if (sequence->rank != 0)

@@ -13,7 +13,7 @@ enum witness { WITNESS_NONE, WITNESS_REPORT, WITNESS_LOG };
 enum witness witness_call(const struct sequence *sequence, struct dice *dice);
 
 /* Collective, once the files are closed. `writes` is the number of this rank's calls that must be routed. */
-void witness_check(enum witness witness, const struct sequence *sequence, unsigned writes);
+void witness_check(enum witness witness, const struct sequence *sequence, unsigned writes, unsigned reads);
 
 /* With any witness or none: the record of collective calls must not show HDF5's own filtered write. */
 void witness_check_collectives(const struct sequence *sequence);

@@ -35,7 +35,7 @@ static size_t read_at(const struct file *file, uint64_t offset, void *out, size_
         if (real_mpi_check(mpi.File_read_at(*mpio_store_of(file)->handle,
                                             (MPI_Offset)offset + (MPI_Offset)done, (char *)out + done,
                                             part_bytes, mpi.byte, &status),
-                           "reading an old chunk", failure))
+                           "reading a stored chunk", failure))
             mpi.Get_elements_x(&status, mpi.byte, &read);
         done += read > 0 ? (size_t)read : 0;
         whole = read == part_bytes;
@@ -49,7 +49,7 @@ static bool read_chunk(const struct dataset *dataset, uint64_t chunk, const stru
     const size_t bytes = read_at(dataset->file, extent->offset, out, extent->bytes, failure);
 
     return bytes == extent->bytes ||
-           FAILURE(failure, "reading an old chunk: got %zu of %" PRIu32 " bytes of chunk %" PRIu64, bytes,
+           FAILURE(failure, "reading a stored chunk: got %zu of %" PRIu32 " bytes of chunk %" PRIu64, bytes,
                    extent->bytes, chunk);
 }
 
@@ -220,7 +220,7 @@ bool mpio_store_open(struct file *file, MPI_File *handle, hid_t access_list, str
     };
     h5.Pget_alignment(access_list, &store->alignment_threshold_bytes, &store->alignment_bytes);
     h5.Pget_all_coll_metadata_ops(access_list, &store->collective_metadata_reads);
-    if (file->team.rank == 0 && file->settings.reserve)
+    if (file->team.rank == 0 && file->settings.reserve && !file->read_only)
         reservation_open(&store->reservation, file->name);
     file->store = &store->store;
     return true;

@@ -1,0 +1,196 @@
+#include "aggregation/read/read.h"
+
+#include "aggregation/read/decode_step.h"
+#include "aggregation/read/overlay.h"
+#include "aggregation/read/shared_read.h"
+#include "aggregation/request/transfer_list.h"
+#include "support/clock.h"
+#include "support/log.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* An absent chunk's piece is delivered from this many bytes of the fill value, over and over. */
+#define FILL_BYTES (4 * KIB)
+
+/* A chunk that is read whole is seldom read again, and a copy in the cache would only slow the read. */
+static bool is_partial(const struct grid *grid, const struct piece *piece)
+{
+    return piece->bytes < grid->chunk_bytes &&
+           (piece->bytes == grid->element_bytes ||
+            piece->bytes < grid_elements_inside(grid, piece->chunk, grid->extent) * grid->element_bytes);
+}
+
+/*
+ * Lists the stored chunks. HDF5's own read looks up just those that this rank has selected, in this order; a
+ * collective one does so whatever it has cached.
+ */
+static bool locate(struct reading *reading, bool collective, struct failure *failure)
+{
+    struct pieces *pieces = &reading->request->pieces;
+
+    reading->wanted = arena_allocate(&pieces->arena, pieces->count * sizeof *reading->wanted, failure);
+    for (size_t i = 0; i < pieces->count && reading->wanted; i++) {
+        const struct piece *piece = &pieces->items[i];
+        struct extent extent;
+        bool recent;
+        if (!file_reads_locate(reading->dataset, piece->chunk, !collective, &extent, &recent, failure))
+            return false;
+        if (extent.bytes > 0)
+            reading->wanted[reading->wanted_count++] = (struct wanted_chunk){
+                piece->chunk, extent, piece,
+                .is_worth_keeping = recent || is_partial(&reading->dataset->grid, piece)};
+    }
+    reading->dataset->has_had_chunks |= reading->wanted_count > 0;
+    return reading->wanted;
+}
+
+/* For the pieces whose chunks are absent. */
+static bool deliver_fill(struct reading *reading, struct failure *failure)
+{
+    const struct dataset *dataset = reading->dataset;
+    struct pieces *pieces = &reading->request->pieces;
+    const struct wanted_chunk *stored = reading->wanted;
+
+    if (reading->wanted_count == pieces->count || dataset->skips_absent_chunks)
+        return true;
+    const uint64_t elements = smaller(divide_up(FILL_BYTES, dataset->grid.element_bytes),
+                                      reading->request->bytes / dataset->grid.element_bytes);
+    void *values = arena_allocate(&pieces->arena, elements * dataset->grid.element_bytes, failure);
+    if (values)
+        dataset_fill_elements(dataset, true, values, elements);
+
+    for (const struct piece *piece = pieces->items; piece < pieces->items + pieces->count && !failure->failed;
+         piece++) {
+        if (stored < reading->wanted + reading->wanted_count && stored->piece == piece) {
+            stored++;
+            continue;
+        }
+        const struct axis axes[] = {layout_plain_axis(divide_up(piece->in_chunk->elements, elements), 0),
+                                    layout_plain_axis(elements, 1)};
+        struct strided_layout repeated;
+        struct piece filled = *piece;
+        layout_from_axes(&repeated, axes, COUNT_OF(axes));
+        repeated.layout.elements = piece->in_chunk->elements;
+        filled.in_chunk = &repeated.layout;
+        filled.chunk_origin = 0;
+        request_deliver(reading->request, &filled, values, failure);
+    }
+    return !failure->failed;
+}
+
+/*
+ * A dataset that has never had a chunk is read by other rules than an absent chunk is: its fill value skips
+ * the transform, covers whole elements, and is an error if undefined. HDF5 does not tell which it is.
+ */
+static bool may_be_read_as_empty(const struct reading *reading)
+{
+    return !reading->dataset->has_had_chunks && reading->request->pieces.count > 0 &&
+           (reading->request->conversion.needed || reading->dataset->skips_absent_chunks);
+}
+
+/*
+ * Local. Delivers all that needs no stored chunk. Gives the log's word for why the read is left to HDF5, or
+ * NULL. HDF5 is the judge of arguments that we cannot take, and has its own words for them.
+ */
+static const char *prepare(struct reading *reading, const struct arguments *arguments, bool collective,
+                           struct failure *failure)
+{
+    struct request *request = reading->request;
+
+    reading->dataset->file->engine->chunk_cache.read++;
+    if (!request_open(request, reading->dataset, arguments, TO_MEMORY, &(struct failure){0}))
+        return "arguments";
+    const size_t pieces = request->pieces.count;
+    if (overlay_take_pending(reading->dataset, request, failure) && locate(reading, collective, failure)) {
+        if (request->pieces.count == pieces && may_be_read_as_empty(reading))
+            return "nothing-stored";
+        deliver_fill(reading, failure);
+    }
+    if (failure->failed)
+        reading->wanted_count = 0;
+    return NULL;
+}
+
+/* Gives whether the ranks shared out the decoding. */
+static bool decode_together(struct reading *reading, struct failure *failure)
+{
+    struct file *file = reading->dataset->file;
+    uint64_t chunk_nanoseconds;
+    const uint64_t nanoseconds = shared_read_estimate(reading, &chunk_nanoseconds);
+    const struct turnout turnout = file_reads_meet(file, reading->dataset, nanoseconds, chunk_nanoseconds);
+    const bool shared = turnout.same_dataset && shared_read_try(reading, &turnout, failure);
+
+    if (!shared && !failure->failed)
+        decode_step_run(reading, reading->wanted, reading->wanted_count, failure);
+    if (turnout.same_dataset)
+        team_agree(&file->team, failure);
+    return shared;
+}
+
+/* Gives the log's word for why HDF5 may succeed where we have failed, or NULL. */
+static const char *second_chance(const struct dataset *dataset, hid_t transfer_list,
+                                 const struct failure *failure)
+{
+    if (!failure_is_lack_of_memory(failure))
+        return transfer_list_forgives_damage(transfer_list) ? "damage-forgiven" : NULL;
+    engine_release_reading(dataset->file->engine);
+    return "out-of-memory";
+}
+
+/* Where a read's own figures start from. */
+struct mark {
+    uint64_t nanoseconds, chunks_decoded, cache_hits, bytes_moved;
+};
+
+static struct mark mark_start(const struct read_tally *tally)
+{
+    return (struct mark){clock_nanoseconds(), tally->chunks_decoded, tally->cache_hits, tally->bytes_moved};
+}
+
+static void record(const struct reading *reading, bool shared, const char *reason, struct mark mark)
+{
+    const char *label = reading->dataset->label;
+    struct read_tally *tally = &reading->dataset->tally->reading;
+    const double seconds = clock_lap(&mark.nanoseconds);
+
+    if (reason) {
+        tally->forwarded_reads++;
+        LOG(LOG_READ, "dataset=%s step=forward reason=%s", label, reason);
+        return;
+    }
+    tally->reads++;
+    tally->shared_reads += shared;
+    tally->bytes_out += reading->request->bytes;
+    tally->seconds += seconds;
+    LOG(LOG_READ,
+        "dataset=%s step=done mode=%s bytes=%" PRIu64 " decoded=%" PRIu64 " cached=%" PRIu64
+        " moved_bytes=%" PRIu64 " microseconds=%.0f",
+        label, shared ? "shared" : "alone", reading->request->bytes,
+        tally->chunks_decoded - mark.chunks_decoded, tally->cache_hits - mark.cache_hits,
+        tally->bytes_moved - mark.bytes_moved, seconds * 1e6);
+}
+
+enum read_outcome read_dataset(struct dataset *dataset, const struct arguments *arguments, bool collective,
+                               struct failure *failure)
+{
+    const bool watched = dataset->file->settings.report.wanted || log_enabled(LOG_READ);
+    const struct mark mark = watched ? mark_start(&dataset->tally->reading) : (struct mark){0};
+    struct request request;
+    struct reading reading = {dataset, &request, .filter = {.dataset = dataset}};
+    bool shared = false;
+
+    const char *reason = prepare(&reading, arguments, collective, failure);
+    if (collective)
+        shared = decode_together(&reading, failure);
+    else if (!failure->failed)
+        decode_step_run(&reading, reading.wanted, reading.wanted_count, failure);
+    if (failure->failed)
+        reason = second_chance(dataset, arguments->transfer_list, failure);
+
+    if (watched && (reason || !failure->failed))
+        record(&reading, shared, reason, mark);
+    chunk_filter_close(&reading.filter);
+    request_close(&request);
+    return reason ? READ_LEFT_TO_HDF5 : failure->failed ? READ_FAILED : READ_DONE;
+}

@@ -1,0 +1,20 @@
+/* One routed read, from the program's arguments to its buffer. One call runs at a time in a process. */
+#ifndef AGGREGATION_READ_READ_H
+#define AGGREGATION_READ_READ_H
+
+#include "aggregation/request/request.h"
+
+enum read_outcome {
+    READ_DONE,
+    READ_FAILED,
+    READ_LEFT_TO_HDF5, /* which has to do all of it, independently */
+};
+
+/*
+ * H5Dread. If it is `collective`, it waits a bounded time for the other ranks. If all come, they may share
+ * out the decoding, and a failure is agreed. If not, this rank reads by itself.
+ */
+enum read_outcome read_dataset(struct dataset *dataset, const struct arguments *arguments, bool collective,
+                               struct failure *failure);
+
+#endif
