@@ -1,6 +1,9 @@
 noinst_LTLIBRARIES += aggregation/libaggregation.la
 aggregation_libaggregation_la_SOURCES = \
     aggregation/chunk/builder.c aggregation/chunk/builder.h \
+    aggregation/deferred/appending.c aggregation/deferred/appending.h \
+    aggregation/deferred/background/background_queue.c aggregation/deferred/background/background_queue.h \
+    aggregation/deferred/background/background_write.c aggregation/deferred/background/background_write.h \
     aggregation/deferred/deferred.c aggregation/deferred/deferred.h \
     aggregation/deferred/deferred_commit.c \
     aggregation/deferred/deferred_write.c \
@@ -12,6 +15,7 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/deferred/journal/journal_append.c aggregation/deferred/journal/journal_append.h \
     aggregation/deferred/journal/journal_files.c aggregation/deferred/journal/journal_files.h \
     aggregation/deferred/journal/journal_folder.c aggregation/deferred/journal/journal_folder.h \
+    aggregation/deferred/journal/journal_promise.c aggregation/deferred/journal/journal_promise.h \
     aggregation/deferred/journal/journal_record.c aggregation/deferred/journal/journal_record.h \
     aggregation/deferred/journal/journal_release.c aggregation/deferred/journal/journal_release.h \
     aggregation/deferred/journal/journal_replay.c aggregation/deferred/journal/journal_replay.h \
@@ -68,6 +72,7 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/store/mpio/output.c aggregation/store/mpio/output.h \
     aggregation/store/mpio/reservation.c aggregation/store/mpio/reservation.h \
     aggregation/store/mpio/stand_in.c aggregation/store/mpio/stand_in.h \
+    aggregation/store/mpio/striping.c aggregation/store/mpio/striping.h \
     aggregation/store/quirks/incremental.c aggregation/store/quirks/incremental.h \
     aggregation/store/quirks/old_resize.c aggregation/store/quirks/old_resize.h \
     aggregation/store/quirks/prefill.c aggregation/store/quirks/prefill.h \

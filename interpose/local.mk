@@ -21,6 +21,7 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/policy/split_chunks.c interpose/policy/split_chunks.h \
     interpose/policy/split_datasets.c interpose/policy/split_datasets.h \
     interpose/policy/split_record.c interpose/policy/split_record.h \
+    interpose/policy/stale_reads.c interpose/policy/stale_reads.h \
     interpose/registry/call.c interpose/registry/call.h \
     interpose/registry/open_datasets.c interpose/registry/open_datasets.h \
     interpose/registry/open_files.c interpose/registry/open_files.h \

@@ -1,6 +1,7 @@
 /* The life of a file's journals. Writing is in deferred_write.c, and committing in deferred_commit.c. */
 #include "aggregation/deferred/deferred.h"
 
+#include "aggregation/deferred/background/background_queue.h"
 #include "aggregation/deferred/journal/journal_files.h"
 #include "aggregation/deferred/journal/journal_scan.h"
 #include "aggregation/deferred/journal/journal_state.h"
@@ -8,6 +9,7 @@
 #include "aggregation/deferred/transaction.h"
 #include "aggregation/store/store.h"
 #include "support/log.h"
+#include "support/mpi/cores.h"
 #include "support/text.h"
 
 #include <stdlib.h>
@@ -54,6 +56,17 @@ static void find_folder(struct file *file)
         leave_folder(file);
 }
 
+bool deferred_is_wanted(const struct settings *settings, const struct team *team)
+{
+    if (settings->defer || settings->compress.codec != COMPRESS_NONE)
+        return true;
+    if (!settings->background || team->size == 1)
+        return false;
+    const unsigned cores = cores_available(team);
+    uint64_t lacks_core = (settings->threads ? settings->threads : cores) == 1;
+    return team_agree_on_max(team, &lacks_core, 1, &(struct failure){0}) && !lacks_core;
+}
+
 bool deferred_start(struct file *file, struct journal *inherited, struct failure *failure)
 {
     struct journal *journal = inherited ? inherited : failure_calloc(failure, 1, sizeof *journal);
@@ -79,6 +92,8 @@ bool deferred_start(struct file *file, struct journal *inherited, struct failure
     journal->state.superblock_offset = file->store->bounds(file).superblock_offset;
     find_folder(file);
     journal->identity = hash_text(*journal->folder.path ? journal->folder.path : file->name);
+    if (file->settings.background)
+        background_queue_join(file);
     return true;
 }
 
@@ -118,6 +133,7 @@ void deferred_stop(struct file *file)
     if (!journal)
         return;
 
+    background_queue_leave(journal);
     uint64_t pending =
         journal->chains.count > 0 || journal->unflushed || (journal->inherited && journal->raw_bytes > 0);
     if (!ordering_meet(file, MEETING_OF_ALL, &pending, 1) || pending) {

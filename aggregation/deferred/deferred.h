@@ -5,6 +5,12 @@
 #include "aggregation/request/request.h"
 
 /*
+ * Collective, with the same settings on every rank but for `threads`. Whether a writable file needs journals.
+ * Ranks that filter in the background do, since one may read what another has not stored yet.
+ */
+bool deferred_is_wanted(const struct settings *settings, const struct team *team);
+
+/*
  * Collective, when a writable file opens. Sets file->journal on every rank or on none. If journals have
  * nowhere to go, deferred writes fail with the cause. For recovery, it takes over the journals that are
  * `inherited`.

@@ -282,6 +282,7 @@ bool deferred_commit(struct file *file, hid_t location, const struct commit_list
     struct commit commit = {file, journal, location, listener, .progress = journal->state};
     struct failure upkeep = {0};
 
+    journal_settle(journal);
     ordering_meet(file, MEETING_OF_ALL, NULL, 0);
     if (!journal->inherited)
         journal_scan_free(journal);
@@ -302,6 +303,8 @@ bool deferred_commit(struct file *file, hid_t location, const struct commit_list
         commit_datasets(&commit, ~votes[FIRST_ADDRESS], own, failure, &upkeep);
         finish(&commit, !failure->failed && !upkeep.failed, &upkeep);
     }
+    if (journal->background && !team_agree(&file->team, &journal->loss))
+        journal_is_intact(journal, &upkeep);
     if (upkeep.failed && !failure->failed) {
         *failure = upkeep;
         listener->failed(file, "", failure);

@@ -1,5 +1,7 @@
 #include "aggregation/deferred/joint_transfer.h"
 
+#include "aggregation/deferred/background/background_queue.h"
+#include "aggregation/deferred/background/background_write.h"
 #include "aggregation/deferred/ordering.h"
 #include "aggregation/deferred/transaction.h"
 #include "aggregation/request/transfer_list.h"
@@ -15,8 +17,9 @@ enum { MOST_RANKS_TO_SCAN = 16 };
 /* A value and its complement are both the maximum only if every rank has the same. */
 enum { FILE_HASH, NOT_FILE_HASH, ADDRESS, NOT_ADDRESS, DEFERS, COMMIT_IS_DUE, OWN_BYTES, VOTES };
 
-/* In the place of OWN_BYTES, from a rank whose write must be deferred. */
-#define NEVER_THROUGH INT64_MAX
+/* In the place of OWN_BYTES, from a rank whose write must be deferred, and from one that has lost a write. */
+#define NEVER_THROUGH (INT64_MAX - 1)
+#define HAS_LOSS INT64_MAX
 
 static bool is_unanimous(const uint64_t *pair)
 {
@@ -70,13 +73,14 @@ static uint64_t mean_chunk_bytes(const struct grid *grid)
 }
 
 /* Collective. Chunks that are written a little at a time would be filtered again and again. */
-static bool goes_through(const struct dataset *dataset, const struct request *request,
-                         const struct commit_listener *listener)
+static void choose_way(struct gathering *gathering, const struct dataset *dataset,
+                       const struct request *request, const struct commit_listener *listener)
 {
-    enum { BYTES, PIECES, PENDING, SUMS };
+    enum { BYTES, PIECES, PENDING, IN_FOREGROUND, SUMS };
     const struct team *team = &dataset->file->team;
     const struct pieces *pieces = &request->pieces;
-    uint64_t sums[SUMS] = {request->bytes, pieces->count, is_pending_here(dataset)};
+    uint64_t sums[SUMS] = {request->bytes, pieces->count, is_pending_here(dataset),
+                           !background_write_suits(dataset)};
     uint64_t ends[] = {0, 0};
     struct failure failure = {0};
 
@@ -85,11 +89,15 @@ static bool goes_through(const struct dataset *dataset, const struct request *re
         ends[1] = pieces->items[pieces->count - 1].chunk;
     }
     team_sum(team, sums, SUMS, &failure);
-    if (!team_agree_on_max(team, ends, COUNT_OF(ends), &failure) || sums[BYTES] < LEAST_THROUGH_BYTES)
-        return false;
-    return sums[BYTES] / smaller(sums[PIECES], ends[1] - ~ends[0] + 1) >
-               mean_chunk_bytes(&dataset->grid) / 2 &&
-           (!sums[PENDING] || deferred_commit_early(dataset->file, dataset->id, listener));
+    if (!team_agree_on_max(team, ends, COUNT_OF(ends), &failure) ||
+        sums[BYTES] <
+            (sums[IN_FOREGROUND] ? LEAST_THROUGH_BYTES : background_write_least_bytes(dataset->file)) ||
+        sums[BYTES] / smaller(sums[PIECES], ends[1] - ~ends[0] + 1) <= mean_chunk_bytes(&dataset->grid) / 2)
+        return;
+    gathering->follows_pending = sums[PENDING];
+    gathering->goes_to_background = !sums[IN_FOREGROUND];
+    gathering->goes_through = sums[IN_FOREGROUND] &&
+                              (!sums[PENDING] || deferred_commit_early(dataset->file, dataset->id, listener));
 }
 
 struct gathering joint_transfer_meet_to_write(const struct dataset *dataset, bool defers,
@@ -98,18 +106,27 @@ struct gathering joint_transfer_meet_to_write(const struct dataset *dataset, boo
 {
     const struct file *file = dataset->file;
     const bool may_go_through = request && !file->settings.defer && !file->journal->broken;
+    const uint64_t least_bytes =
+        file->journal->background ? background_write_least_bytes(file) : LEAST_THROUGH_BYTES;
+
+    background_queue_is_busy(file->journal);
     uint64_t votes[VOTES] = {
         [ADDRESS] = dataset->address,
         [DEFERS] = defers,
         [COMMIT_IS_DUE] = deferred_commit_is_due(file),
-        [OWN_BYTES] = may_go_through ? request->bytes : NEVER_THROUGH,
+        [OWN_BYTES] = file->journal->loss.failed ? HAS_LOSS
+                      : may_go_through           ? request->bytes
+                                                 : NEVER_THROUGH,
     };
     struct gathering gathering = meet(dataset->file, dataset->id, MEETING_WRITE, votes, listener);
 
-    gathering.goes_through = gathering.complete && request && votes[OWN_BYTES] != NEVER_THROUGH &&
-                             votes[OWN_BYTES] >= LEAST_THROUGH_BYTES / (uint64_t)file->team.size &&
-                             is_unanimous(votes + FILE_HASH) && is_unanimous(votes + ADDRESS) &&
-                             goes_through(dataset, request, listener);
+    if (!gathering.complete || !is_unanimous(votes + FILE_HASH))
+        return gathering;
+    if (votes[OWN_BYTES] == HAS_LOSS)
+        team_agree(&file->team, &file->journal->loss);
+    else if (request && votes[OWN_BYTES] != NEVER_THROUGH && is_unanimous(votes + ADDRESS) &&
+             votes[OWN_BYTES] >= least_bytes / (uint64_t)file->team.size)
+        choose_way(&gathering, dataset, request, listener);
     return gathering;
 }
 
@@ -120,10 +137,18 @@ void joint_transfer_part(struct gathering gathering, const struct file *file)
 }
 
 void joint_transfer_write(struct gathering gathering, struct dataset *dataset, const char *path,
-                          struct request *request, hid_t transfer_list, struct failure *failure)
+                          struct request *request, hid_t transfer_list,
+                          const struct commit_listener *listener, struct failure *failure)
 {
     struct file *file = dataset->file;
 
+    if (gathering.goes_to_background) {
+        if (background_write_jointly(dataset, path, request, gathering.follows_pending)) {
+            transfer_list_report(transfer_list, STRATEGY_LINKED_CHUNK);
+            return;
+        }
+        gathering.goes_through = deferred_commit_early(file, dataset->id, listener);
+    }
     if (gathering.goes_through) {
         transaction_begin(file);
         if (write_pieces(dataset, &request->pieces, &request->source, transfer_list, failure))

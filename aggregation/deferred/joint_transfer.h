@@ -14,6 +14,8 @@ struct gathering {
     bool committed;
     bool none_defers; /* HDF5 may transfer collectively, since no rank is known or feared to stay out of it */
     bool goes_through; /* the write is to go straight to the file, which now holds all before it */
+    bool goes_to_background;
+    bool follows_pending; /* writes to the same dataset */
 };
 
 /* Both may commit. `request` is NULL unless the write defers, and its arguments are good. */
@@ -33,6 +35,7 @@ void joint_transfer_part(struct gathering gathering, const struct file *file);
 /* For a dataset that defers; also on a rank that has failed. The failure is agreed only if it goes through.
  */
 void joint_transfer_write(struct gathering gathering, struct dataset *dataset, const char *path,
-                          struct request *request, hid_t transfer_list, struct failure *failure);
+                          struct request *request, hid_t transfer_list,
+                          const struct commit_listener *listener, struct failure *failure);
 
 #endif

@@ -6,6 +6,7 @@ uint64_t engine_budget_bytes(const struct settings *settings, enum budget use)
 {
     static const unsigned sixteenths[] = {
         [FOR_HELD] = 12,      /* chunks that a team of one keeps between calls; its rounds are small */
+        [FOR_BACKGROUND] = 8, /* copies that await a thread; no round then holds filtered chunks */
         [FOR_ROUNDS] = 12,    /* an upper bound that few chunks reach, which leaves room for the fragments */
         [FOR_THREADS] = 4,    /* each holds a raw chunk, and two more between filters */
         [FOR_FRAGMENTS] = 2,  /* in flight from this rank, and to it */

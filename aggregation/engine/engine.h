@@ -36,6 +36,7 @@ struct engine {
     } descriptors[ENGINE_DESCRIPTORS]; /* see journal_files.h */
     uint64_t descriptor_uses;
     struct ordering *orderings; /* one for each team that has a journal */
+    struct background_queue *background_queue;
 
     struct chunk_cache chunk_cache;
     struct buffer fetched[2];             /* two batches of stored chunks that are being read */
@@ -48,6 +49,7 @@ struct engine {
 /* What BUFFER is spent on. */
 enum budget {
     FOR_HELD,
+    FOR_BACKGROUND,
     FOR_ROUNDS,
     FOR_THREADS,
     FOR_FRAGMENTS,

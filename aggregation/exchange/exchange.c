@@ -205,7 +205,8 @@ static bool fetch_base(struct exchange *exchange, const struct chunk_record *rec
                         failure);
 }
 
-enum base exchange_empty_base(const struct dataset *dataset, const struct chunk_record *record)
+/* What a chunk with no stored base starts as. */
+static enum base empty_base(const struct dataset *dataset, const struct chunk_record *record)
 {
     return record->complete && !grid_is_edge(&dataset->grid, record->claim->chunk) ? BASE_NONE : BASE_BLANK;
 }
@@ -221,7 +222,7 @@ static bool start_chunk(void *context, size_t index, unsigned worker, struct fai
     if (builder.extent.bytes > 0)
         builder.bytes = engine_of(exchange)->bases.bytes + record->placement->stored_offset;
     else
-        builder.base = exchange_empty_base(exchange->write->dataset, record);
+        builder.base = empty_base(exchange->write->dataset, record);
     return !record->raw || builder_raw(&builder, failure);
 }
 
@@ -337,4 +338,17 @@ void exchange_round(struct exchange *exchange, struct round *round, struct failu
         examine_all(exchange, failure) && assign_memory(exchange, failure) && start_chunks(exchange, failure))
         apply_pieces(exchange, failure);
     receiver_end(&exchange->receiver, failure);
+}
+
+bool exchange_complete_chunk(struct builder *builder, struct write *write, const struct chunk_record *record,
+                             unsigned worker, void *room, struct failure *failure)
+{
+    *builder = (struct builder){&write->filter, worker, record->placement->chunk,
+                                record->raw ? BASE_BUILT : empty_base(write->dataset, record),
+                                .room = record->raw ? record->raw : room};
+    for (const struct piece *piece = record->pieces; piece < record->pieces + record->piece_count; piece++)
+        if (piece->rank == write->dataset->file->team.rank &&
+            !builder_add(builder, piece, write->source, failure))
+            return false;
+    return true;
 }

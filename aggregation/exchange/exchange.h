@@ -25,7 +25,11 @@ void exchange_close(struct exchange *exchange);
 /* Every rank calls it for every round in order, failed or not. A failure is this rank's alone. */
 void exchange_round(struct exchange *exchange, struct round *round, struct failure *failure);
 
-/* What a chunk with no stored base starts as. */
-enum base exchange_empty_base(const struct dataset *dataset, const struct chunk_record *record);
+/*
+ * After the exchange: sets up a builder that holds all of the record's pieces. `room` is as for a builder,
+ * and is used unless the exchange has assembled the chunk in its own.
+ */
+bool exchange_complete_chunk(struct builder *builder, struct write *write, const struct chunk_record *record,
+                             unsigned worker, void *room, struct failure *failure);
 
 #endif

@@ -118,6 +118,7 @@ static void choose_strategy(struct schedule *schedule, const struct file *file, 
 
     schedule->strategy_from_list = surveyed[STRATEGY] || surveyed[LINK_THRESHOLD];
     schedule->strategy = (enum strategy)surveyed[STRATEGY];
+    schedule->strategy_is_open = !schedule->strategy_from_list && threshold == LINK_THRESHOLD_AUTO;
     if (schedule->strategy == STRATEGY_BY_THRESHOLD)
         schedule->strategy = schedule->chunk_count / (size_t)file->team.size >= threshold
                                  ? STRATEGY_LINKED_CHUNK

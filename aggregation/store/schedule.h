@@ -32,6 +32,7 @@ struct schedule {
     size_t round_chunks; /* the most that a rank owns in a round */
     enum strategy strategy;
     bool strategy_from_list;
+    bool strategy_is_open;  /* the store sets it anew for each round, once it knows the extents */
     bool space_is_reserved; /* by the store's prepare_resize() */
 };
 

@@ -56,7 +56,7 @@ struct store {
      * if any rank has failed or the chunks will not fit. end() is false if the index points at chunks that
      * were not written.
      */
-    struct commit *(*begin)(const struct dataset *dataset, const struct schedule *schedule,
+    struct commit *(*begin)(const struct dataset *dataset, struct schedule *schedule,
                             struct failure *failure);
     void (*find)(struct commit *commit, struct failure *failure);
     bool (*place)(struct commit *commit, size_t round, struct failure *failure);
@@ -87,6 +87,8 @@ struct store {
 
     /* Collective, from deep inside HDF5's close, so it touches no metadata. Frees the store. */
     void (*close)(struct file *file);
+
+    bool may_link; /* write() may choose linked-chunk I/O where the schedule leaves it the choice */
 };
 
 static inline const struct store *store_of(const struct dataset *dataset)

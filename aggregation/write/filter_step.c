@@ -50,14 +50,10 @@ static bool build_chunk(struct filter_step *step, const struct chunk_record *rec
     struct write *write = step->write;
     const struct dataset *dataset = write->dataset;
     struct placement *placement = record->placement;
-    struct builder builder = {&write->filter, worker, placement->chunk,
-                              record->raw ? BASE_BUILT : exchange_empty_base(dataset, record),
-                              .room = record->raw};
+    struct builder builder;
 
-    for (const struct piece *piece = record->pieces; piece < record->pieces + record->piece_count; piece++)
-        if (piece->rank == dataset->file->team.rank && !builder_add(&builder, piece, write->source, failure))
-            return false;
-    if (!builder_store(&builder, step->round->stored, placement->stored_offset, &placement->fresh, failure))
+    if (!exchange_complete_chunk(&builder, write, record, worker, NULL, failure) ||
+        !builder_store(&builder, step->round->stored, placement->stored_offset, &placement->fresh, failure))
         return false;
     if (may_be_padded(dataset, record) && placement->fresh.mask == 0)
         keep_in_place(step, placement);

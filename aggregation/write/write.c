@@ -38,7 +38,7 @@ static void charge(struct attempt *attempt, enum step step)
 static bool prepare(struct attempt *attempt, struct failure *failure)
 {
     struct write *write = &attempt->write;
-    const struct schedule *schedule = &write->plan.schedule;
+    struct schedule *schedule = &write->plan.schedule;
     struct file *file = write->dataset->file;
 
     if (schedule->chunk_count > (size_t)file->team.size &&
@@ -52,8 +52,9 @@ static bool prepare(struct attempt *attempt, struct failure *failure)
                          round_chunks * COPIES_PER_CHUNK * write->dataset->grid.chunk_bytes);
 
         /* Ranks that write at once queue for the file's lock or the node's link, so half filter meanwhile. */
-        attempt->writes_late =
-            write->threads == 1 && schedule->strategy == STRATEGY_MULTI_CHUNK && file->team.rank % 2;
+        attempt->writes_late = write->threads == 1 && schedule->strategy == STRATEGY_MULTI_CHUNK &&
+                               !(schedule->strategy_is_open && attempt->store->may_link) &&
+                               file->team.rank % 2;
         for (size_t i = 0; i < smaller(schedule->rounds, 2); i++) {
             attempt->rounds[i].records = failure_calloc(failure, round_chunks, sizeof(struct chunk_record));
             attempt->rounds[i].raw = &file->engine->raw[write->threads > 1 ? i : 0];
@@ -182,6 +183,13 @@ static bool run(struct attempt *attempt, const struct pieces *pieces, struct io_
     return written;
 }
 
+static struct attempt begin_attempt(struct dataset *dataset, struct source *source)
+{
+    return (struct attempt){.write = {.dataset = dataset, .source = source, .filter = {.dataset = dataset}},
+                            .store = store_of(dataset),
+                            .clock = clock_nanoseconds()};
+}
+
 /* Collective. True if the attempt ran out of memory after it began, and left every chunk old or new. */
 static bool end_attempt(struct attempt *attempt, const struct failure *failure)
 {
@@ -208,10 +216,7 @@ bool write_pieces(struct dataset *dataset, const struct pieces *pieces, struct s
 
     file_note_change(dataset->file, dataset->address);
     for (;; *failure = (struct failure){0}) {
-        struct attempt attempt = {
-            .write = {.dataset = dataset, .source = source, .filter = {.dataset = dataset}},
-            .store = store_of(dataset),
-            .clock = clock_nanoseconds()};
+        struct attempt attempt = begin_attempt(dataset, source);
         const bool written = run(&attempt, pieces, wish, failure);
 
         if (written)
@@ -220,6 +225,25 @@ bool write_pieces(struct dataset *dataset, const struct pieces *pieces, struct s
             !file_economise(dataset->file, dataset->grid.chunk_bytes, failure))
             return written;
     }
+}
+
+bool write_to_owners(struct dataset *dataset, const struct pieces *pieces, struct source *source,
+                     struct round_taker *taker, struct failure *failure)
+{
+    struct attempt attempt = begin_attempt(dataset, source);
+    const struct schedule *schedule = &attempt.write.plan.schedule;
+    bool going = plan_make(&attempt.write.plan, dataset, pieces, (struct io_wish){0}, failure) &&
+                 schedule->chunk_count > 0 && prepare(&attempt, failure);
+
+    for (size_t number = 0; going && number < schedule->rounds; number++) {
+        const struct round *round = exchange(&attempt, number, failure);
+        if (!failure->failed)
+            taker->take(taker, &attempt.write, round, failure);
+        going = team_agree(&dataset->file->team, failure);
+        charge(&attempt, STEP_JOURNAL);
+    }
+    end_attempt(&attempt, failure);
+    return going;
 }
 
 bool write_collectively(struct dataset *dataset, const struct arguments *arguments, struct failure *failure)

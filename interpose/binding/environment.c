@@ -31,6 +31,17 @@ void environment_read(struct settings *settings, bool warn)
     }
 }
 
+bool environment_share(struct settings *settings, const struct team *team, struct failure *failure)
+{
+    const struct settings own = *settings;
+    const bool shared = team_broadcast(team, 0, settings, sizeof *settings, failure);
+
+    settings->threads = own.threads;
+    settings->debug = own.debug;
+    memcpy(settings->log_path, own.log_path, sizeof own.log_path);
+    return shared;
+}
+
 static void read_first(void)
 {
     int saved_errno = errno;

@@ -2,6 +2,7 @@
 #ifndef INTERPOSE_BINDING_ENVIRONMENT_H
 #define INTERPOSE_BINDING_ENVIRONMENT_H
 
+#include "support/mpi/team.h"
 #include "support/settings/settings.h"
 
 /* Sets up the log, the first time that a file is opened or a filter is asked for. Thread-safe. */
@@ -12,6 +13,9 @@ bool environment_is_disabled(void);
 
 /* Reads the settings as they are now. With `warn`, the first such call reports the bad ones. */
 void environment_read(struct settings *settings, bool warn);
+
+/* Collective. Replaces the settings by rank 0's, but for those that are per rank. */
+bool environment_share(struct settings *settings, const struct team *team, struct failure *failure);
 
 /* As of the last reading. */
 bool environment_asks_to_compress(void);

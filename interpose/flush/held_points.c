@@ -80,35 +80,15 @@ herr_t held_points_require(const struct library *library, const char *function, 
     return call_result(&call, 0);
 }
 
-static _Atomic hid_t *slot_of(struct library *library, hid_t id)
-{
-    return &library->plain_datasets[(uint64_t)id % COUNT_OF(library->plain_datasets)];
-}
-
 bool held_points_may_be_bypassed(const struct library *library, hid_t id)
 {
-    return library->hold.dataset_count > 0 && *slot_of((struct library *)library, id) != id;
-}
-
-static bool is_virtual(hid_t id)
-{
-    if (!real_hdf5_may_be_chunked(&h5, id))
-        return false;
-    const hid_t list = h5.Dget_create_plist(id);
-    const H5D_layout_t layout = h5.Pget_layout(list);
-
-    real_hdf5_release(list);
-    return layout == H5D_VIRTUAL || layout == H5D_LAYOUT_ERROR;
+    return library->hold.dataset_count > 0 && !open_datasets_is_known_plain(library, id);
 }
 
 bool held_points_before_bypass(struct call *call, hid_t id)
 {
-    if (!held_points_may_be_bypassed(library_in_use(), id))
-        return true;
-    if (is_virtual(id))
-        return store_file(call, NULL, true);
-    *slot_of(library_in_use(), id) = id;
-    return true;
+    return library_in_use()->hold.dataset_count == 0 || !open_datasets_may_be_virtual(id) ||
+           store_file(call, NULL, true);
 }
 
 /* HDF5 keeps a dataset's chunk cache until its last identifier goes. */

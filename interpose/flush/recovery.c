@@ -1,6 +1,7 @@
 #include "interpose/flush/recovery.h"
 
 #include "aggregation/deferred/inheritance.h"
+#include "aggregation/deferred/journal/journal_promise.h"
 #include "aggregation/deferred/journal/journal_scan.h"
 #include "interpose/binding/environment.h"
 #include "interpose/binding/lent_filters.h"
@@ -138,6 +139,9 @@ static void visit(const struct journal_folder *folder, void *context)
     call_lock_engine();
     const enum inheritance found = inheritance_examine(&journal, folder, recovery->name, &tracking_engine,
                                                        recovery->may_write, &failure);
+    if (found != INHERITANCE_IN_USE && journal && recovery->may_write && journal_promise_count(journal) > 0)
+        log_warning("%s lacks the last writes of a job that ended while it filtered them in the background",
+                    text_word(recovery->name).text);
     if (found == INHERITANCE_DUE || found == INHERITANCE_STAINED) {
         recover(recovery, journal, found == INHERITANCE_DUE, &failure);
     } else if (journal) {

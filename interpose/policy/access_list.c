@@ -1,5 +1,6 @@
 #include "interpose/policy/access_list.h"
 
+#include "aggregation/deferred/deferred.h"
 #include "interpose/binding/environment.h"
 #include "interpose/registry/call.h"
 
@@ -8,12 +9,19 @@
 #define COLLECTIVE_READS "collective_metadata_read"
 #define COLLECTIVE_WRITES "collective_metadata_write"
 
-static bool asks_for_journals(void)
+/* Collective. */
+static bool asks_for_journals(MPI_Comm comm)
 {
+    struct team team = {.comm = comm};
     struct settings settings;
 
+    call_lock_engine();
     environment_read(&settings, false);
-    return !settings.disable && (settings.defer || settings.compress.codec != COMPRESS_NONE);
+    call_unlock_engine();
+    mpi.Comm_rank(comm, &team.rank);
+    mpi.Comm_size(comm, &team.size);
+    return environment_share(&settings, &team, &(struct failure){0}) && !settings.disable &&
+           deferred_is_wanted(&settings, &team);
 }
 
 /* Collective over the list's communicator, if it is for MPI-IO with collective metadata I/O. */
@@ -29,14 +37,13 @@ static bool needs_amending(struct library *library, const struct real_hdf5 *tabl
         return false;
     call_lock_engine();
     const bool served = library_serve(library, &(struct failure){0});
-    bool asked = asks_for_journals();
     call_unlock_engine();
     if (!served || h5.Pget_fapl_mpio(access, &comm, NULL) < 0)
         return false;
 
-    const bool shared = mpi.Bcast(&asked, sizeof asked, mpi.byte, 0, comm) == MPI_SUCCESS;
+    const bool asked = asks_for_journals(comm);
     mpi.Comm_free(&comm);
-    return shared && asked;
+    return asked;
 }
 
 hid_t access_list_amend(struct library *library, hid_t access)

@@ -49,7 +49,7 @@ static bool write_in_background(struct call *call, struct open_dataset *handle,
     struct dataset *dataset = &handle->dataset;
     struct failure own = *failure;
 
-    route_record(handle, mode == TRANSFER_INDEPENDENT ? ROUTE_SINGLE_RANK : ROUTE_COLLECTIVE);
+    route_record(handle, ROUTE_BACKGROUND);
     if (!own.failed && !find_refusal(dataset, mode) && held_write(dataset, arguments, &own))
         transfer_list_report(arguments->transfer_list, STRATEGY_MULTI_CHUNK);
     else if (own.failed && has_failed_to_store(dataset))

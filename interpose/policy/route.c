@@ -47,6 +47,7 @@ void route_record(struct open_dataset *handle, enum routing route)
     static const char *const modes[] = {[ROUTE_COLLECTIVE] = "collective",
                                         [ROUTE_SINGLE_RANK] = "single-rank",
                                         [ROUTE_DEFERRED] = "deferred",
+                                        [ROUTE_BACKGROUND] = "background",
                                         [ROUTE_SERIAL] = "serial"};
 
     if (!route_is_watched())

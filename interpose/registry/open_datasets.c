@@ -1,5 +1,6 @@
 #include "interpose/registry/open_datasets.h"
 
+#include "aggregation/deferred/journal/journal.h"
 #include "aggregation/held/held.h"
 #include "support/text.h"
 
@@ -190,8 +191,12 @@ void open_datasets_decide_reads(struct open_dataset *handle)
 {
     const struct file *file = &handle->file->file;
 
-    handle->dataset.routes_reads =
-        handle->is_readable && file->reads && (file->settings.reads || handle->dataset.has_compress_pipeline);
+    /* What HDF5 writes stays in its chunk cache, where only its own read finds it without filtering it. */
+    const bool is_written_by_hdf5 = file->is_serial && !file->read_only &&
+                                    (handle->dataset.needs_hdf5_filters || handle->dataset.raw_edges);
+
+    handle->dataset.routes_reads = handle->is_readable && file->reads && !is_written_by_hdf5 &&
+                                   (file->settings.reads || handle->dataset.has_compress_pipeline);
 }
 
 static struct open_dataset *adopt(struct open_file *file, hid_t id, bool may_ask_name,
@@ -317,8 +322,32 @@ void open_datasets_linked(struct call *call, hid_t id)
 
 bool open_datasets_defer(const struct open_dataset *handle)
 {
+    const struct file *file = &handle->file->file;
+
     return open_files_can_defer(handle->file) &&
-           (handle->file->file.settings.defer || handle->dataset.has_compress_pipeline);
+           (file->settings.defer || handle->dataset.has_compress_pipeline ||
+            (file->journal->background && file->team.size > 1));
+}
+
+bool open_datasets_is_known_plain(const struct library *library, hid_t id)
+{
+    return library->plain_datasets[(uint64_t)id % COUNT_OF(library->plain_datasets)] == id;
+}
+
+bool open_datasets_may_be_virtual(hid_t id)
+{
+    struct library *library = library_in_use();
+    H5D_layout_t layout = H5D_CONTIGUOUS;
+
+    if (!open_datasets_is_known_plain(library, id) && real_hdf5_may_be_chunked(&h5, id)) {
+        const hid_t list = h5.Dget_create_plist(id);
+        layout = h5.Pget_layout(list);
+        real_hdf5_release(list);
+    }
+    if (layout == H5D_VIRTUAL || layout == H5D_LAYOUT_ERROR)
+        return true;
+    library->plain_datasets[(uint64_t)id % COUNT_OF(library->plain_datasets)] = id;
+    return false;
 }
 
 bool open_datasets_need_dropping(hid_t id)

@@ -59,6 +59,12 @@ void open_datasets_decide_reads(struct open_dataset *handle);
 
 bool open_datasets_defer(const struct open_dataset *handle);
 
+/* Within a call. False if the identifier is that of a dataset that is not virtual. */
+bool open_datasets_may_be_virtual(hid_t id);
+
+/* True if that function has lately said so. Quick, and calls no HDF5. */
+bool open_datasets_is_known_plain(const struct library *library, hid_t id);
+
 bool open_datasets_know(hid_t id);
 
 /* Another handle of the same dataset that is open, in a file that holds chunks; or NULL. */

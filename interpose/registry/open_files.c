@@ -28,7 +28,7 @@ static void recount(void)
         reporting += file->report != NULL;
         serial += file->file.is_serial;
         compressing += file->file.settings.compress.codec != COMPRESS_NONE;
-        reading += file->file.reads && !file->file.is_serial;
+        reading += file->file.reads != NULL;
     }
     open_files_tracked = tracked;
     open_files_filtered = filtered;

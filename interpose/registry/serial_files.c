@@ -1,5 +1,6 @@
 #include "interpose/registry/serial_files.h"
 
+#include "aggregation/read/file_reads.h"
 #include "aggregation/store/serial/serial_store.h"
 #include "interpose/binding/environment.h"
 #include "interpose/registry/open_datasets.h"
@@ -36,7 +37,7 @@ static const char *find_refusal(hid_t file_id, const struct settings *settings)
         return "other-driver";
     if (intent & (ACCESS_SWMR_WRITE | ACCESS_SWMR_READ))
         return "swmr";
-    return intent & ACCESS_READ_WRITE ? NULL : "read-only";
+    return intent & ACCESS_READ_WRITE || file_reads_are_wanted(settings) ? NULL : "read-only";
 }
 
 const char *serial_files_refusal(hid_t id)
@@ -82,6 +83,7 @@ static struct open_file *track(hid_t id, hid_t file_id)
         .process = getpid(),
     };
     struct failure failure = {0};
+    unsigned intent = 0;
 
     environment_read(&draft.file.settings, false);
     if (find_refusal(file_id, &draft.file.settings) ||
@@ -96,6 +98,10 @@ static struct open_file *track(hid_t id, hid_t file_id)
         return NULL;
     }
     *file = draft;
+    h5.Fget_intent(file_id, &intent);
+    file->file.read_only = !(intent & ACCESS_READ_WRITE);
+    if (file_reads_are_wanted(&file->file.settings))
+        file_reads_start(&file->file, &failure);
     if (file->file.settings.report.wanted)
         file->report = report_create();
     open_datasets_drop_stand_ins();

@@ -48,16 +48,6 @@ static void list_refused(MPI_File *handle, const char *refusal)
     open_files_add(file);
 }
 
-static void take_rank_0s(const struct team *team, struct settings *settings, struct failure *failure)
-{
-    struct settings own = *settings;
-
-    team_broadcast(team, 0, settings, sizeof *settings, failure);
-    settings->threads = own.threads;
-    settings->debug = own.debug;
-    memcpy(settings->log_path, own.log_path, sizeof own.log_path);
-}
-
 static void warn(const struct file *file, const char *name, const char *outcome,
                  const struct failure *failure)
 {
@@ -93,8 +83,8 @@ static void start(struct open_file *file, hid_t id, hid_t access_list, struct jo
     file->closes_its_objects = degree == H5F_CLOSE_STRONG;
 
     h5.Pget_all_coll_metadata_ops(access_list, &file->collective_metadata_reads);
-    if ((inherited || settings->defer || settings->compress.codec != COMPRESS_NONE) &&
-        !file->file.read_only && !deferred_start(&file->file, inherited, &failure))
+    if (!file->file.read_only && (inherited || deferred_is_wanted(settings, &file->file.team)) &&
+        !deferred_start(&file->file, inherited, &failure))
         warn(&file->file, file->file.name, "takes no deferred writes", &failure);
     if (settings->background && file->file.team.size == 1 && !inherited && !file->file.read_only)
         file->file.hold = &file->library->hold;
@@ -180,7 +170,7 @@ static struct open_file *track(hid_t id, const char *name, hid_t access_list, bo
     /* In a job with I/O servers, the world's rank 0 may never open a file. */
     if (draft.file.team.rank == 0 && draft.file.team.size > 1 && world_rank != 0)
         environment_read(&draft.file.settings, true);
-    take_rank_0s(&draft.file.team, &draft.file.settings, &failure);
+    environment_share(&draft.file.settings, &draft.file.team, &failure);
     if (inherited)
         settle_for_recovery(&draft.file.settings);
     else if (is_new && draft.file.team.rank == 0)

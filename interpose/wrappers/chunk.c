@@ -6,6 +6,7 @@
 #include "interpose/policy/added_pipeline.h"
 #include "interpose/policy/holding.h"
 #include "interpose/policy/split_chunks.h"
+#include "interpose/policy/stale_reads.h"
 #include "interpose/wrappers/visit.h"
 
 #include <string.h>
@@ -43,7 +44,8 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
     if (visit.dataset->file->is_serial)
         return write_serial_chunk(&visit, mask, corner, bytes, stored, &status)
                    ? status
-                   : library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
+                   : stale_reads_forget_serial(
+                         library, id, library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored));
     if (!held_points_store_dataset(&visit.call, visit.handle))
         return visit_finish(&visit);
     if (open_datasets_defer(visit.handle)) {

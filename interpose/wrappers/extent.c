@@ -3,6 +3,7 @@
 #include "aggregation/write/resize.h"
 #include "interpose/flush/flush_points.h"
 #include "interpose/policy/holding.h"
+#include "interpose/policy/stale_reads.h"
 #include "interpose/registry/open_datasets.h"
 #include "support/numbers.h"
 
@@ -52,12 +53,14 @@ static bool try_resize(const struct library *library, hid_t id, const uint64_t *
     return !by_hdf5 || *status < 0;
 }
 
-#define X(result, wrapped, parameters, arguments)                                                          \
-    result wrap_##wrapped parameters                                                                       \
-    {                                                                                                      \
-        struct library *library = CALLERS_LIBRARY();                                                       \
-        herr_t status;                                                                                     \
-        return try_resize(library, id, extent, false, &status) ? status : library->next.wrapped arguments; \
+#define X(result, wrapped, parameters, arguments)                                             \
+    result wrap_##wrapped parameters                                                          \
+    {                                                                                         \
+        struct library *library = CALLERS_LIBRARY();                                          \
+        herr_t status;                                                                        \
+        return try_resize(library, id, extent, false, &status)                                \
+                   ? status                                                                   \
+                   : stale_reads_forget_serial(library, id, library->next.wrapped arguments); \
     }
 RESIZERS(X)
 #undef X
@@ -66,5 +69,7 @@ herr_t wrap_Dextend(hid_t id, const uint64_t *extent)
 {
     struct library *library = CALLERS_LIBRARY();
     herr_t status;
-    return try_resize(library, id, extent, true, &status) ? status : library->next.Dextend(id, extent);
+    return try_resize(library, id, extent, true, &status)
+               ? status
+               : stale_reads_forget_serial(library, id, library->next.Dextend(id, extent));
 }

@@ -12,6 +12,7 @@
 #include "interpose/policy/holding.h"
 #include "interpose/policy/independent_list.h"
 #include "interpose/policy/route.h"
+#include "interpose/policy/stale_reads.h"
 
 /* One read, in three steps: read_begin(), HDF5's own read if `by_hdf5`, and read_end(). */
 struct read {
@@ -287,27 +288,11 @@ static bool try_read_multi(const struct library *library, TRANSFERS, void **buff
 MULTI_READERS(X)
 #undef X
 
-static void forget_cached(const struct library *library, hid_t id)
-{
-    struct call call;
-
-    if (open_files_reading == 0 || !call_concerns_us(library))
-        return;
-    call_begin(&call, "H5Drefresh");
-    const struct open_dataset *handle = open_datasets_get(&call, id, &(struct failure){0});
-    if (handle)
-        file_note_change(&handle->file->file, handle->dataset.address);
-    call_end(&call);
-}
-
-#define X(result, wrapped, parameters, arguments)              \
-    result wrap_##wrapped parameters                           \
-    {                                                          \
-        struct library *library = CALLERS_LIBRARY();           \
-        const herr_t status = library->next.wrapped arguments; \
-        if (status >= 0)                                       \
-            forget_cached(library, id);                        \
-        return status;                                         \
+#define X(result, wrapped, parameters, arguments)                                \
+    result wrap_##wrapped parameters                                             \
+    {                                                                            \
+        struct library *library = CALLERS_LIBRARY();                             \
+        return stale_reads_forget(library, id, library->next.wrapped arguments); \
     }
 REFRESHERS(X)
 #undef X

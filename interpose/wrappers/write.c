@@ -6,6 +6,7 @@
 #include "interpose/policy/holding.h"
 #include "interpose/policy/independent_list.h"
 #include "interpose/policy/same_call_check.h"
+#include "interpose/policy/stale_reads.h"
 #include "interpose/registry/tracking.h"
 #include "support/clock.h"
 
@@ -20,8 +21,11 @@ static void write_jointly(struct open_dataset *handle, const struct arguments *a
     dataset->tally->seconds[STEP_MAP] += clock_lap(&mark);
     const struct gathering gathering = joint_transfer_meet_to_write(
         dataset, true, failure->failed ? NULL : &request, &flush_points_listener);
-    route_record(handle, gathering.goes_through ? ROUTE_COLLECTIVE : ROUTE_DEFERRED);
-    joint_transfer_write(gathering, dataset, handle->path, &request, arguments->transfer_list, failure);
+    route_record(handle, gathering.goes_through         ? ROUTE_COLLECTIVE
+                         : gathering.goes_to_background ? ROUTE_BACKGROUND
+                                                        : ROUTE_DEFERRED);
+    joint_transfer_write(gathering, dataset, handle->path, &request, arguments->transfer_list,
+                         &flush_points_listener, failure);
     request_close(&request);
 }
 
@@ -152,16 +156,17 @@ static struct outcome try_write(struct library *library, hid_t id, const struct 
 }
 
 /* With HDF5's own connector, an _async call is complete when it returns and adds nothing to its event set. */
-#define X(result, wrapped, parameters, pass)                                           \
-    result wrap_##wrapped parameters                                                   \
-    {                                                                                  \
-        struct library *library = CALLERS_LIBRARY();                                   \
-        struct arguments arguments = {type, memory_space, file_space, list, buffer};   \
-        struct outcome outcome = try_write(library, id, &arguments);                   \
-        herr_t status = outcome.forward ? library->next.wrapped pass : outcome.status; \
-        if (status < 0 && outcome.independent)                                         \
-            explain_independent(outcome.independent);                                  \
-        return status;                                                                 \
+#define X(result, wrapped, parameters, pass)                                                                 \
+    result wrap_##wrapped parameters                                                                         \
+    {                                                                                                        \
+        struct library *library = CALLERS_LIBRARY();                                                         \
+        struct arguments arguments = {type, memory_space, file_space, list, buffer};                         \
+        struct outcome outcome = try_write(library, id, &arguments);                                         \
+        herr_t status = outcome.forward ? stale_reads_forget_serial(library, id, library->next.wrapped pass) \
+                                        : outcome.status;                                                    \
+        if (status < 0 && outcome.independent)                                                               \
+            explain_independent(outcome.independent);                                                        \
+        return status;                                                                                       \
     }
 WRITERS(X)
 #undef X
@@ -228,14 +233,16 @@ static bool try_write_multi(struct library *library, TRANSFERS, const void **buf
     return false;
 }
 
-#define X(result, wrapped, parameters, arguments)                              \
-    result wrap_##wrapped parameters                                           \
-    {                                                                          \
-        struct library *library = CALLERS_LIBRARY();                           \
-        herr_t status;                                                         \
-        return try_write_multi(library, count, PASS_TRANSFER, buffer, &status) \
-                   ? status                                                    \
-                   : library->next.wrapped arguments;                          \
+#define X(result, wrapped, parameters, arguments)                             \
+    result wrap_##wrapped parameters                                          \
+    {                                                                         \
+        struct library *library = CALLERS_LIBRARY();                          \
+        herr_t status;                                                        \
+        if (!try_write_multi(library, count, PASS_TRANSFER, buffer, &status)) \
+            status = library->next.wrapped arguments;                         \
+        for (size_t i = 0; i < count && id; i++)                              \
+            stale_reads_forget_serial(library, id[i], status);                \
+        return status;                                                        \
     }
 MULTI_WRITERS(X)
 #undef X

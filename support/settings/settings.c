@@ -12,13 +12,13 @@
 #define PATH(example) "a path such as " example " or /dev/stdout, shorter than 4096 bytes"
 #define SIZE "a size such as 4096, 512K, 64M or 1.5GiB"
 
-/* docs/performance.md has the measurements behind the defaults of LINK_THRESHOLD and FRAGMENT. */
+/* docs/performance.md has the measurements behind the default of FRAGMENT. */
 const struct setting settings_table[] = {
     {"DISABLE", "0", SWITCH, "Forward everything to HDF5.", values_switch, FIELD(disable)},
     {"MIN_BYTES", "0", SIZE, "Leave to HDF5 the datasets whose maximum size is below this.", values_size,
      FIELD(min_bytes)},
-    {"LINK_THRESHOLD", "1000000", "a whole number of chunks",
-     "Average chunks per rank at or above which a write uses linked-chunk I/O.", values_count,
+    {"LINK_THRESHOLD", "auto", "auto or a whole number of chunks",
+     "Average chunks per rank at or above which a write uses linked-chunk I/O.", values_threshold,
      FIELD(link_threshold)},
     {"OWNER", "balanced", "balanced or writer", "Which rank filters a chunk.", values_owner, FIELD(owner)},
     {"BUFFER", "64M", SIZE ", above 0", "Working memory per rank.", values_positive_size,

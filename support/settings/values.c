@@ -86,6 +86,15 @@ bool values_count(const char *text, void *field)
     return true;
 }
 
+bool values_threshold(const char *text, void *field)
+{
+    uint64_t count = LINK_THRESHOLD_AUTO;
+    if (!is(text, "auto") && !values_count(text, &count))
+        return false;
+    *(uint64_t *)field = is(text, "auto") ? count : smaller(count, LINK_THRESHOLD_AUTO - 1);
+    return true;
+}
+
 static double take_fraction(const char **text)
 {
     double fraction = 0;

@@ -11,6 +11,7 @@ bool values_blank(const char *text);
 
 bool values_switch(const char *text, void *field);        /* bool */
 bool values_count(const char *text, void *field);         /* uint64_t */
+bool values_threshold(const char *text, void *field);     /* uint64_t */
 bool values_size(const char *text, void *field);          /* uint64_t; K, KB and KiB are all 1,024 */
 bool values_positive_size(const char *text, void *field); /* uint64_t */
 bool values_time(const char *text, void *field);          /* uint64_t nanoseconds; seconds by default */

@@ -54,6 +54,16 @@ static void draw_mode_settings(struct sequence *sequence)
     setenv("H5SLUICE_COMPRESS_MIN_BYTES", least, true);
     setenv("H5SLUICE_WAIT", sequence->wait, true);
 
+    /* A kill would lose what is still in the background. A small BUFFER sends even small writes there. */
+    sequence->in_background = dice_one_in(&sequence->dice, 3) && !sequence->real_kill;
+    story_tell("      H5SLUICE_BACKGROUND=%d", sequence->in_background);
+    setenv("H5SLUICE_BACKGROUND", sequence->in_background ? "1" : "0", true);
+    if (!dice_one_in(&sequence->dice, 4) && sequence->in_background) {
+        setenv("H5SLUICE_THREADS", "2", true);
+        if (*getenv("H5SLUICE_BUFFER") == '1' || *getenv("H5SLUICE_BUFFER") == '6')
+            setenv("H5SLUICE_BUFFER", "40K", true);
+    }
+
     /* COMPRESS routes the reads of its own datasets by itself. */
     bool reads = dice_one_in(&sequence->dice, 2) || sequence->always_routes_reads;
     story_tell("      H5SLUICE_READS=%d", reads);
@@ -72,7 +82,6 @@ static void draw_settings(struct sequence *sequence)
         {"H5SLUICE_LINK_THRESHOLD", {"", "", "0", "0", "1", "3", "1000000", "1000000"}},
         {"H5SLUICE_THREADS", {"", "", "1", "1", "1", "2", "3", "3"}},
         {"H5SLUICE_DEFLATE", {"", "", "", "fast", "fast", "small", "small", "zlib"}},
-        {"H5SLUICE_BACKGROUND", {"", "", "", "", "", "1", "1", "1"}},
         {"H5SLUICE_JOURNAL_LIMIT", {"", "", "", "", "", "1", "1K", "20K"}},
     };
 

@@ -117,6 +117,8 @@ static void step_read_read_only(struct sequence *sequence)
 /* The flush is for the metadata. No write that has returned needs one. */
 static void step_kill(struct sequence *sequence)
 {
+    if (sequence->in_background)
+        return;
     step_flush(sequence);
     if (dice_one_in(&sequence->dice, 2))
         step_write_together(sequence);

@@ -53,7 +53,7 @@ struct sequence {
     bool serial; /* rank 0 has the file to itself, without MPI-IO */
     enum closing closing;
     bool deferred;
-    bool routes_reads;
+    bool routes_reads, in_background;
     bool unordered;                     /* a rank may still be in the last transfer */
     bool collective_metadata;           /* HDF5 then needs all ranks in every H5Dread and H5Dopen */
     bool may_evict, may_pass_threshold; /* the metadata cache may fill up, or reach its dirty threshold */

@@ -19,6 +19,7 @@ UNIT_TESTS = \
     test/unit/owners \
     test/unit/planner \
     test/unit/pool \
+    test/unit/stripes \
     test/unit/team_of_one \
     test/unit/text
 check_PROGRAMS += $(UNIT_TESTS)
@@ -56,6 +57,9 @@ test_unit_planner_LDADD = $(UNIT_TEST_LIBS)
 
 test_unit_pool_CFLAGS = $(UNIT_TEST_CFLAGS)
 test_unit_pool_LDADD = $(UNIT_TEST_LIBS)
+
+test_unit_stripes_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_stripes_LDADD = $(UNIT_TEST_LIBS)
 
 test_unit_team_of_one_CFLAGS = $(UNIT_TEST_CFLAGS)
 test_unit_team_of_one_LDADD = $(UNIT_TEST_LIBS)

@@ -18,8 +18,7 @@ static const struct schedule *schedule_of(const struct commit *commit)
     return (const struct schedule *)commit;
 }
 
-static struct commit *begin(const struct dataset *dataset, const struct schedule *schedule,
-                            struct failure *failure)
+static struct commit *begin(const struct dataset *dataset, struct schedule *schedule, struct failure *failure)
 {
     return team_agree(&dataset->file->team, failure) ? (struct commit *)schedule : NULL;
 }

@@ -15,6 +15,19 @@ static int compare_corners(const uint64_t *a, const uint64_t *b, uint64_t dimens
     return 0;
 }
 
+bool journal_is_intact(const struct journal *journal, struct failure *failure)
+{
+    if (journal->loss.failed && !failure->failed)
+        *failure = journal->loss;
+    return !failure->failed;
+}
+
+void journal_settle(struct journal *journal)
+{
+    if (journal->settle)
+        journal->settle(journal);
+}
+
 bool journal_is_applied(const struct journal *journal, const struct journal_record *record,
                         const uint64_t *corner)
 {

@@ -69,7 +69,17 @@ struct journal {
     bool broken;              /* the transaction cannot end before a commit has mended what one damaged */
     uint64_t limit_bytes;     /* past which a collective call commits */
     struct ordering *ordering;
+
+    struct background *background;           /* NULL on every rank or on none; see background_queue.h */
+    void (*settle)(struct journal *journal); /* with that: waits until this rank's writes are all in */
+    struct failure loss;                     /* why a write that had returned never got in */
 };
+
+/* False, with the cause, from the time that a write is known to be lost. */
+bool journal_is_intact(const struct journal *journal, struct failure *failure);
+
+/* Before the calling thread uses this rank's files, their lengths or its chains. */
+void journal_settle(struct journal *journal);
 
 /* Whether the piece at `corner`, or with NULL every piece of the record, is in the file already. */
 bool journal_is_applied(const struct journal *journal, const struct journal_record *record,

@@ -47,28 +47,50 @@ static size_t head_bytes(const struct dataset *dataset)
     return sizeof(struct journal_record) + dataset->grid.dimensions * sizeof(uint64_t);
 }
 
-bool journal_append_begin(struct journal_append *append, const struct dataset *dataset, const char *path,
-                          struct failure *failure)
+bool journal_append_announce(struct journal_ticket *ticket, const struct dataset *dataset, const char *path,
+                             struct failure *failure)
 {
     struct journal *journal = dataset->file->journal;
-    struct engine *engine = dataset->file->engine;
 
     /* Readers look for the index, so it is created last. */
     if (journal_files_own(journal, JOURNAL_DATA, failure) < 0 ||
-        journal_files_own(journal, JOURNAL_INDEX, failure) < 0 ||
-        !buffer_reserve(&engine->journal_data, STAGED_DATA_BYTES, 0, failure) ||
-        !buffer_reserve(&engine->journal_record, RECORD_BYTES, 0, failure))
+        journal_files_own(journal, JOURNAL_INDEX, failure) < 0)
         return false;
+    *ticket = (struct journal_ticket){find_chain(journal, dataset->address, path, failure),
+                                      shared_clock_stamp(journal->clock)};
+    return ticket->chain;
+}
+
+static bool reserve_staging(struct engine *engine, struct failure *failure)
+{
+    return buffer_reserve(&engine->journal_data, STAGED_DATA_BYTES, 0, failure) &&
+           buffer_reserve(&engine->journal_record, RECORD_BYTES, 0, failure);
+}
+
+bool journal_append_open(struct journal_append *append, const struct dataset *dataset,
+                         struct journal_ticket ticket, struct failure *failure)
+{
     *append = (struct journal_append){
-        .journal = journal,
+        .journal = dataset->file->journal,
         .dataset = dataset,
-        .chain = find_chain(journal, dataset->address, path, failure),
-        .engine = engine,
-        .stamp = shared_clock_stamp(journal->clock),
-        .data_end = journal->lengths[JOURNAL_DATA],
+        .ticket = ticket,
+        .engine = dataset->file->engine,
+        .data_end = dataset->file->journal->lengths[JOURNAL_DATA],
         .record_bytes = head_bytes(dataset),
     };
-    return append->chain != NULL;
+    return reserve_staging(append->engine, failure);
+}
+
+bool journal_append_begin(struct journal_append *append, const struct dataset *dataset, const char *path,
+                          struct failure *failure)
+{
+    struct journal_ticket ticket;
+
+    journal_settle(dataset->file->journal);
+    return journal_is_intact(dataset->file->journal, failure) &&
+           reserve_staging(dataset->file->engine, failure) &&
+           journal_append_announce(&ticket, dataset, path, failure) &&
+           journal_append_open(append, dataset, ticket, failure);
 }
 
 static bool write_data(struct journal_append *append, const void *data, size_t bytes, struct failure *failure)
@@ -105,8 +127,8 @@ static bool write_record(struct journal_append *append, struct failure *failure)
         .address = append->dataset->address,
         .shape = journal_record_shape(grid),
         .dimensions = grid->dimensions,
-        .stamp = append->stamp,
-        .previous = append->chain->head,
+        .stamp = append->ticket.stamp,
+        .previous = append->ticket.chain->head,
     };
     memcpy(record + 1, grid->extent, grid->dimensions * sizeof *grid->extent);
     journal_record_seal(record);
@@ -118,8 +140,8 @@ static bool write_record(struct journal_append *append, struct failure *failure)
 
     journal->lengths[JOURNAL_DATA] = append->data_end;
     journal->lengths[JOURNAL_INDEX] += link.bytes;
-    append->chain->head = link;
-    append->chain->records++;
+    append->ticket.chain->head = link;
+    append->ticket.chain->records++;
     append->record_bytes = head_bytes(append->dataset);
     return true;
 }
@@ -224,7 +246,7 @@ bool journal_append_stored(struct journal_append *append, uint64_t chunk, uint32
     return add_bytes(append, &piece, stored, (struct journal_data){.bytes = bytes}, failure);
 }
 
-bool journal_append_finish(struct journal_append *append, struct failure *failure)
+bool journal_append_close(struct journal_append *append, struct failure *failure)
 {
     struct journal *journal = append->journal;
 
@@ -232,8 +254,16 @@ bool journal_append_finish(struct journal_append *append, struct failure *failur
         for (enum journal_part part = JOURNAL_UNDO; part-- > 0;)
             if (ftruncate(journal_files_own(journal, part, failure), (off_t)journal->lengths[part]) != 0)
                 failure_record(failure, "truncating the journal: %s", strerror(errno));
-    if (append->chain->records == 0)
+    return !failure->failed;
+}
+
+bool journal_append_finish(struct journal_append *append, struct failure *failure)
+{
+    struct journal *journal = append->journal;
+
+    journal_append_close(append, failure);
+    if (append->ticket.chain->records == 0)
         free(map_remove(&journal->chains, append->dataset->address));
-    shared_clock_outwait(journal->clock, append->stamp);
+    shared_clock_outwait(journal->clock, append->ticket.stamp);
     return !failure->failed;
 }

@@ -5,12 +5,17 @@
 #include "aggregation/deferred/journal/journal.h"
 #include "aggregation/geometry/piece.h"
 
+/* A call's place among the others. */
+struct journal_ticket {
+    struct journal_chain *chain;
+    struct stamp stamp;
+};
+
 struct journal_append {
     struct journal *journal;
     const struct dataset *dataset;
-    struct journal_chain *chain;
+    struct journal_ticket ticket;
     struct engine *engine;
-    struct stamp stamp;
     uint64_t data_end; /* of what has been written, whether or not a record lists it yet */
     size_t data_bytes; /* staged, like the next */
     size_t record_bytes;
@@ -29,5 +34,15 @@ bool journal_append_stored(struct journal_append *append, uint64_t chunk, uint32
 
 /* Lets readers see the pieces; or, if `failure` is set, takes back those that they cannot see yet. */
 bool journal_append_finish(struct journal_append *append, struct failure *failure);
+
+/*
+ * The same in parts, for pieces that another thread is to add. The calling thread takes the ticket, and
+ * outwaits its stamp. The other then uses these two in the place of journal_append_begin() and _finish().
+ */
+bool journal_append_announce(struct journal_ticket *ticket, const struct dataset *dataset, const char *path,
+                             struct failure *failure);
+bool journal_append_open(struct journal_append *append, const struct dataset *dataset,
+                         struct journal_ticket ticket, struct failure *failure);
+bool journal_append_close(struct journal_append *append, struct failure *failure);
 
 #endif

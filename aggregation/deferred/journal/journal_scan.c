@@ -1,6 +1,7 @@
 #include "aggregation/deferred/journal/journal_scan.h"
 
 #include "aggregation/deferred/journal/journal_files.h"
+#include "aggregation/deferred/journal/journal_promise.h"
 #include "aggregation/deferred/journal/journal_source.h"
 #include "support/numbers.h"
 
@@ -290,7 +291,8 @@ static struct journal_scan *create_scan(struct journal *journal, struct failure 
 
 static bool catch_up_with_all(struct journal_scan *scan, struct failure *failure)
 {
-    if (!find_peers(scan, failure))
+    if ((scan->journal->background && !journal_promise_await_all(scan->journal, failure)) ||
+        !find_peers(scan, failure))
         return false;
     for (size_t i = 0; i < scan->peers.capacity; i++)
         if (scan->peers.slots[i].value && !catch_up(scan, scan->peers.slots[i].value, failure))

@@ -12,8 +12,7 @@ enum { PLACEMENT_WORDS = sizeof(struct placement) / sizeof(int64_t) };
         for (struct placements part = schedule_part((commit)->schedule, rank, round); \
              part.count-- > 0 && ((placement) = part.items++);)
 
-struct commit *commit_begin(const struct dataset *dataset, const struct schedule *schedule,
-                            struct failure *failure)
+struct commit *commit_begin(const struct dataset *dataset, struct schedule *schedule, struct failure *failure)
 {
     const struct team *team = &dataset->file->team;
     struct commit *commit = failure_calloc(failure, 1, sizeof *commit);

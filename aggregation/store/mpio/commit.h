@@ -7,7 +7,7 @@
 
 struct commit {
     const struct dataset *dataset;
-    const struct schedule *schedule;
+    struct schedule *schedule;
     enum ledger_doubt doubt; /* the most of any rank */
     int *counts;
     int *starts;
@@ -24,7 +24,7 @@ struct commit {
 };
 
 /* As struct store has them. */
-struct commit *commit_begin(const struct dataset *dataset, const struct schedule *schedule,
+struct commit *commit_begin(const struct dataset *dataset, struct schedule *schedule,
                             struct failure *failure);
 void commit_find(struct commit *commit, struct failure *failure);
 bool commit_place(struct commit *commit, size_t round, struct failure *failure);

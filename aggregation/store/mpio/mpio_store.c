@@ -222,6 +222,9 @@ bool mpio_store_open(struct file *file, MPI_File *handle, hid_t access_list, str
     h5.Pget_all_coll_metadata_ops(access_list, &store->collective_metadata_reads);
     if (file->team.rank == 0 && file->settings.reserve && !file->read_only)
         reservation_open(&store->reservation, file->name);
+    if (file->settings.link_threshold == LINK_THRESHOLD_AUTO && !file->read_only)
+        store->striping = striping_learn(&file->team, file->name);
+    store->store.may_link = striping_matters(&store->striping);
     file->store = &store->store;
     return true;
 }

@@ -3,6 +3,7 @@
 #define AGGREGATION_STORE_MPIO_MPIO_STORE_H
 
 #include "aggregation/store/mpio/reservation.h"
+#include "aggregation/store/mpio/striping.h"
 #include "aggregation/store/store.h"
 
 struct mpio_store {
@@ -14,6 +15,7 @@ struct mpio_store {
     bool collective_metadata_reads;
     bool needs_sync; /* other ranks see what one has written only after MPI_File_sync(), as on UnifyFS */
 
+    struct striping striping;
     struct reservation reservation; /* on rank 0 */
     bool reserved;                  /* the same on every rank: rank 0 may have set space aside */
     struct map notes;               /* by address; see chunk_index.c */

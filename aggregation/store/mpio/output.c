@@ -168,10 +168,46 @@ static void write_linked(struct commit *commit, const unsigned char *stored, str
     } while (needs[MORE_CALLS]);
 }
 
+/* Of all ranks in a round. Every rank knows where each chunk goes. */
+static uint64_t mean_extent_bytes(const struct commit *commit, size_t round)
+{
+    uint64_t bytes = 0, extents = 0;
+
+    for (int rank = 0; rank < commit->dataset->file->team.size; rank++) {
+        const struct placements part = schedule_part(commit->schedule, rank, round);
+        for (size_t i = 0; i < part.count; i++) {
+            const struct extent *fresh = &part.items[i].fresh, *before = &part.items[i - (i > 0)].fresh;
+            extents += before->offset + before->bytes != fresh->offset;
+            bytes += fresh->bytes;
+        }
+    }
+    return bytes / larger(extents, 1);
+}
+
+/* Gives the log's word for why. */
+static const char *settle_strategy(const struct commit *commit, size_t round)
+{
+    const struct striping *striping = &mpio_store_of(commit->dataset->file)->striping;
+    struct schedule *schedule = commit->schedule;
+    const char *why = schedule->strategy_from_list ? "transfer-list" : "threshold";
+
+    if (!schedule->strategy_is_open)
+        return why;
+    const uint64_t bytes = striping_matters(striping) ? mean_extent_bytes(commit, round) : 0;
+    schedule->strategy =
+        striping_favours_linking(striping, bytes, &why) ? STRATEGY_LINKED_CHUNK : STRATEGY_MULTI_CHUNK;
+    if (striping_matters(striping) && commit->dataset->file->team.rank == 0)
+        LOG(LOG_IO,
+            "dataset=%s file_system=%s nodes=%" PRIu64 " stripe_bytes=%" PRIu64 " mean_extent_bytes=%" PRIu64,
+            commit->dataset->label, striping->file_system, striping->nodes, striping->stripe_bytes, bytes);
+    return why;
+}
+
 void output_write(struct commit *commit, size_t round, const unsigned char *stored, struct failure *failure)
 {
     const struct schedule *schedule = commit->schedule;
     const struct team *team = &commit->dataset->file->team;
+    const char *why = settle_strategy(commit, round);
     const bool linked = schedule->strategy == STRATEGY_LINKED_CHUNK;
     const struct placements own = schedule_part(schedule, team->rank, round);
     const uint64_t bytes = merge_extents(commit, own);
@@ -180,9 +216,8 @@ void output_write(struct commit *commit, size_t round, const unsigned char *stor
     LOG(LOG_IO,
         "dataset=%s round=%zu strategy=%s why=%s chunks=%zu extents=%zu bytes=%" PRIu64
         " chunks_per_rank=%zu",
-        commit->dataset->label, round, linked ? "linked-chunk" : "multi-chunk",
-        schedule->strategy_from_list ? "transfer-list" : "threshold", own.count, commit->stretch_count, bytes,
-        schedule->chunk_count / (size_t)team->size);
+        commit->dataset->label, round, linked ? "linked-chunk" : "multi-chunk", why, own.count,
+        commit->stretch_count, bytes, schedule->chunk_count / (size_t)team->size);
     (linked ? write_linked : write_each)(commit, stored, &writing);
     if (writing.failed) {
         commit->damaged = true;

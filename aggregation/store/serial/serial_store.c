@@ -127,8 +127,7 @@ static void note_direct_write(const struct dataset *dataset, uint64_t chunk, con
         note_masked(dataset);
 }
 
-static struct commit *begin(const struct dataset *dataset, const struct schedule *schedule,
-                            struct failure *failure)
+static struct commit *begin(const struct dataset *dataset, struct schedule *schedule, struct failure *failure)
 {
     struct serial_store *store = store_in(dataset->file);
 
