@@ -12,12 +12,18 @@
 
 /* A function marked WITH_AVX2 may be called only if cpu_has_avx2(). */
 #ifdef __x86_64__
-#define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2")))
+#define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 
 static inline bool cpu_has_avx2(void)
 {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
 }
+#endif
+
+/* Every 64-bit ARM has NEON. */
+#if defined __aarch64__ && defined __ARM_NEON && __BYTE_ORDER == __LITTLE_ENDIAN
+#define WITH_NEON
+#include <arm_neon.h>
 #endif
 
 static inline uint16_t load_le16(const uint8_t *from)

@@ -2,12 +2,16 @@
 #ifndef FILTERS_CODEC_H
 #define FILTERS_CODEC_H
 
+#include "filters/crew.h"
 #include "support/failure.h"
 #include "support/settings/settings.h"
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* From this size on, threads can share one chunk. */
+#define CODEC_SHARED_BYTES ((size_t)5 << 19)
 
 /* One chunk through one codec, in either direction. The two buffers do not overlap. */
 struct codec_job {
@@ -19,6 +23,7 @@ struct codec_job {
     uint8_t *out;
     size_t room_bytes; /* to encode, at least the codec's bound */
     size_t out_bytes;  /* the result */
+    struct crew crew;
     struct failure *failure;
 };
 

@@ -3,13 +3,16 @@ filters_libfilters_la_SOURCES = \
     filters/bytes.h \
     filters/codec.h \
     filters/crc32.h \
+    filters/crew.h \
     filters/fletcher32.c filters/fletcher32.h \
     filters/libraries.c filters/libraries.h \
     filters/pipeline.c filters/pipeline.h \
     filters/plugin.c filters/plugin.h \
     filters/shuffle.c filters/shuffle.h \
     filters/zstd.c filters/zstd.h \
+    filters/deflate/adler32.h \
     filters/deflate/deflate.c filters/deflate/deflate.h \
+    filters/deflate/slices.c filters/deflate/slices.h \
     filters/deflate/zlib_stream.c filters/deflate/zlib_stream.h \
     filters/deflate/encoder/bits.h \
     filters/deflate/encoder/blocks.c filters/deflate/encoder/blocks.h \

@@ -30,6 +30,7 @@ struct scratch {
 struct pipeline_state {
     void *codec_states[COUNT_OF(codecs)];
     struct scratch scratch[2]; /* only decoding through three or more filters needs the second */
+    struct crew crew;
 };
 
 /* COUNT_OF(codecs) for a filter that is not a compressor of ours. */
@@ -103,6 +104,16 @@ void pipeline_state_destroy(struct pipeline_state *state)
     free(state);
 }
 
+bool pipeline_can_share(size_t raw_bytes)
+{
+    return raw_bytes >= CODEC_SHARED_BYTES;
+}
+
+void pipeline_state_set_crew(struct pipeline_state *state, struct crew crew)
+{
+    state->crew = crew;
+}
+
 /* The old contents are lost. NULL, with the cause recorded, if memory is short. */
 static uint8_t *reserve(struct scratch *scratch, size_t bytes, struct failure *failure)
 {
@@ -144,6 +155,18 @@ static size_t encoding_scratch_bytes(const struct pipeline *pipeline, size_t byt
     return scratch_bytes;
 }
 
+#define SHUFFLE_STEP_ELEMENTS (128 * KIB)
+
+static bool shuffle_step(void *context, size_t index, unsigned worker, struct failure *failure)
+{
+    const struct codec_job *job = context;
+
+    (void)worker, (void)failure;
+    shuffle_encode_part(job->in, job->out, job->in_bytes, job->parameter, index * SHUFFLE_STEP_ELEMENTS,
+                        SHUFFLE_STEP_ELEMENTS);
+    return true;
+}
+
 static bool encode_stage(enum filter_id id, struct pipeline_state *state, struct codec_job *job)
 {
     size_t index = codec_index(id);
@@ -151,7 +174,8 @@ static bool encode_stage(enum filter_id id, struct pipeline_state *state, struct
     if (index < COUNT_OF(codecs))
         return codecs[index].codec->encode(&state->codec_states[index], job);
     if (id == FILTER_SHUFFLE) {
-        shuffle_encode(job->in, job->out, job->in_bytes, job->parameter);
+        crew_run(job->crew, shuffle_step, job, 1 + job->in_bytes / job->parameter / SHUFFLE_STEP_ELEMENTS,
+                 job->failure);
     } else {
         if (job->out != job->in)
             memcpy(job->out, job->in, job->in_bytes);
@@ -169,6 +193,7 @@ bool pipeline_encode(const struct pipeline *pipeline, struct pipeline_state *sta
                             .plane_count = 1,
                             .in = raw,
                             .in_bytes = raw_bytes,
+                            .crew = state->crew,
                             .failure = failure};
 
     if (!scratch)

@@ -2,6 +2,7 @@
 #ifndef FILTERS_PIPELINE_H
 #define FILTERS_PIPELINE_H
 
+#include "filters/crew.h"
 #include "support/failure.h"
 #include "support/settings/settings.h"
 
@@ -49,6 +50,12 @@ size_t pipeline_bound(const struct pipeline *pipeline, size_t raw_bytes);
 /* NULL if memory is short. */
 struct pipeline_state *pipeline_state_create(void);
 void pipeline_state_destroy(struct pipeline_state *state);
+
+/* Whether a crew could speed up pipeline_encode() on chunks of that size. */
+bool pipeline_can_share(size_t raw_bytes);
+
+/* Holds for the encoding that follows. A new state has no crew. */
+void pipeline_state_set_crew(struct pipeline_state *state, struct crew crew);
 
 /*
  * Runs every filter, so the chunk's filter mask is 0. `stored` has room for pipeline_bound() bytes.

@@ -9,6 +9,12 @@
 #include <stdint.h>
 
 void shuffle_encode(const uint8_t *elements, uint8_t *planes, size_t bytes, size_t element_bytes);
+
+/* The same for up to `most` elements from `first` on. The part that passes the end takes the bytes left over.
+ */
+void shuffle_encode_part(const uint8_t *elements, uint8_t *planes, size_t bytes, size_t element_bytes,
+                         size_t first, size_t most);
+
 void shuffle_decode(const uint8_t *planes, uint8_t *elements, size_t bytes, size_t element_bytes);
 
 /* The same without vector instructions. */

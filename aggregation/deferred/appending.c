@@ -39,7 +39,7 @@ static bool plan_batches(struct batch *batch, size_t chunks, struct failure *fai
 {
     const struct dataset *dataset = batch->filter.dataset;
 
-    batch->threads = chunk_filter_threads(&batch->filter, chunks);
+    batch->threads = chunk_filter_plan_threads(&batch->filter, chunks);
     batch->slot_bytes = round_up(chunk_filter_bound(&batch->filter), 64);
     batch->capacity = 1;
     if (batch->threads > 1) {

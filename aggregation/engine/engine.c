@@ -66,6 +66,7 @@ void engine_release(struct engine *engine)
 
     engine->unpacked = NULL;
     pool_dismiss(&engine->pool);
+    pool_dismiss(&engine->crew_pool);
     engine_release_reading(engine);
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);

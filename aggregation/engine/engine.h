@@ -14,6 +14,7 @@ enum { ENGINE_DESCRIPTORS = 16 };
 
 struct engine {
     struct pool pool;
+    struct pool crew_pool; /* for the parts of one large chunk, while `pool` may have whole ones */
     struct worker {
         struct pipeline_state *codecs;
         struct buffer raw; /* room for one chunk */

@@ -16,18 +16,33 @@ void chunk_filter_close(struct chunk_filter *filter)
     hdf5_filters_close(&filter->hdf5_filters);
 }
 
+static unsigned allowed_threads(const struct file *file)
+{
+    return file->settings.threads ? file->settings.threads : file->threads;
+}
+
 unsigned chunk_filter_threads(const struct chunk_filter *filter, size_t chunks)
 {
     const struct dataset *dataset = filter->dataset;
     const size_t chunk_bytes = dataset->grid.chunk_bytes;
-    const unsigned allowed =
-        dataset->file->settings.threads ? dataset->file->settings.threads : dataset->file->threads;
+    const unsigned allowed = allowed_threads(dataset->file);
     uint64_t useful = smaller(chunks, chunks * chunk_bytes / BYTES_PER_THREAD);
     uint64_t affordable =
         engine_budget_bytes(&dataset->file->settings, FOR_THREADS) / (CHUNKS_PER_WORKER * chunk_bytes);
 
     return dataset->needs_hdf5_filters ? 1
                                        : (unsigned)larger(1, smaller(allowed, smaller(useful, affordable)));
+}
+
+unsigned chunk_filter_plan_threads(struct chunk_filter *filter, size_t chunks)
+{
+    const unsigned threads = chunk_filter_threads(filter, chunks),
+                   allowed = allowed_threads(filter->dataset->file);
+    const bool shares =
+        pipeline_can_share(filter->dataset->grid.chunk_bytes) && (threads == 1 || threads <= allowed / 2);
+
+    filter->crew_threads = shares ? allowed : 0;
+    return shares ? 1 : threads;
 }
 
 size_t chunk_filter_bound(const struct chunk_filter *filter)
@@ -57,8 +72,13 @@ bool chunk_filter_encode(struct chunk_filter *filter, unsigned worker, uint64_t 
                                    failure);
 
     struct pipeline_state *state = engine_codecs(dataset->file->engine, worker, failure);
-    return state && pipeline_encode(&dataset->pipeline, state, raw, dataset->grid.chunk_bytes,
-                                    out->bytes + offset, stored_bytes, failure);
+    if (!state)
+        return false;
+    pipeline_state_set_crew(state, (struct crew){&dataset->file->engine->crew_pool, filter->crew_threads});
+    const bool encoded = pipeline_encode(&dataset->pipeline, state, raw, dataset->grid.chunk_bytes,
+                                         out->bytes + offset, stored_bytes, failure);
+    pipeline_state_set_crew(state, (struct crew){0});
+    return encoded;
 }
 
 static bool decode(struct chunk_filter *filter, unsigned worker, uint64_t chunk, const void *stored,

@@ -9,12 +9,17 @@
 struct chunk_filter {
     const struct dataset *dataset;
     struct hdf5_filters hdf5_filters;
+    unsigned crew_threads; /* that share each chunk */
 };
 
 void chunk_filter_close(struct chunk_filter *filter);
 
 /* How many threads may use the filter at once on `chunks` chunks. With 1, it must be the calling thread. */
 unsigned chunk_filter_threads(const struct chunk_filter *filter, size_t chunks);
+
+/* The same, for encoding. Where that gives 1, the other threads help the calling one with each large chunk.
+ */
+unsigned chunk_filter_plan_threads(struct chunk_filter *filter, size_t chunks);
 
 /* The room that chunk_filter_encode() asks for. Only a pipeline that HDF5 runs, on its one thread, ever needs
  * more. */

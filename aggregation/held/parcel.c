@@ -74,6 +74,8 @@ bool parcel_send(struct held_dataset *held, enum held_state state, struct failur
     }
     parcel->held = held;
     parcel->filter.dataset = held->dataset;
+    if (held->threads == 1)
+        chunk_filter_plan_threads(&parcel->filter, 1);
     parcel->cost_bytes = count * hold_chunk_cost(held) + parcel->stored.capacity;
     parcel->earlier = hold->newest;
     *(hold->newest ? &hold->newest->later : &hold->oldest) = parcel;

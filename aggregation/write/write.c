@@ -41,13 +41,14 @@ static bool prepare(struct attempt *attempt, struct failure *failure)
     struct schedule *schedule = &write->plan.schedule;
     struct file *file = write->dataset->file;
 
-    if (schedule->chunk_count > (size_t)file->team.size &&
-        schedule->chunk_count * write->dataset->grid.chunk_bytes >= THREADED_WRITE_BYTES)
+    if (pipeline_can_share(write->dataset->grid.chunk_bytes) ||
+        (schedule->chunk_count > (size_t)file->team.size &&
+         schedule->chunk_count * write->dataset->grid.chunk_bytes >= THREADED_WRITE_BYTES))
         file_count_threads(file);
 
     if (!failure->failed) {
         const size_t round_chunks = schedule_part(schedule, file->team.rank, 0).count;
-        write->threads = chunk_filter_threads(&write->filter, round_chunks);
+        write->threads = chunk_filter_plan_threads(&write->filter, round_chunks);
         engine_make_room(file->engine, &file->settings,
                          round_chunks * COPIES_PER_CHUNK * write->dataset->grid.chunk_bytes);
 

@@ -1,7 +1,8 @@
 #include "filters/deflate/deflate.h"
 
 #include "filters/bytes.h"
-#include "filters/deflate/encoder/encoder.h"
+#include "filters/deflate/adler32.h"
+#include "filters/deflate/slices.h"
 #include "filters/deflate/zlib_stream.h"
 #include "filters/libraries.h"
 #include "support/numbers.h"
@@ -13,7 +14,7 @@ enum { MAX_HASTY_ZLIB_LEVEL = 3, MAX_FAST_LEVEL = 6, MAX_LEVEL = 9, HEADER_BYTES
 
 struct deflate_state {
     struct zlib_streams zlib;
-    struct encoder *encoder;
+    struct encoder *encoders[SETTINGS_MAX_THREADS]; /* the first is the calling thread's */
     struct libdeflate_decompressor *decompressor;
 };
 
@@ -31,7 +32,7 @@ static size_t bound(enum deflate_mode mode, unsigned level, size_t in_bytes)
     (void)mode;
     (void)level;
     return larger(libraries_zlib()->compressBound(in_bytes),
-                  HEADER_BYTES + encoder_bound(in_bytes) + TRAILER_BYTES);
+                  HEADER_BYTES + encoder_bound(in_bytes) + slices_extra_bytes(in_bytes) + TRAILER_BYTES);
 }
 
 static struct deflate_state *own_state(void **state, struct failure *failure)
@@ -46,13 +47,6 @@ static void write_header(uint8_t *out, unsigned level)
 {
     out[0] = 0x78;
     out[1] = level < 2 ? 0x01 : level < 6 ? 0x5e : level == 6 ? 0x9c : 0xda;
-}
-
-static uint32_t adler32_of(const uint8_t *data, size_t bytes)
-{
-    const struct libdeflate_library *libdeflate = libraries_libdeflate();
-    return libdeflate ? libdeflate->adler32(1, data, bytes)
-                      : (uint32_t)libraries_zlib()->adler32_z(1, data, bytes);
 }
 
 /*
@@ -102,19 +96,22 @@ static bool encode(void **state, struct codec_job *job)
         suits_zlib_better(job))
         return zlib_stream_encode(&own->zlib, job);
 
-    if (!own->encoder)
-        own->encoder = encoder_create();
-    if (!own->encoder)
+    if (!own->encoders[0] && !(own->encoders[0] = encoder_create()))
         return FAILURE(job->failure, OUT_OF_MEMORY " for the deflate encoder");
 
     struct codec_job body = *job;
     body.out += HEADER_BYTES;
     body.room_bytes -= HEADER_BYTES + TRAILER_BYTES;
     bool thorough = job->deflate_mode == DEFLATE_SMALL || job->parameter > MAX_FAST_LEVEL;
-    size_t body_bytes = encoder_run(own->encoder, &body, thorough);
+    uint32_t adler = 0;
+    size_t body_bytes = slices_encode(own->encoders, &body, thorough, &adler);
 
+    if (body_bytes == 0) {
+        body_bytes = encoder_run(own->encoders[0], &body, thorough);
+        adler = adler32_of(job->in, job->in_bytes);
+    }
     write_header(job->out, job->parameter);
-    store_be32(body.out + body_bytes, adler32_of(job->in, job->in_bytes));
+    store_be32(body.out + body_bytes, adler);
     job->out_bytes = HEADER_BYTES + body_bytes + TRAILER_BYTES;
     return !may_be_unlucky(job) || zlib_stream_encode(&own->zlib, job);
 }
@@ -169,7 +166,8 @@ static void release(void *state)
     struct deflate_state *own = state;
 
     zlib_stream_release(&own->zlib);
-    free(own->encoder);
+    for (size_t i = 0; i < COUNT_OF(own->encoders); i++)
+        free(own->encoders[i]);
     if (own->decompressor)
         libraries_libdeflate()->free_decompressor(own->decompressor);
     free(own);

@@ -58,7 +58,7 @@ static inline void put_literals(struct writer *writer, size_t count, size_t matc
 static void put_runs(struct writer *writer, const uint8_t *at, const uint8_t *end)
 {
     while (end - at >= SPAN_BYTES) {
-        uint64_t repeats = equal_bits_64(at, at - 1), pairs = repeats & repeats >> 1,
+        uint64_t repeats = equal_bits_64(false, at, at - 1), pairs = repeats & repeats >> 1,
                  quads = pairs & pairs >> 2;
         if (!quads) {
             at += SPAN_BYTES - (LZ4_MIN_MATCH - 1);

@@ -186,15 +186,18 @@ static void at_exit(int status, void *context)
 static void before_fork(void)
 {
     pool_before_fork(&tracking_engine.pool);
+    pool_before_fork(&tracking_engine.crew_pool);
 }
 
 static void in_parent(void)
 {
+    pool_after_fork(&tracking_engine.crew_pool, false);
     pool_after_fork(&tracking_engine.pool, false);
 }
 
 static void in_child(void)
 {
+    pool_after_fork(&tracking_engine.crew_pool, true);
     pool_after_fork(&tracking_engine.pool, true);
 }
 

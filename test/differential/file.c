@@ -59,6 +59,7 @@ static void draw_mode_settings(struct sequence *sequence)
     story_tell("      H5SLUICE_BACKGROUND=%d", sequence->in_background);
     setenv("H5SLUICE_BACKGROUND", sequence->in_background ? "1" : "0", true);
     if (!dice_one_in(&sequence->dice, 4) && sequence->in_background) {
+        story_tell("      H5SLUICE_THREADS=2, and BUFFER no less than 40K");
         setenv("H5SLUICE_THREADS", "2", true);
         if (*getenv("H5SLUICE_BUFFER") == '1' || *getenv("H5SLUICE_BUFFER") == '6')
             setenv("H5SLUICE_BUFFER", "40K", true);

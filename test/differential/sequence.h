@@ -83,6 +83,12 @@ static inline bool is_routed(const struct sequence *sequence)
     return !is_reference(sequence) && (!sequence->serial || sequence->all_serial);
 }
 
+/* Whether writes may go through the journals, where those of one call have no order. */
+static inline bool may_defer(const struct sequence *sequence)
+{
+    return sequence->deferred || (sequence->in_background && !sequence->serial);
+}
+
 /* Whether HDF5 alone writes the file for now, which tests nothing by itself. */
 static inline bool is_left_to_hdf5(const struct sequence *sequence)
 {

@@ -134,7 +134,7 @@ static struct call draw_call(struct sequence *sequence, unsigned first, bool sev
 /* Before a transfer. Deferred ones are in order only after a barrier, or if the ranks meet in the call. */
 static void order(struct sequence *sequence, bool collective)
 {
-    if (sequence->deferred && sequence->unordered && !(collective && sequence->patient))
+    if (may_defer(sequence) && sequence->unordered && !(collective && sequence->patient))
         synchronise(sequence);
     sequence->unordered = true;
 }
@@ -165,7 +165,7 @@ static void widen(struct sequence *sequence, struct call *call)
 /* Gives whether the call was collective. */
 static bool write_together(struct sequence *sequence, unsigned index)
 {
-    struct call call = draw_call(sequence, index, !is_left_to_hdf5(sequence), !sequence->deferred);
+    struct call call = draw_call(sequence, index, !is_left_to_hdf5(sequence), !may_defer(sequence));
 
     widen(sequence, &call);
     order(sequence, call.collective);
@@ -195,7 +195,7 @@ static void read_part(struct sequence *sequence, struct dice dice, unsigned inde
     set_mode(sequence, transfer.list, collective);
     MUST(H5Dread(pick_handle(sequence, &dice, index), transfer.memory_type, transfer.memory_space,
                  transfer.file_space, transfer.list, transfer.buffer));
-    sequence->routed_reads += sequence->routes_reads && !is_reference(sequence);
+    sequence->routed_reads += sequence->routes_reads && !is_reference(sequence) && !sequence->serial;
     compare_read(sequence, rank, transfer.buffer, transfer.buffer_bytes);
     transfer_release(&transfer);
 }
@@ -347,7 +347,7 @@ static void write_chunk(struct sequence *sequence, struct dice *dice, unsigned i
         MUST(H5Dflush(target));
         unsigned char *stored = dataset_read_chunk(target, region.start, &bytes, &mask);
         MUST(H5Dwrite_chunk(handle, H5P_DEFAULT, mask, region.start, bytes, stored));
-        sequence->writes++;
+        sequence->writes += !sequence->all_serial || dataset->plain; /* HDF5 takes a filtered one itself */
         free(stored);
         MUST(H5Dclose(target));
     }

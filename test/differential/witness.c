@@ -71,7 +71,8 @@ void witness_check(enum witness witness, const struct sequence *sequence, unsign
         return;
     if (witness == WITNESS_LOG) {
         routed = count_in_log(sequence, &routed_reads);
-        if (routed_reads != reads)
+        /* A read of chunks that are held in memory needs no routing. */
+        if (!sequence->all_serial && (routed_reads > reads || (routed_reads < reads && sequence->ranks > 1)))
             story_fail("%u reads were routed, not %u", routed_reads, reads);
     } else {
         MPI_Allreduce(MPI_IN_PLACE, &writes, 1, MPI_UNSIGNED, MPI_SUM, sequence->team);

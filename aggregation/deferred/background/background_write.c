@@ -8,15 +8,23 @@
 
 #include <string.h>
 
-/* A piece that is all of a raw chunk. */
-static void describe_whole(struct chunk_part *part, const struct grid *grid)
+/* A piece that is all of a raw chunk. It must not move. */
+struct whole_chunk {
+    struct strided_layout layout;
+    struct piece piece;
+};
+
+static void describe_whole(struct whole_chunk *whole, const struct grid *grid)
 {
-    builder_take_part(part, grid, 0, grid->chunk, NULL);
+    const struct axis all = layout_plain_axis(grid->chunk_elements, 1);
+
+    layout_from_axes(&whole->layout, &all, 1);
+    whole->piece = (struct piece){.bytes = grid->chunk_bytes, .in_chunk = &whole->layout.layout};
 }
 
 bool background_write_suits(const struct dataset *dataset)
 {
-    struct chunk_part whole;
+    struct whole_chunk whole;
 
     if (!dataset->file->journal->background || dataset->file->economising || dataset->needs_hdf5_filters ||
         dataset->raw_edges)
@@ -92,7 +100,7 @@ static bool take_round(struct round_taker *taker, struct write *write, const str
                        struct failure *failure)
 {
     const struct owner *owner = (struct owner *)taker;
-    struct chunk_part whole;
+    struct whole_chunk whole;
 
     describe_whole(&whole, &write->dataset->grid);
     const size_t cost = background_queue_cost(write->dataset, &whole.piece);

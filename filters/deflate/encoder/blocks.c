@@ -46,8 +46,15 @@ void blocks_start(struct blocks *blocks, const uint8_t *in, size_t in_bytes, uin
     blocks->bits = (struct bits){.next = out};
     blocks->out = out;
     blocks->out_end = out + room_bytes;
+    blocks->ends_stream = true;
     blocks->overflowed = false;
     blocks->begin = blocks->end = blocks->token_count = blocks->estimated_bits = 0;
+}
+
+void blocks_skip_to(struct blocks *blocks, size_t begin, bool ends_stream)
+{
+    blocks->begin = blocks->end = begin;
+    blocks->ends_stream = ends_stream;
 }
 
 size_t blocks_stored_bytes(size_t bytes)
@@ -65,7 +72,9 @@ static bool has_room(struct blocks *blocks, size_t bit_count)
 
 static void start_block(struct blocks *blocks, enum block_form form, size_t end)
 {
-    bits_put(&blocks->bits, bits_code((unsigned)form << 1 | (end == blocks->in_bytes), FORM_BITS));
+    const bool is_last = blocks->ends_stream && end == blocks->in_bytes;
+
+    bits_put(&blocks->bits, bits_code((unsigned)form << 1 | is_last, FORM_BITS));
 }
 
 static void write_stored(struct blocks *blocks)
@@ -268,6 +277,8 @@ size_t blocks_estimated_bytes(struct blocks *blocks)
 uint8_t *blocks_finish(struct blocks *blocks)
 {
     close_block(blocks);
+    if (!blocks->ends_stream && blocks->bits.waiting_count > 0)
+        write_stored(blocks); /* an empty one, which ends on a byte */
     if (blocks->overflowed)
         return NULL;
     bits_align(&blocks->bits);

@@ -16,7 +16,8 @@ struct blocks {
     size_t in_bytes;
     struct bits bits;
     const uint8_t *out, *out_end;
-    bool overflowed; /* the output is incomplete, for lack of room */
+    bool ends_stream; /* with the last of the input */
+    bool overflowed;  /* the output is incomplete, for lack of room */
 
     /* The open block. */
     size_t begin, end;
@@ -34,6 +35,9 @@ void blocks_init(struct blocks *blocks);
 /* The stream ends with the block that holds the last of the input. */
 void blocks_start(struct blocks *blocks, const uint8_t *in, size_t in_bytes, uint8_t *out, size_t room_bytes);
 
+/* After that, for a part of a stream. Matches may reach back before `begin`. */
+void blocks_skip_to(struct blocks *blocks, size_t begin, bool ends_stream);
+
 /* Where a parser goes on, up to `end`. The tokens count only when given to blocks_add(). */
 struct parse blocks_next_batch(struct blocks *blocks, size_t end, struct run_style run_style);
 void blocks_add(struct blocks *blocks, const struct parse *batch, const struct histogram *histogram);
@@ -47,7 +51,7 @@ void blocks_add_fixed(struct blocks *blocks, const struct parse *batch);
 /* The size of the output so far, as if the open block were written. */
 size_t blocks_estimated_bytes(struct blocks *blocks);
 
-/* The end of the stream, or NULL if it did not fit. */
+/* The end of the output, on a whole byte; or NULL if it did not fit. */
 uint8_t *blocks_finish(struct blocks *blocks);
 
 /* The size of `bytes` in stored blocks. */

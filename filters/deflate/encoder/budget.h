@@ -22,7 +22,9 @@ struct account {
 struct chooser {
     struct blocks *blocks;
     struct parsers *parsers;
-    struct account spent; /* on the chunk so far */
+    size_t in_bytes;      /* of the chunk, or of the slice of it that is being encoded */
+    size_t planned_bytes; /* of those, up to the end of the present plan */
+    struct account spent; /* on them so far */
     bool trial_failed;    /* one has ended with the lazy parser */
 };
 
@@ -58,6 +60,13 @@ struct schedule {
 };
 
 int64_t budget_allowance_bytes(const struct chooser *chooser, int64_t out_bytes);
+
+/*
+ * Whether the estimates can be trusted further than usual. A short region has too few tiles to tell where its
+ * gains lie, a chunk that shrinks eightfold has little output to dilute an error, and at the hasty levels the
+ * estimates are rougher.
+ */
+bool budget_is_predictable(const struct plan *plan);
 
 /* Of the chunk so far, and of each candidate on its present rung. */
 struct account budget_total(const struct plan *plan);

@@ -5,6 +5,9 @@
 /* What a Huffman code saves on the least even data that passes for noise. */
 enum { NOISE_LOSS_PER_MILLE = 4 };
 
+/* In a predictable plan, the errors of its trials are small beside the output, and mostly cancel. */
+enum { DOUBT_DIVISOR = 8 };
+
 /* Longer runs are too few for their start to matter to a reader. */
 enum { MAX_SPLIT_BYTES = MAX_MATCH - 1 };
 
@@ -107,7 +110,8 @@ static struct outcome try_choice(struct plan *plan, struct candidate *candidate,
     struct option *option = &candidate->options[candidate->rung];
     struct outcome outcome = trial_run(plan->chooser->blocks, plan->chooser->parsers, candidate->region,
                                        candidate->excerpt, choice);
-    int64_t loss_bytes = outcome.bytes - candidate->best.bytes + candidate->best.doubt_bytes;
+    int64_t doubt_bytes = candidate->best.doubt_bytes / (budget_is_predictable(plan) ? DOUBT_DIVISOR : 1);
+    int64_t loss_bytes = outcome.bytes - candidate->best.bytes + doubt_bytes;
 
     /* The excerpt may have missed the few places with long copies. */
     if (candidate->rung == PARSER_RUNS && found->copied_weight > found->weight / 16 &&
@@ -278,8 +282,10 @@ void choice_make(struct chooser *chooser, const struct region *regions, size_t c
 {
     struct plan plan = {chooser, (int64_t)blocks_estimated_bytes(chooser->blocks), count, {{0}}};
 
-    for (size_t i = 0; i < count; i++)
+    for (size_t i = 0; i < count; i++) {
         plan.out_bytes += regions[i].total.least_out_bytes;
+        chooser->planned_bytes += regions[i].end - regions[i].begin;
+    }
     for (size_t i = 0; i < count; i++)
         start_candidate(&plan, &plan.candidates[i], &regions[i]);
 

@@ -101,6 +101,13 @@ static size_t plane_end(const struct encoder *encoder, size_t position)
     return planes < encoder->plane_count ? planes * encoder->plane_bytes : encoder->blocks.in_bytes;
 }
 
+static void encode_region(struct encoder *encoder, const struct region *region,
+                          const struct schedule *schedule)
+{
+    encode_with(encoder, schedule->head, region, schedule->cut);
+    encode_with(encoder, schedule->tail, region, region->end);
+}
+
 /* A region is a plane, or an even part of a large one. Gives the end of those that were planned together. */
 static size_t encode_regions(struct encoder *encoder, size_t begin)
 {
@@ -112,10 +119,8 @@ static size_t encode_regions(struct encoder *encoder, size_t begin)
         survey_region(&encoder->survey, blocks->in, blocks->in_bytes, begin, plane_end(encoder, begin),
                       &encoder->regions[count]);
     choice_make(&encoder->chooser, encoder->regions, count, schedules);
-    for (size_t i = 0; i < count; i++) {
-        encode_with(encoder, schedules[i].head, &encoder->regions[i], schedules[i].cut);
-        encode_with(encoder, schedules[i].tail, &encoder->regions[i], encoder->regions[i].end);
-    }
+    for (size_t i = 0; i < count; i++)
+        encode_region(encoder, &encoder->regions[i], &schedules[i]);
     return begin;
 }
 
@@ -137,7 +142,8 @@ static void encode_planes(struct encoder *encoder)
 
 static void start_method(struct encoder *encoder, size_t plane_bytes, bool thorough)
 {
-    encoder->chooser = (struct chooser){.blocks = &encoder->blocks, .parsers = &encoder->parsers};
+    encoder->chooser =
+        (struct chooser){&encoder->blocks, &encoder->parsers, .in_bytes = encoder->blocks.in_bytes};
     if (thorough || plane_bytes < MIN_PLANE_BYTES) {
         encoder->method = METHOD_THOROUGH;
     } else if (plane_bytes < MIN_REGION_BYTES) {
@@ -166,4 +172,60 @@ size_t encoder_run(struct encoder *encoder, const struct codec_job *job, bool th
         blocks_add_stored(blocks, job->in_bytes);
     }
     return (size_t)(blocks->bits.next - job->out);
+}
+
+_Static_assert(ENCODER_MAX_PARTS <= (int)MAX_PLANNED_REGIONS && ENCODER_MAX_PART_BYTES <= (int)REGION_BYTES,
+               "each part is one region of one plan");
+
+size_t encoder_part_bound(size_t in_bytes)
+{
+    return encoder_bound(in_bytes) + blocks_stored_bytes(0);
+}
+
+static void start_part(struct encoder *encoder, const struct codec_job *job, const struct encoder_part *part)
+{
+    blocks_start(&encoder->blocks, job->in, part->end, part->out,
+                 encoder_part_bound(part->end - part->begin));
+    blocks_skip_to(&encoder->blocks, part->begin, part->end == job->in_bytes);
+}
+
+static void plan_parts(struct encoder *encoder, const struct codec_job *job, const struct encoder_part *parts,
+                       size_t count, struct schedule *schedules)
+{
+    encoder->chooser.in_bytes = 0;
+    for (size_t i = 0; i < count; i++) {
+        /* The window before the part is surveyed only for the repeats that reach into it. */
+        if (parts[i].begin >= WINDOW_BYTES)
+            survey_region(&encoder->survey, job->in, job->in_bytes, parts[i].begin - WINDOW_BYTES,
+                          parts[i].begin, &encoder->regions[i]);
+        survey_region(&encoder->survey, job->in, job->in_bytes, parts[i].begin, parts[i].end,
+                      &encoder->regions[i]);
+        encoder->chooser.in_bytes += parts[i].end - parts[i].begin;
+    }
+    choice_make(&encoder->chooser, encoder->regions, count, schedules);
+}
+
+void encoder_run_parts(struct encoder *encoder, const struct codec_job *job, bool thorough,
+                       struct encoder_part *parts, size_t count)
+{
+    struct blocks *blocks = &encoder->blocks;
+    struct schedule schedules[ENCODER_MAX_PARTS];
+
+    blocks_start(blocks, job->in, job->in_bytes, parts->out, 0);
+    parsers_reset(&encoder->parsers, job->parameter);
+    start_method(encoder, MIN_PLANNED_BYTES, thorough);
+    if (!thorough)
+        plan_parts(encoder, job, parts, count, schedules);
+    for (size_t i = 0; i < count; i++) {
+        start_part(encoder, job, &parts[i]);
+        if (thorough)
+            encode_with(encoder, (struct choice){.parser = PARSER_LAZY}, NULL, parts[i].end);
+        else
+            encode_region(encoder, &encoder->regions[i], &schedules[i]);
+        if (!blocks_finish(blocks)) {
+            start_part(encoder, job, &parts[i]);
+            blocks_add_stored(blocks, parts[i].end);
+        }
+        parts[i].out_bytes = (size_t)(blocks->bits.next - parts[i].out);
+    }
 }

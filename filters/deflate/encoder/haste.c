@@ -29,17 +29,6 @@ static double affordable_share(const struct plan *plan, const struct account *sl
     return by_size < by_time ? by_size : by_time;
 }
 
-/*
- * A short region has too few tiles to tell where its gains lie, a chunk that shrinks eightfold has little
- * output to dilute an error, and at the hasty levels the estimates are rougher.
- */
-static bool is_predictable(const struct plan *plan, const struct region *region)
-{
-    return region->end - region->begin >= MIN_PLANNED_BYTES &&
-           plan->out_bytes > (int64_t)plan->candidates[plan->count - 1].region->end / 8 &&
-           plan->chooser->parsers->level > MAX_HASTY_LEVEL;
-}
-
 static struct schedule hasten(struct plan *plan, struct candidate *candidate)
 {
     const struct region *region = candidate->region;
@@ -59,7 +48,7 @@ static struct schedule hasten(struct plan *plan, struct candidate *candidate)
         }
     }
 
-    if (!quick || !is_predictable(plan, region))
+    if (!quick || !budget_is_predictable(plan))
         return (struct schedule){slow->choice, slow->choice, region->end};
 
     slow->cost.lost_bytes += (int64_t)(share * (double)added_loss_bytes(&slow->cost, &quick->cost));

@@ -26,10 +26,10 @@ struct parse runs_continue(struct parse parse)
     return parse;
 }
 
-SPECIALISED void parse_span(struct parse *parse)
+SPECIALISED void parse_span(bool wide, struct parse *parse)
 {
     const uint8_t *span = parse->in + parse->position;
-    uint64_t repeats = equal_bits_64(span, span - 1);
+    uint64_t repeats = equal_bits_64(wide, span, span - 1);
     uint64_t triples = repeats & repeats >> 1 & repeats >> 2;
 
     if (!triples) {
@@ -70,13 +70,13 @@ static inline void parse_token(struct parse *parse)
     }
 }
 
-SPECIALISED void parse_batch(struct parse *shared)
+SPECIALISED void parse_batch(bool wide, struct parse *shared)
 {
     struct parse parse = *shared;
 
     while (parse.position < parse.end && parse.next_token < parse.token_limit) {
         if (parse.position > 0 && parse.position + SPAN_BYTES + VECTOR_BYTES <= parse.end)
-            parse_span(&parse);
+            parse_span(wide, &parse);
         else
             parse_token(&parse);
     }
@@ -86,7 +86,7 @@ SPECIALISED void parse_batch(struct parse *shared)
 #ifdef WITH_AVX2
 WITH_AVX2 static void runs_parse_with_avx2(struct parse *parse)
 {
-    parse_batch(parse);
+    parse_batch(true, parse);
 }
 #endif
 
@@ -98,7 +98,7 @@ void runs_parse(struct parse *parse)
         return;
     }
 #endif
-    parse_batch(parse);
+    parse_batch(false, parse);
 }
 
 void runs_parse_none(struct parse *parse)

@@ -17,15 +17,43 @@ void survey_start(struct survey *survey, bool far_triples)
     memset(survey->samples, 0, sizeof survey->samples);
 }
 
+enum {
+    ANCHOR_FACTOR = 0x9e37,
+    NEXT_ANCHOR_FACTOR = 0x6a09,
+    ANCHOR_LIMIT = INT16_MAX - 65536 / ANCHOR_SPACING
+};
+
 /* Marks the anchors among every second position, by a hash of the two words that overlap there. */
 static inline word_vector anchor_words(const uint8_t *at)
 {
-    word_vector hash = (word_vector)vector_load(at) * 0x9e37 + (word_vector)vector_load(at + 1) * 0x6a09;
-    return (word_vector)((signed_word_vector)hash > INT16_MAX - 65536 / ANCHOR_SPACING);
+    word_vector hash =
+        (word_vector)vector_load(at) * ANCHOR_FACTOR + (word_vector)vector_load(at + 1) * NEXT_ANCHOR_FACTOR;
+    return (word_vector)((signed_word_vector)hash > ANCHOR_LIMIT);
 }
 
-static inline uint64_t anchor_bits(const uint8_t *span)
+#ifdef WITH_AVX2
+WITH_AVX2 static inline uint64_t anchor_bits_with_avx2(const uint8_t *at)
 {
+    const __m256i own = _mm256_set1_epi16((short)ANCHOR_FACTOR), next = _mm256_set1_epi16(NEXT_ANCHOR_FACTOR);
+    const __m256i limit = _mm256_set1_epi16(ANCHOR_LIMIT), words = _mm256_loadu_si256((const void *)(at + 1));
+    const __m256i even = _mm256_add_epi16(_mm256_mullo_epi16(_mm256_loadu_si256((const void *)at), own),
+                                          _mm256_mullo_epi16(words, next));
+    const __m256i odd = _mm256_add_epi16(
+        _mm256_mullo_epi16(words, own), _mm256_mullo_epi16(_mm256_loadu_si256((const void *)(at + 2)), next));
+
+    return (uint32_t)_mm256_movemask_epi8(
+        _mm256_or_si256(_mm256_srli_epi16(_mm256_cmpgt_epi16(even, limit), 8),
+                        _mm256_slli_epi16(_mm256_cmpgt_epi16(odd, limit), 8)));
+}
+#endif
+
+SPECIALISED uint64_t anchor_bits(bool wide, const uint8_t *span)
+{
+#ifdef WITH_AVX2
+    if (wide)
+        return anchor_bits_with_avx2(span) | anchor_bits_with_avx2(span + 32) << 32;
+#endif
+    (void)wide;
     const byte_vector even = {255, 0, 255, 0, 255, 0, 255, 0, 255, 0, 255, 0, 255, 0, 255, 0};
     uint64_t bits = 0;
 
@@ -51,7 +79,8 @@ struct census {
 };
 
 /* Lists the tile's anchors, the first three of each span without a branch. Gives their number. */
-SPECIALISED size_t scan_tile(const uint8_t *tile, size_t bytes, struct census *census, uint16_t *anchors)
+SPECIALISED size_t scan_tile(bool wide, const uint8_t *tile, size_t bytes, struct census *census,
+                             uint16_t *anchors)
 {
     const uint64_t top = (uint64_t)1 << 63;
     uint64_t triples_before = 0;
@@ -59,7 +88,7 @@ SPECIALISED size_t scan_tile(const uint8_t *tile, size_t bytes, struct census *c
 
     for (size_t offset = 0; offset + SPAN_BYTES <= bytes; offset += SPAN_BYTES) {
         const uint8_t *span = tile + offset;
-        uint64_t pairs = equal_bits_64(span, span + 1);
+        uint64_t pairs = equal_bits_64(wide, span, span + 1);
         uint64_t next_pairs = pairs >> 1 | (uint64_t)(span[SPAN_BYTES] == span[SPAN_BYTES + 1]) << 63;
         uint64_t varied = ~(pairs | next_pairs), triples = pairs & next_pairs;
         uint64_t one_back = triples << 1 | triples_before >> 63,
@@ -72,7 +101,7 @@ SPECIALISED size_t scan_tile(const uint8_t *tile, size_t bytes, struct census *c
         census->varied_bytes += __builtin_popcountll(varied);
         census->edge_count += __builtin_popcountll(pairs ^ next_pairs);
 
-        uint64_t marks = anchor_bits(span) & varied;
+        uint64_t marks = anchor_bits(wide, span) & varied;
         do {
 #pragma GCC unroll 3
             for (int i = 0; i < 3; i++) {
@@ -103,11 +132,12 @@ static inline struct census take_samples(struct survey *survey, const uint8_t *i
                            .used_bits = (uint8_t)(bits | bits >> 8 | bits >> 16 | bits >> 24)};
 }
 
-SPECIALISED struct census take_census(struct survey *survey, const uint8_t *in, size_t begin, size_t bytes)
+SPECIALISED struct census take_census(bool wide, struct survey *survey, const uint8_t *in, size_t begin,
+                                      size_t bytes)
 {
     uint16_t anchors[TILE_BYTES + 1];
     struct census census = take_samples(survey, in, begin, begin + bytes);
-    size_t count = scan_tile(in + begin, bytes, &census, anchors);
+    size_t count = scan_tile(wide, in + begin, bytes, &census, anchors);
 
     census.new_bytes = (int32_t)count * ANCHOR_SPACING;
     for (size_t i = 0; i < count; i++) {
@@ -177,14 +207,14 @@ static struct findings interpret(const struct census *census, bool far_triples)
     return found;
 }
 
-SPECIALISED void survey_tiles(struct survey *survey, const uint8_t *in, size_t readable_end,
+SPECIALISED void survey_tiles(bool wide, struct survey *survey, const uint8_t *in, size_t readable_end,
                               struct region *region)
 {
     struct findings *tile = region->tiles, total = {0};
 
     for (size_t begin = region->begin; begin < region->end; begin += TILE_BYTES, tile++) {
         size_t end = smaller(smaller(begin + TILE_BYTES, region->end), larger(begin, readable_end));
-        struct census census = take_census(survey, in, begin, end - begin);
+        struct census census = take_census(wide, survey, in, begin, end - begin);
 
         *tile = interpret(&census, survey->far_triples);
         total.varied_bytes += tile->varied_bytes;
@@ -204,7 +234,7 @@ SPECIALISED void survey_tiles(struct survey *survey, const uint8_t *in, size_t r
 WITH_AVX2 static void survey_tiles_with_avx2(struct survey *survey, const uint8_t *in, size_t readable_end,
                                              struct region *region)
 {
-    survey_tiles(survey, in, readable_end, region);
+    survey_tiles(true, survey, in, readable_end, region);
 }
 #endif
 
@@ -217,7 +247,7 @@ static void survey_tiles_quickly(struct survey *survey, const uint8_t *in, size_
         return;
     }
 #endif
-    survey_tiles(survey, in, readable_end, region);
+    survey_tiles(false, survey, in, readable_end, region);
 }
 
 void survey_region(struct survey *survey, const uint8_t *in, size_t in_bytes, size_t begin, size_t end,

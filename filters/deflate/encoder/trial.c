@@ -19,6 +19,16 @@ static int64_t read_time(const uint16_t *token, const uint16_t *end)
     return time;
 }
 
+/* Learning the window is most of a trial's time. Where few long strings repeat, its near end tells enough. */
+static size_t learning_start(const struct region *region, struct excerpt excerpt)
+{
+    const size_t near_bytes = WINDOW_BYTES / 4;
+    const bool is_local = region->end - region->begin >= 2 * WINDOW_BYTES &&
+                          region->total.copied_weight < region->total.weight / 16;
+
+    return is_local ? excerpt.begin - smaller(excerpt.begin - region->begin, near_bytes) : region->begin;
+}
+
 struct outcome trial_run(struct blocks *blocks, struct parsers *parsers, const struct region *region,
                          struct excerpt excerpt, struct choice choice)
 {
@@ -28,7 +38,7 @@ struct outcome trial_run(struct blocks *blocks, struct parsers *parsers, const s
     size_t match_count = 0;
 
     batch.position = excerpt.begin;
-    parsers_start(parsers, choice.parser, &batch, region->begin);
+    parsers_start(parsers, choice.parser, &batch, learning_start(region, excerpt));
     while (batch.position < excerpt.end) {
         struct histogram histogram;
 

@@ -1,4 +1,7 @@
-/* Comparisons of 16 bytes at once, in the compiler's portable vectors. */
+/*
+ * Comparisons of many bytes at once, in SSE2, NEON or the compiler's portable vectors. `wide` is a constant
+ * that asks for AVX2, and that only a function marked WITH_AVX2 may set.
+ */
 #ifndef FILTERS_DEFLATE_ENCODER_VECTORS_H
 #define FILTERS_DEFLATE_ENCODER_VECTORS_H
 
@@ -6,7 +9,7 @@
 
 #include <stddef.h>
 #ifdef __SSE2__
-#include <emmintrin.h>
+#include <immintrin.h>
 #endif
 
 enum { VECTOR_BYTES = 16 };
@@ -20,11 +23,15 @@ static inline byte_vector vector_load(const uint8_t *from)
     return vector;
 }
 
-/* Bit i is the top bit of byte i. */
+/* Bit i says whether byte i is set. Each byte is 0 or 255. */
 static inline uint32_t vector_bits(byte_vector vector)
 {
 #ifdef __SSE2__
     return (uint32_t)_mm_movemask_epi8((__m128i)vector);
+#elif defined WITH_NEON
+    const uint8x16_t weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    const uint8x16_t bits = vandq_u8(vector, weights);
+    return vaddv_u8(vget_low_u8(bits)) | (uint32_t)vaddv_u8(vget_high_u8(bits)) << 8;
 #else
     /* The product gathers the eight top bits in its top byte. */
     const uint64_t tops = 0x8080808080808080U, gather = 0x0002040810204081U;
@@ -45,8 +52,31 @@ static inline uint32_t equal_bits_32(const uint8_t *a, const uint8_t *b)
     return equal_bits_16(a, b) | equal_bits_16(a + 16, b + 16) << 16;
 }
 
-static inline uint64_t equal_bits_64(const uint8_t *a, const uint8_t *b)
+#ifdef WITH_AVX2
+WITH_AVX2 static inline uint64_t equal_bits_with_avx2(const uint8_t *a, const uint8_t *b)
 {
+    return (uint32_t)_mm256_movemask_epi8(
+        _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)a), _mm256_loadu_si256((const void *)b)));
+}
+#endif
+
+SPECIALISED uint64_t equal_bits_64(bool wide, const uint8_t *a, const uint8_t *b)
+{
+#if defined WITH_AVX2
+    if (wide)
+        return equal_bits_with_avx2(a, b) | equal_bits_with_avx2(a + 32, b + 32) << 32;
+#elif defined WITH_NEON
+    /* Three rounds of adding neighbours gather each eight bits in a byte. */
+    const uint8x16_t weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+    uint8x16_t bits[4];
+
+    for (size_t i = 0; i < 4; i++)
+        bits[i] = vandq_u8(vceqq_u8(vld1q_u8(a + 16 * i), vld1q_u8(b + 16 * i)), weights);
+    const uint8x16_t sums = vpaddq_u8(vpaddq_u8(bits[0], bits[1]), vpaddq_u8(bits[2], bits[3]));
+    if (!wide)
+        return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
+#endif
+    (void)wide;
     return equal_bits_32(a, b) | (uint64_t)equal_bits_32(a + 32, b + 32) << 32;
 }
 
