@@ -117,9 +117,10 @@ static bool join_team(struct open_file *draft, hid_t access_list)
         if ((joined = likeness == MPI_CONGRUENT))
             draft->file.team = other->file.team;
     }
-    joined = joined || team_form(&draft->file.team, comm, &failure);
+    if (!joined)
+        return team_adopt(&draft->file.team, comm, &failure);
     mpi.Comm_free(&comm);
-    return joined;
+    return true;
 }
 
 /* For a team whose file is not, or no longer, among the open ones. */

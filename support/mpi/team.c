@@ -11,6 +11,12 @@ static bool count_members(struct team *team, int code, struct failure *failure)
            real_mpi_check(mpi.Comm_size(team->comm, &team->size), action, failure);
 }
 
+bool team_adopt(struct team *team, MPI_Comm copy, struct failure *failure)
+{
+    team->comm = copy;
+    return count_members(team, MPI_SUCCESS, failure);
+}
+
 bool team_form(struct team *team, MPI_Comm comm, struct failure *failure)
 {
     return count_members(team, mpi.Comm_dup(comm, &team->comm), failure);

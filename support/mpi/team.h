@@ -21,6 +21,10 @@ enum { TEAM_MAX_VALUES = 8 };
 
 /* Collective. */
 bool team_form(struct team *team, MPI_Comm comm, struct failure *failure);
+
+/* The same from a communicator that is a copy already, which the team then owns. Local. */
+bool team_adopt(struct team *team, MPI_Comm copy, struct failure *failure);
+
 void team_disband(struct team *team);
 
 /*

@@ -1,28 +1,92 @@
 #include "aggregation/store/quirks/old_resize.h"
 
+#include "aggregation/filtering/chunk_filter.h"
 #include "aggregation/store/mpio/stand_in.h"
 
-static H5Z_func_t displaced;
-static _Thread_local bool result_is_unused;
+#include <string.h>
 
-/* Leaves one byte for the rest of the pipeline. Other threads of the program get the real filter. */
-static size_t stand_in(unsigned flags, size_t value_count, const unsigned *values, size_t bytes,
-                       size_t *capacity, void **buffer)
+enum { MOST_FILTERS = 3 };
+
+/* While HDF5 grows a dataset, the first of its filters does the work of all, and the others do none. */
+static H5Z_func_t displaced[MOST_FILTERS];
+static _Thread_local struct growth {
+    const struct dataset *dataset; /* NULL on the program's other threads, which get the real filters */
+    bool result_is_unused;
+    bool is_filtered;
+} growth;
+
+/*
+ * Gives 0 if the result would not fit in the place of the raw chunk. The ranks must all come to one size, so
+ * this uses only the memory that prefill_for_growth() has secured.
+ */
+static size_t filter_in_place(void *chunk, size_t bytes)
 {
-    return result_is_unused && !(flags & H5Z_FLAG_REVERSE)
-               ? 1
-               : displaced(flags, value_count, values, bytes, capacity, buffer);
+    const struct dataset *dataset = growth.dataset;
+    struct chunk_filter filter = {.dataset = dataset};
+    struct buffer *stored = &dataset->file->engine->bases;
+    size_t stored_bytes = 0;
+
+    if (bytes != dataset->grid.chunk_bytes ||
+        !chunk_filter_encode(&filter, 0, 0, chunk, stored, 0, &stored_bytes, &(uint32_t){0},
+                             &(struct failure){0}) ||
+        stored_bytes > bytes)
+        stored_bytes = 0;
+    else
+        memcpy(chunk, stored->bytes, stored_bytes);
+    return stored_bytes;
 }
 
-/* True if HDF5 will store no chunk: none is new, none is cut, and none stops being an unfiltered edge. */
-static bool stays_within_chunks(const struct dataset *dataset, const uint64_t *extent)
-{
-    const struct grid *grid = &dataset->grid;
+#define STAND_IN(stage)                                                                                      \
+    static size_t stand_in_##stage(unsigned flags, size_t value_count, const unsigned *values, size_t bytes, \
+                                   size_t *capacity, void **buffer)                                          \
+    {                                                                                                        \
+        const size_t result = flags & H5Z_FLAG_REVERSE ? 0 : stand_in(stage, *buffer, bytes);                \
+        return result ? result : displaced[stage](flags, value_count, values, bytes, capacity, buffer);      \
+    }
 
+/* Gives 0 if the real filter has to run. */
+static size_t stand_in(size_t stage, void *chunk, size_t bytes)
+{
+    if (!growth.dataset)
+        return 0;
+    if (stage > 0)
+        return growth.is_filtered ? bytes : 0;
+    bytes = growth.result_is_unused ? 1 : filter_in_place(chunk, bytes);
+    growth.is_filtered = bytes > 0;
+    return bytes;
+}
+
+STAND_IN(0)
+STAND_IN(1)
+STAND_IN(2)
+
+static const H5Z_func_t stand_ins[MOST_FILTERS] = {stand_in_0, stand_in_1, stand_in_2};
+
+static bool gains_chunks(const struct grid *grid, const uint64_t *extent)
+{
     for (unsigned d = 0; d < grid->dimensions; d++)
-        if (extent[d] < grid->extent[d] || divide_up(extent[d], grid->chunk[d]) != grid->chunks[d])
+        if (divide_up(extent[d], grid->chunk[d]) != grid->chunks[d])
+            return true;
+    return false;
+}
+
+/* Only HDF5's built-in filters are sure to have our codecs on every rank. */
+static bool can_stand_in(const struct dataset *dataset, const uint64_t *extent)
+{
+    const struct filter *filters = dataset->filters;
+
+    if (!h5.Z_find || dataset->needs_hdf5_filters || dataset->raw_edges ||
+        dataset->filter_count > MOST_FILTERS)
+        return false;
+    for (unsigned d = 0; d < dataset->grid.dimensions; d++)
+        if (extent[d] < dataset->grid.extent[d])
             return false;
-    return !dataset->raw_edges;
+    for (size_t i = 0; i < dataset->filter_count; i++)
+        if ((filters[i].id > FILTER_FLETCHER32 && gains_chunks(&dataset->grid, extent)) ||
+            h5.Zfilter_avail((int)filters[i].id) <= 0 || (i > 0 && filters[i].id == filters[i - 1].id) ||
+            (i > 1 && filters[i].id == filters[0].id))
+            return false;
+    return true;
 }
 
 /*
@@ -57,29 +121,24 @@ static void evict_dropped_chunks(const struct dataset *dataset, const uint64_t *
 
 /*
  * Each time a dataset grows, every rank filters a whole chunk of fill values, even if it gains no chunk to
- * put them in. For a step appended to deep chunks that costs more than the write. An unknown filter might
- * refuse a single byte.
+ * put them in. With HDF5's filters that costs more than the write that follows.
  */
 herr_t old_resize(const struct dataset *dataset, const uint64_t *extent)
 {
-    const H5Z_filter_t first = (H5Z_filter_t)dataset->filters[0].id;
-    const bool wasteful = h5.Z_find && !dataset->needs_hdf5_filters && stays_within_chunks(dataset, extent) &&
-                          h5.Zfilter_avail(first) > 0;
-    H5Z_class2_t *filter = wasteful ? h5.Z_find(first) : NULL;
+    const size_t count = can_stand_in(dataset, extent) ? dataset->filter_count : 0;
 
     evict_dropped_chunks(dataset, extent);
-    if (!filter)
-        return h5.Dset_extent(dataset->id, extent);
-
-    displaced = filter->filter;
-    filter->filter = stand_in;
-    result_is_unused = true;
+    for (size_t i = 0; i < count; i++) {
+        H5Z_class2_t *filter = h5.Z_find((int)dataset->filters[i].id);
+        displaced[i] = filter->filter;
+        filter->filter = stand_ins[i];
+    }
+    growth = (struct growth){dataset, !gains_chunks(&dataset->grid, extent), false};
     const herr_t status = h5.Dset_extent(dataset->id, extent);
-    result_is_unused = false;
+    growth.dataset = NULL;
 
     /* HDF5's table of filters moves if the call has loaded a plugin. */
-    filter = h5.Z_find(first);
-    if (filter && filter->filter == stand_in)
-        filter->filter = displaced;
+    for (size_t i = 0; i < count; i++)
+        h5.Z_find((int)dataset->filters[i].id)->filter = displaced[i];
     return status;
 }

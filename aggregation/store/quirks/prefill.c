@@ -22,16 +22,15 @@ static uint64_t count_chunks(const struct grid *grid, const uint64_t *extent, bo
 static uint64_t filtered_blank_bytes(const struct dataset *dataset, struct failure *failure)
 {
     struct chunk_filter filter = {.dataset = dataset};
-    struct buffer stored = {0};
     size_t bytes = 0;
     uint32_t mask;
     struct buffer *raw = &dataset->file->engine->workers[0].raw;
 
     if (buffer_reserve(raw, dataset->grid.chunk_bytes, 0, failure)) {
         dataset_fill(dataset, dataset->fills_new_chunks, raw->bytes);
-        chunk_filter_encode(&filter, 0, 0, raw->bytes, &stored, 0, &bytes, &mask, failure);
+        chunk_filter_encode(&filter, 0, 0, raw->bytes, &dataset->file->engine->bases, 0, &bytes, &mask,
+                            failure);
     }
-    buffer_free(&stored);
     chunk_filter_close(&filter);
     return dataset->needs_hdf5_filters ? bytes
                                        : bytes + dataset->grid.chunk_bytes / MARGIN_SHARE + MARGIN_BYTES;

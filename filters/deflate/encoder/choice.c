@@ -299,6 +299,17 @@ void choice_make(struct chooser *chooser, const struct region *regions, size_t c
     chooser->spent = budget_total(&plan);
 }
 
+/* One anchor that repeats rules runs out. Repeats that all the anchors miss cost 14 bytes on average at most.
+ */
+enum parser choice_for_small_plane(const struct chooser *chooser, const struct findings *found)
+{
+    enum { LEAST_VARIED_BYTES = 256 };
+    const bool is_new =
+        found->weight == 0 && found->repeated_bytes == 0 && found->varied_bytes >= LEAST_VARIED_BYTES;
+
+    return is_new && chooser->parsers->level > MAX_HASTY_LEVEL ? PARSER_RUNS : PARSER_GREEDY_3;
+}
+
 /*
  * Among many literals a match has few rivals. Among few, a search might have halved the matches, but zlib's
  * is too shallow for that at level 4.

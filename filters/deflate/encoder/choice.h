@@ -14,6 +14,9 @@ struct run_style choice_run_style(unsigned level);
 void choice_make(struct chooser *chooser, const struct region *regions, size_t count,
                  struct schedule *schedules);
 
+/* For a plane with too few anchors to plan by. */
+enum parser choice_for_small_plane(const struct chooser *chooser, const struct findings *found);
+
 /* Whether a batch that the greedy parser made without a survey can be kept. */
 bool choice_keep_greedy(struct chooser *chooser, const struct histogram *histogram);
 

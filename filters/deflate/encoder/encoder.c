@@ -14,6 +14,7 @@ enum method { METHOD_SURVEY, METHOD_HINDSIGHT, METHOD_THOROUGH };
 struct encoder {
     enum method method;
     size_t plane_count, plane_bytes;
+    bool greedy_is_ready, has_skipped; /* in hindsight: it has tables, and they lack a plane */
     struct chooser chooser;
     struct blocks blocks;
     struct survey survey;
@@ -84,12 +85,22 @@ static void encode_with(struct encoder *encoder, struct choice choice, const str
  */
 static void encode_in_hindsight(struct encoder *encoder, size_t end)
 {
-    struct parse batch = blocks_next_batch(&encoder->blocks, end, choice_run_style(encoder->parsers.level));
+    struct blocks *blocks = &encoder->blocks;
+    struct parse batch = blocks_next_batch(blocks, end, choice_run_style(encoder->parsers.level));
+    const struct findings *found = &encoder->regions->total;
     struct histogram histogram;
 
-    parsers_run(&encoder->parsers, PARSER_GREEDY_3, &batch, &histogram);
-    if (choice_keep_greedy(&encoder->chooser, &histogram))
-        blocks_add(&encoder->blocks, &batch, &histogram);
+    survey_region(&encoder->survey, blocks->in, blocks->in_bytes, blocks->end, end, encoder->regions);
+    const enum parser parser = choice_for_small_plane(&encoder->chooser, found);
+    if (parser == PARSER_GREEDY_3 &&
+        (!encoder->greedy_is_ready || (encoder->has_skipped && found->copied_bytes))) {
+        parsers_start(&encoder->parsers, parser, &batch, found->copied_bytes ? 0 : blocks->end);
+        encoder->greedy_is_ready = true;
+    }
+    encoder->has_skipped |= parser == PARSER_RUNS;
+    parsers_run(&encoder->parsers, parser, &batch, &histogram);
+    if (parser == PARSER_RUNS || choice_keep_greedy(&encoder->chooser, &histogram))
+        blocks_add(blocks, &batch, &histogram);
     else
         encoder->method = METHOD_THOROUGH;
 }
@@ -146,11 +157,9 @@ static void start_method(struct encoder *encoder, size_t plane_bytes, bool thoro
         (struct chooser){&encoder->blocks, &encoder->parsers, .in_bytes = encoder->blocks.in_bytes};
     if (thorough || plane_bytes < MIN_PLANE_BYTES) {
         encoder->method = METHOD_THOROUGH;
-    } else if (plane_bytes < MIN_REGION_BYTES) {
-        encoder->method = METHOD_HINDSIGHT;
-        start_parser(encoder, (struct choice){.parser = PARSER_GREEDY_3});
     } else {
-        encoder->method = METHOD_SURVEY;
+        encoder->method = plane_bytes < MIN_REGION_BYTES ? METHOD_HINDSIGHT : METHOD_SURVEY;
+        encoder->greedy_is_ready = encoder->has_skipped = false;
         survey_start(&encoder->survey, encoder->parsers.level <= MAX_HASTY_LEVEL);
     }
 }

@@ -194,8 +194,8 @@ static struct findings interpret(const struct census *census, bool far_triples)
         int32_t far_bytes = far_triples ? census->far_bytes : 0;
         int32_t triples_bytes = census->near_bytes + census->middle_bytes / 2 + far_bytes / 4;
 
-        found.runs_loss_bytes =
-            census->frequent_bytes + census->longer_bytes + triples_bytes - census->run_count * 3 / 4;
+        found.repeated_bytes = census->frequent_bytes + census->longer_bytes + triples_bytes;
+        found.runs_loss_bytes = found.repeated_bytes - census->run_count * 3 / 4;
         found.greedy_loss_bytes =
             (census->longer_bytes - census->copied_bytes) / 4 + (census->middle_bytes + far_bytes) / 8;
         found.triples_gain_bytes = triples_bytes / 2 + census->middle_bytes / 4;
@@ -223,6 +223,7 @@ SPECIALISED void survey_tiles(bool wide, struct survey *survey, const uint8_t *i
         total.greedy_loss_bytes += tile->greedy_loss_bytes;
         total.triples_gain_bytes += tile->triples_gain_bytes;
         total.least_out_bytes += tile->least_out_bytes;
+        total.repeated_bytes += tile->repeated_bytes;
         total.copied_weight += tile->copied_weight;
         total.weight += tile->weight;
         total.copied_bytes += tile->copied_bytes;

@@ -25,6 +25,7 @@ struct findings {
     int32_t runs_loss_bytes, greedy_loss_bytes;
     int32_t triples_gain_bytes; /* what the greedy parser loses besides, if its matches start at four bytes */
     int32_t least_out_bytes;
+    int32_t repeated_bytes; /* in strings that have come before, runs aside */
 
     int32_t weight; /* of patterned tiles: about the most bytes that a search could gain there */
 
