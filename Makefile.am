@@ -17,7 +17,7 @@ noinst_LTLIBRARIES =
 noinst_PROGRAMS =
 dist_man_MANS =
 CLEANFILES =
-EXTRA_DIST = LICENSE .clang-format .clang-tidy scripts/check-layers scripts/install-packages
+EXTRA_DIST = support/mpi/absent/mpi.h LICENSE .clang-format .clang-tidy scripts/check-layers scripts/install-packages
 TESTS =
 
 include support/local.mk

@@ -26,7 +26,9 @@ AC_SUBST([WARNING_CFLAGS])
 AC_SEARCH_LIBS([dlopen], [dl], [], [H5SLUICE_MISSING([libdl], [libc6-dev])])
 AC_SEARCH_LIBS([pthread_create], [pthread], [], [H5SLUICE_MISSING([POSIX threads], [libc6-dev])])
 
-H5SLUICE_PARALLEL_HDF5
+H5SLUICE_MPI
+AS_IF([test "$with_mpi" = no], [H5SLUICE_SERIAL_HDF5], [H5SLUICE_PARALLEL_HDF5])
+AM_CONDITIONAL([HAVE_MPI], [test "$with_mpi" != no])
 
 # The codec libraries are loaded at run time, so only their headers are needed.
 AC_CHECK_HEADER([zlib.h], [], [H5SLUICE_MISSING([zlib], [zlib1g-dev])])
@@ -49,4 +51,5 @@ H5SLUICE_STOP_IF_MISSING
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
+AS_IF([test "$with_mpi" = no], [with_mpi="no MPI"])
 AC_MSG_NOTICE([h5sluice will serve programs that use $with_mpi, and be installed in $prefix])

@@ -30,6 +30,8 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/engine/engine.c aggregation/engine/engine.h \
     aggregation/engine/file.c aggregation/engine/file.h \
     aggregation/engine/memory_file.c aggregation/engine/memory_file.h \
+    aggregation/engine/rounding_marks.c aggregation/engine/rounding_marks.h \
+    aggregation/engine/ruling.c aggregation/engine/ruling.h \
     aggregation/exchange/doubt.c aggregation/exchange/doubt.h \
     aggregation/exchange/exchange.c aggregation/exchange/exchange.h \
     aggregation/exchange/receiver.c aggregation/exchange/receiver.h \

@@ -8,6 +8,7 @@ filters_libfilters_la_SOURCES = \
     filters/libraries.c filters/libraries.h \
     filters/pipeline.c filters/pipeline.h \
     filters/plugin.c filters/plugin.h \
+    filters/rounding.c filters/rounding.h \
     filters/shuffle.c filters/shuffle.h \
     filters/zstd.c filters/zstd.h \
     filters/deflate/adler32.h \

@@ -3,6 +3,7 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/binding/environment.c interpose/binding/environment.h \
     interpose/binding/lent_filters.c interpose/binding/lent_filters.h \
     interpose/binding/library.c interpose/binding/library.h \
+    interpose/binding/rules_source.c interpose/binding/rules_source.h \
     interpose/binding/wrapped_functions.h \
     interpose/flush/flush_points.c interpose/flush/flush_points.h \
     interpose/flush/held_points.c interpose/flush/held_points.h \
@@ -13,6 +14,7 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/policy/added_pipeline.c interpose/policy/added_pipeline.h \
     interpose/policy/chunk_shape.c interpose/policy/chunk_shape.h \
     interpose/policy/compress.c interpose/policy/compress.h \
+    interpose/policy/forwarded_write.c interpose/policy/forwarded_write.h \
     interpose/policy/holding.c interpose/policy/holding.h \
     interpose/policy/independent_list.h \
     interpose/policy/route.c interpose/policy/route.h \
@@ -26,7 +28,9 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/registry/open_datasets.c interpose/registry/open_datasets.h \
     interpose/registry/open_files.c interpose/registry/open_files.h \
     interpose/registry/serial_files.c interpose/registry/serial_files.h \
+    interpose/registry/timing.c interpose/registry/timing.h \
     interpose/registry/tracking.c interpose/registry/tracking.h \
+    interpose/wrappers/attribute.c \
     interpose/wrappers/chunk.c \
     interpose/wrappers/close.c \
     interpose/wrappers/comment.c \

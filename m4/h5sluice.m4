@@ -29,8 +29,8 @@ AC_DEFUN([H5SLUICE_MPI_OF_HEADER], [
 # Sets MPI_FLAVOUR, MPI_CFLAGS and MPI_LIBS.
 AC_DEFUN([H5SLUICE_MPI], [
     AC_ARG_WITH([mpi],
-        [AS_HELP_STRING([--with-mpi=openmpi|mpich],
-            [the MPI whose ABI to serve (default: that of CC, else Open MPI if found, else MPICH)])])
+        [AS_HELP_STRING([--with-mpi=openmpi|mpich|no],
+            [the MPI whose ABI to serve (default: that of CC, else Open MPI if found, else MPICH); no builds for serial files only])])
 
     dnl A compiler such as mpicc or Cray's cc brings its own MPI, which pkg-config must not override.
     AC_MSG_CHECKING([which MPI the compiler brings])
@@ -43,15 +43,15 @@ AC_DEFUN([H5SLUICE_MPI], [
     AS_CASE([$with_mpi],
         [openmpi], [mpi_module=ompi-c mpi_package=libopenmpi-dev],
         [mpich], [mpi_module=mpich mpi_package=libmpich-dev],
-        [AC_MSG_ERROR([--with-mpi takes openmpi or mpich, not "$with_mpi"])])
+        [no], [],
+        [AC_MSG_ERROR([--with-mpi takes openmpi, mpich or no, not "$with_mpi"])])
     AC_SUBST([MPI_FLAVOUR], [$with_mpi])
-    AS_IF([test "$compiler_mpi" != "$with_mpi"], [PKG_CHECK_MODULES([MPI], [$mpi_module], [], [:])])
+    AS_IF([test "$with_mpi" != no && test "$compiler_mpi" != "$with_mpi"], [PKG_CHECK_MODULES([MPI], [$mpi_module], [], [:])])
 ])
 
 # H5SLUICE_PARALLEL_HDF5
-# Sets HDF5_CFLAGS, HDF5_LIBS and what H5SLUICE_MPI does. The library takes only the headers.
+# After H5SLUICE_MPI. Sets HDF5_CFLAGS and HDF5_LIBS. The library takes only the headers.
 AC_DEFUN([H5SLUICE_PARALLEL_HDF5], [
-    H5SLUICE_MPI
     PKG_CHECK_MODULES([HDF5], [hdf5-$with_mpi], [], [PKG_CHECK_MODULES([HDF5], [hdf5], [], [HDF5_LIBS=-lhdf5])])
 
     dnl As system headers, they are exempt from our warnings.
@@ -76,4 +76,23 @@ AC_DEFUN([H5SLUICE_PARALLEL_HDF5], [
         [AC_MSG_RESULT([no])
          H5SLUICE_MISSING([parallel HDF5 1.10.7 or later], [libhdf5-$with_mpi-dev])])
     CPPFLAGS=$h5sluice_saved_cppflags LIBS=$h5sluice_saved_libs
+])
+
+# H5SLUICE_SERIAL_HDF5
+# The same for --without-mpi.
+AC_DEFUN([H5SLUICE_SERIAL_HDF5], [
+    PKG_CHECK_MODULES([HDF5], [hdf5-serial], [], [PKG_CHECK_MODULES([HDF5], [hdf5], [], [HDF5_LIBS=-lhdf5])])
+    MPI_CFLAGS='-isystem $(top_srcdir)/support/mpi/absent'
+    HDF5_CFLAGS=`echo " $HDF5_CFLAGS" | sed 's/ -I/ -isystem /g'`
+
+    h5sluice_saved_cppflags=$CPPFLAGS
+    CPPFLAGS="$CPPFLAGS $HDF5_CFLAGS"
+    AC_COMPILE_IFELSE(
+        [AC_LANG_PROGRAM([[#include <hdf5.h>
+                           #ifdef H5_HAVE_PARALLEL
+                           #error
+                           #endif
+                           _Static_assert(H5_VERSION_GE(1, 10, 7), "too old");]])],
+        [], [H5SLUICE_MISSING([serial HDF5 1.10.7 or later], [libhdf5-dev])])
+    CPPFLAGS=$h5sluice_saved_cppflags
 ])

@@ -5,7 +5,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { FAILURE_CAUSE_BYTES = 320 };
+enum { FAILURE_CAUSE_BYTES = 400 };
 
 /* Every cause that less use of memory might cure says this. */
 #define OUT_OF_MEMORY "out of memory"

@@ -12,11 +12,13 @@
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <time.h>
 #include <unistd.h>
 
 const char *const log_category_names[LOG_CATEGORIES] = {"route", "owner",  "pack", "unpack", "position",
                                                         "copy",  "filter", "io",   "read"};
 unsigned log_categories;
+static _Thread_local const char *file_name;
 
 static const char *path_pattern = "";
 static atomic_int known_rank = -1;
@@ -108,6 +110,31 @@ static void open_log_file(void)
                     strerror(errno));
 }
 
+void log_set_file(const char *name)
+{
+    file_name = name;
+}
+
+const char *log_file(void)
+{
+    return file_name;
+}
+
+/* They come last, so that every older key keeps its place. */
+static void add_time_and_file(struct line *line)
+{
+    struct timespec now;
+
+    clock_gettime(CLOCK_REALTIME, &now);
+    line->bytes--;
+    const size_t room = sizeof line->text - line->bytes;
+    const int bytes =
+        snprintf(line->text + line->bytes, room, " time=%lld.%06ld%s%s", (long long)now.tv_sec,
+                 now.tv_nsec / 1000, file_name ? " file=" : "", file_name ? text_word(file_name).text : "");
+    line->bytes += (size_t)bytes < room ? (size_t)bytes : 0;
+    line->text[line->bytes++] = '\n';
+}
+
 void log_debug(enum log_category category, const char *format, ...)
 {
     static pthread_once_t opened = PTHREAD_ONCE_INIT;
@@ -119,6 +146,7 @@ void log_debug(enum log_category category, const char *format, ...)
     va_start(arguments, format);
     compose(&line, log_category_names[category], format, arguments);
     va_end(arguments);
+    add_time_and_file(&line);
     emit(debug_fd, &line);
     errno = saved_errno;
 }

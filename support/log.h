@@ -30,6 +30,10 @@ int log_open(const char *path, int flags);
 void log_set_rank(int rank);
 int log_rank(void);
 
+/* The file that this thread's debug lines name, or NULL. The name must stay until another is set. */
+void log_set_file(const char *name);
+const char *log_file(void);
+
 static inline bool log_enabled(enum log_category category)
 {
     return __builtin_expect(log_categories >> category & 1, 0);

@@ -1,5 +1,6 @@
 #include "support/pool.h"
 
+#include "support/log.h"
 #include "support/mpi/cores.h"
 
 #include <signal.h>
@@ -19,7 +20,10 @@ static void run_one(struct pool_batch *batch, unsigned worker)
     failure.failed = false;
     batch->running++;
     pthread_mutex_unlock(&pool->lock);
+    const char *own_file = log_file();
+    log_set_file(batch->log_file);
     bool done = batch->task(batch->context, index, worker, &failure);
+    log_set_file(own_file);
     pthread_mutex_lock(&pool->lock);
     if (!done)
         failure_record(&batch->failure, "%s", failure.cause);
@@ -85,8 +89,12 @@ void pool_start(struct pool *pool, struct pool_batch *batch, unsigned threads, p
 {
     if (threads > pool->thread_count + 1)
         hire(pool, threads);
-    *batch = (struct pool_batch){
-        .pool = pool, .task = task, .context = context, .threads = threads, .count = count};
+    *batch = (struct pool_batch){.pool = pool,
+                                 .task = task,
+                                 .context = context,
+                                 .log_file = log_file(),
+                                 .threads = threads,
+                                 .count = count};
     pthread_mutex_lock(&pool->lock);
     *link_to(pool, NULL) = batch;
     if (threads > 1)

@@ -30,6 +30,7 @@ struct pool_batch {
     struct pool *pool;
     pool_task *task;
     void *context;
+    const char *log_file; /* of the thread that started it */
     unsigned threads;
     size_t count;
     size_t next;

@@ -58,7 +58,7 @@ static void find_folder(struct file *file)
 
 bool deferred_is_wanted(const struct settings *settings, const struct team *team)
 {
-    if (settings->defer || settings->compress.codec != COMPRESS_NONE)
+    if (settings->defer || settings->rules_defer || settings_may_compress(settings))
         return true;
     if (!settings->background || team->size == 1)
         return false;

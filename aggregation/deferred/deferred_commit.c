@@ -170,6 +170,7 @@ static bool open_and_apply(struct commit *commit, uint64_t address, const char *
         .id = real_hdf5_open_address(commit->location, address),
         .address = address,
         .label = label.text,
+        .ruling = commit->file->rules ? map_get(&commit->file->rules->rulings, address) : NULL,
     };
 
     const bool opened = real_hdf5_check(dataset.id, "opening the dataset for its pending writes", failure);
@@ -268,7 +269,7 @@ static void plan_release(struct commit *commit)
     commit->step_bytes = larger(bytes / RELEASE_STEPS, LEAST_RELEASE_BYTES);
     commit->releases = bytes > commit->step_bytes &&
                        journal_release_is_urgent(journal, 2 * bytes * (uint64_t)commit->file->team.size);
-    if (!commit->releases && commit->file->settings.compress.codec != COMPRESS_NONE) {
+    if (!commit->releases && settings_may_compress(&commit->file->settings)) {
         commit->step_bytes = larger(commit->step_bytes, saved_bytes / 2);
         commit->releases = bytes > commit->step_bytes;
     }

@@ -105,7 +105,7 @@ struct gathering joint_transfer_meet_to_write(const struct dataset *dataset, boo
                                               const struct commit_listener *listener)
 {
     const struct file *file = dataset->file;
-    const bool may_go_through = request && !file->settings.defer && !file->journal->broken;
+    const bool may_go_through = request && !dataset_is_set_to_defer(dataset) && !file->journal->broken;
     const uint64_t least_bytes =
         file->journal->background ? background_write_least_bytes(file) : LEAST_THROUGH_BYTES;
 

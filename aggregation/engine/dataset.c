@@ -38,6 +38,21 @@ bool dataset_type_is_variable(hid_t type)
     }
 }
 
+const struct compress_request *dataset_compress_request(const struct dataset *dataset)
+{
+    return dataset->ruling ? &dataset->ruling->settings.compress : &dataset->file->settings.compress;
+}
+
+bool dataset_is_set_to_defer(const struct dataset *dataset)
+{
+    return dataset->ruling ? dataset->ruling->settings.defer : dataset->file->settings.defer;
+}
+
+const struct rounding *dataset_rounding(const struct dataset *dataset)
+{
+    return dataset->ruling && dataset->ruling->rounding.keep_bits > 0 ? &dataset->ruling->rounding : NULL;
+}
+
 static bool read_extent(struct dataset *dataset, struct failure *failure)
 {
     hid_t space = h5.Dget_space(dataset->id);
@@ -108,6 +123,8 @@ static bool read_shape(struct dataset *dataset, hid_t list, hid_t type, struct f
 
 static const char *find_refusal(const struct dataset *dataset, hid_t type)
 {
+    if (dataset->ruling && dataset->ruling->settings.disable)
+        return "disabled";
     if (dataset->filter_count == 0)
         return "unfiltered";
     if (dataset_type_is_variable(type))
@@ -180,7 +197,8 @@ static bool read_pipeline(struct dataset *dataset, hid_t list, struct failure *f
 
     h5.Pget_chunk_opts(list, &options);
     dataset->raw_edges = options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS;
-    dataset->pipeline = (struct pipeline){.deflate_mode = dataset->file->settings.deflate,
+    dataset->pipeline = (struct pipeline){.deflate_mode = dataset->ruling ? dataset->ruling->settings.deflate
+                                                                          : dataset->file->settings.deflate,
                                           .element_bytes = dataset->grid.element_bytes};
     for (unsigned i = 0; i < dataset->filter_count && !dataset->refusal; i++) {
         const struct filter *filter = &dataset->filters[i];
@@ -226,7 +244,7 @@ static bool describe(struct dataset *dataset, hid_t list, hid_t type, struct fai
         return false;
     dataset->filter_count = (size_t)h5.Pget_nfilters(list);
     dataset->refusal = find_refusal(dataset, type);
-    dataset->has_compress_pipeline = compress_pipeline_is_in(list, &dataset->file->settings.compress);
+    dataset->has_compress_pipeline = compress_pipeline_is_in(list, dataset_compress_request(dataset));
     return dataset->refusal ||
            (read_pipeline(dataset, list, failure) && read_fill(dataset, list, type, failure));
 }

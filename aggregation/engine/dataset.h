@@ -20,9 +20,10 @@ struct dataset {
     /* Set by the caller before dataset_describe(); the rest starts zeroed. */
     struct file *file;
     hid_t id;
-    uint64_t address;    /* from real_hdf5_identify() */
-    const char *label;   /* its path as a word of a log line */
-    struct tally *tally; /* never NULL */
+    uint64_t address;      /* from real_hdf5_identify() */
+    const char *label;     /* its path as a word of a log line */
+    struct tally *tally;   /* never NULL */
+    struct ruling *ruling; /* NULL if the file has no rules */
 
     const char *refusal; /* NULL if it is routed; else the route log's word for why not */
     struct grid grid;    /* chunk_bytes is set for any chunked dataset */
@@ -71,6 +72,11 @@ bool dataset_refresh_for_read(struct dataset *dataset, struct failure *failure);
  * at the sizes that the program has set, for as long as their datasets are open.
  */
 void dataset_grant_cache(struct dataset *dataset, uint64_t bytes);
+
+/* The settings that a rule can change, and the rounding or NULL. */
+const struct compress_request *dataset_compress_request(const struct dataset *dataset);
+bool dataset_is_set_to_defer(const struct dataset *dataset);
+const struct rounding *dataset_rounding(const struct dataset *dataset);
 
 /* True if the type holds variable-length data or references, which are never routed. */
 bool dataset_type_is_variable(hid_t type);

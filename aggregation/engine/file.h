@@ -3,6 +3,7 @@
 #define AGGREGATION_ENGINE_FILE_H
 
 #include "aggregation/engine/engine.h"
+#include "aggregation/engine/ruling.h"
 #include "support/map.h"
 #include "support/mpi/team.h"
 
@@ -19,6 +20,7 @@ struct file {
     struct team team;
     struct settings settings; /* rank 0's, but for those that are per rank */
     char *name;
+    struct file_rules *rules; /* NULL if none concerns it */
 
     bool read_only;
     struct file_reads *reads; /* NULL if no dataset's reads are routed */

@@ -107,3 +107,12 @@ bool grid_advance(unsigned dimensions, uint64_t *position, const uint64_t *low, 
     }
     return false;
 }
+
+void grid_spell_shape(char *out, size_t capacity, const uint64_t *shape, unsigned dimensions)
+{
+    size_t used = 0;
+
+    *out = '\0';
+    for (unsigned d = 0; d < dimensions && used < capacity; d++)
+        used += (size_t)snprintf(out + used, capacity - used, "%s%" PRIu64, d ? "x" : "", shape[d]);
+}

@@ -54,4 +54,7 @@ uint64_t grid_hash(const struct grid *grid, uint64_t seed, const uint64_t *coord
  * after the last. */
 bool grid_advance(unsigned dimensions, uint64_t *position, const uint64_t *low, const uint64_t *high);
 
+/* As in "1x45x180". What does not fit is cut. */
+void grid_spell_shape(char *out, size_t capacity, const uint64_t *shape, unsigned dimensions);
+
 #endif

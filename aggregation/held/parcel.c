@@ -3,6 +3,7 @@
 #include "aggregation/chunk/builder.h"
 #include "aggregation/write/write.h"
 #include "support/clock.h"
+#include "support/log.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -82,6 +83,7 @@ bool parcel_send(struct held_dataset *held, enum held_state state, struct failur
     hold->newest = parcel;
     hold->parcel_count++;
     hold->parcel_bytes += parcel->cost_bytes;
+    log_set_file(held->dataset->file->name);
     pool_start(&held->dataset->file->engine->pool, &parcel->batch, held->threads, filter_parcel, parcel, 1);
     return true;
 }

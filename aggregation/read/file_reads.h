@@ -8,7 +8,7 @@
 /* Whether any dataset of a file with these settings may have its reads routed. */
 static inline bool file_reads_are_wanted(const struct settings *settings)
 {
-    return settings->reads || settings->compress.codec != COMPRESS_NONE;
+    return settings->reads || settings_may_compress(settings);
 }
 
 /* Both are collective, and touch no metadata. The first sets file->reads on every rank, or on none. */

@@ -57,6 +57,25 @@ static void gather(const struct request *request, const struct piece *piece, uin
     }
 }
 
+/* Rounds a little at a time, while it is in the cache. An element that is cut is rounded whole. */
+static void gather_rounded(const struct request *request, const struct piece *piece, uint64_t position,
+                           unsigned char *out, size_t bytes)
+{
+    const size_t element_bytes = request->rounding->element_bytes;
+
+    for (size_t taken; bytes > 0; out += taken, position += taken, bytes -= taken) {
+        const size_t skipped = position % element_bytes;
+        const size_t count = skipped ? 0 : smaller(bytes, BOUNCE_BYTES) / element_bytes;
+        unsigned char cut[sizeof(double)];
+
+        taken = count ? count * element_bytes : smaller(bytes, element_bytes - skipped);
+        gather(request, piece, position - skipped, count ? out : cut, count ? taken : element_bytes);
+        rounding_apply(request->rounding, count ? out : cut, larger(count, 1));
+        if (!count)
+            memcpy(out, cut + skipped, taken);
+    }
+}
+
 /* A fragment may start or end inside an element, which is then converted whole and copied in part. */
 static bool read_piece(struct source *source, const struct piece *piece, uint64_t position, void *out,
                        size_t bytes, struct failure *failure)
@@ -66,7 +85,10 @@ static bool read_piece(struct source *source, const struct piece *piece, uint64_
 
     TRACE(LOG_PACK, "chunk=%" PRIu64 " position=%" PRIu64 " bytes=%zu", piece->chunk, position, bytes);
     if (!conversion->needed) {
-        gather(request, piece, position, out, bytes);
+        if (request->rounding)
+            gather_rounded(request, piece, position, out, bytes);
+        else
+            gather(request, piece, position, out, bytes);
         return true;
     }
     while (bytes > 0) {
@@ -78,6 +100,8 @@ static bool read_piece(struct source *source, const struct piece *piece, uint64_
                conversion->batch.bytes, count * conversion->memory_bytes);
         if (!type_conversion_run(conversion, count, failure))
             return false;
+        if (request->rounding)
+            rounding_apply(request->rounding, conversion->batch.bytes, count);
         out = mempcpy(out, conversion->batch.bytes + skipped, taken);
         position += taken;
         bytes -= taken;
@@ -87,7 +111,7 @@ static bool read_piece(struct source *source, const struct piece *piece, uint64_
 
 bool request_is_plain(const struct request *request)
 {
-    return !request->conversion.needed && request->memory_layout &&
+    return !request->conversion.needed && !request->rounding && request->memory_layout &&
            layout_is_contiguous(request->memory_layout);
 }
 
@@ -211,7 +235,8 @@ static bool read_memory_space(struct request *request, hid_t space, uint64_t ele
 }
 
 static bool map_spaces(struct request *request, const struct dataset *dataset,
-                       const struct arguments *arguments, uint64_t *elements, struct failure *failure)
+                       const struct arguments *arguments, bool cuts, uint64_t *elements,
+                       struct failure *failure)
 {
     const hid_t implied = implied_file_space(dataset, arguments, failure);
     if (implied < 0)
@@ -222,7 +247,7 @@ static bool map_spaces(struct request *request, const struct dataset *dataset,
     struct selection in_file;
     bool mapped = selection_read(&in_file, file_space, failure) &&
                   read_memory_space(request, memory_space, in_file.elements, failure) &&
-                  mapping_cut(&dataset->grid, &in_file, &request->pieces, failure);
+                  (!cuts || mapping_cut(&dataset->grid, &in_file, &request->pieces, failure));
 
     *elements = mapped ? in_file.elements : 0;
     selection_free(&in_file);
@@ -230,19 +255,16 @@ static bool map_spaces(struct request *request, const struct dataset *dataset,
     return mapped;
 }
 
-bool request_open(struct request *request, struct dataset *dataset, const struct arguments *arguments,
-                  enum direction direction, struct failure *failure)
+/* `request` starts zeroed but for its source. */
+static bool examine(struct request *request, const struct dataset *dataset, const struct arguments *arguments,
+                    enum direction direction, bool cuts, struct failure *failure)
 {
     uint64_t elements = 0;
 
-    *request = (struct request){.source = {read_piece, peek_piece, true}, .buffer = arguments->buffer};
-    if (failure->failed)
-        return false;
     if (arguments->transfer_list != H5P_DEFAULT &&
         h5.Pisa_class(arguments->transfer_list, *h5.dataset_transfer) <= 0)
         return FAILURE(failure, "the transfer property list is not one");
-    if (!(direction == TO_FILE ? dataset_refresh : dataset_refresh_for_read)(dataset, failure) ||
-        !map_spaces(request, dataset, arguments, &elements, failure))
+    if (!map_spaces(request, dataset, arguments, cuts, &elements, failure))
         return false;
     if (elements > 0 && !arguments->buffer)
         return FAILURE(failure, "the buffer is NULL, but %" PRIu64 " elements are selected", elements);
@@ -250,13 +272,46 @@ bool request_open(struct request *request, struct dataset *dataset, const struct
                               arguments->transfer_list, direction, elements, failure))
         return false;
 
-    request->bytes = elements * dataset->grid.element_bytes;
+    request->buffer = arguments->buffer;
+    request->bytes = elements * request->conversion.file_bytes;
     request->source.thread_safe = !request->conversion.needed;
+    request->rounding = direction == TO_FILE ? dataset_rounding(dataset) : NULL;
+    if (request->rounding && elements > 0)
+        dataset->ruling->has_been_rounded = true;
+    return true;
+}
+
+bool request_open(struct request *request, struct dataset *dataset, const struct arguments *arguments,
+                  enum direction direction, struct failure *failure)
+{
+    *request = (struct request){.source = {read_piece, peek_piece, true}};
+    if (failure->failed ||
+        !(direction == TO_FILE ? dataset_refresh : dataset_refresh_for_read)(dataset, failure) ||
+        !examine(request, dataset, arguments, direction, true, failure))
+        return false;
     for (size_t i = 0; i < request->pieces.count; i++) {
         request->pieces.items[i].rank = dataset->file->team.rank;
         request->pieces.items[i].kept = direction == TO_FILE ? request->conversion.kept : NULL;
     }
     return true;
+}
+
+bool request_open_whole(struct request *request, const struct dataset *dataset,
+                        const struct arguments *arguments, struct failure *failure)
+{
+    *request = (struct request){.source = {read_piece, peek_piece, true}};
+    return examine(request, dataset, arguments, TO_FILE, false, failure);
+}
+
+bool request_read(struct request *request, uint64_t position, void *out, size_t bytes,
+                  struct failure *failure)
+{
+    const struct axis all = layout_plain_axis(request->bytes / request->conversion.file_bytes, 1);
+    struct strided_layout in_order;
+
+    layout_from_axes(&in_order, &all, 1);
+    return read_piece(&request->source, &(struct piece){.in_source = &in_order.layout}, position, out, bytes,
+                      failure);
 }
 
 void request_close(struct request *request)

@@ -28,12 +28,21 @@ struct request {
     const struct layout *memory_layout;
     uint64_t memory_origin;
     struct type_conversion conversion;
+    const struct rounding *rounding; /* or NULL */
 };
 
 /* Local; refreshes the dataset's grid. The request must not move. Call request_close() whatever the result.
  */
 bool request_open(struct request *request, struct dataset *dataset, const struct arguments *arguments,
                   enum direction direction, struct failure *failure);
+/* For a write to any dataset of a fixed-size type. It has no pieces, and is read by request_read(). */
+bool request_open_whole(struct request *request, const struct dataset *dataset,
+                        const struct arguments *arguments, struct failure *failure);
+
+/* Gives bytes of all the selected elements, in order and as they are to be stored. */
+bool request_read(struct request *request, uint64_t position, void *out, size_t bytes,
+                  struct failure *failure);
+
 void request_close(struct request *request);
 
 /* True if the buffer holds the selected elements one after another, in the file's type. */

@@ -23,7 +23,7 @@ void environment_read(struct settings *settings, bool warn)
 
     settings_read(settings, environ, warn && !atomic_flag_test_and_set(&warned) ? complain : NULL, NULL);
     disabled = settings->disable;
-    compressing = settings->compress.codec != COMPRESS_NONE;
+    compressing = settings->compress.codec != COMPRESS_NONE || *settings->rules_path;
     reporting = settings->report.wanted;
     if (settings->debug != log_categories || strcmp(settings->log_path, log_path) != 0) {
         memcpy(log_path, settings->log_path, sizeof log_path);

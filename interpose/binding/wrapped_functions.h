@@ -157,7 +157,27 @@
     X(herr_t, Zget_filter_info, (int filter, unsigned *flags), (filter, flags))
 
 /* Each of these has a wrapper that is written out. */
+#define ATTRIBUTE const char *name, hid_t type, hid_t space, hid_t creation, hid_t access
+#define PASS_ATTRIBUTE name, type, space, creation, access
+
+#define ATTRIBUTE_CREATORS(X) \
+    X(hid_t, Acreate1, (hid_t id, const char *name, hid_t type, hid_t space, hid_t creation), \
+      (id, name, type, space, creation)) \
+    X(hid_t, Acreate2, (hid_t id, ATTRIBUTE), (id, PASS_ATTRIBUTE)) \
+    X(hid_t, Acreate_async, (ORIGIN, hid_t id, ATTRIBUTE, hid_t events), (PASS_ORIGIN, id, PASS_ATTRIBUTE, events))
+
+#define ATTRIBUTE_CREATORS_BY_NAME(X) \
+    X(hid_t, Acreate_by_name, (hid_t id, const char *object, ATTRIBUTE, hid_t link), \
+      (id, object, PASS_ATTRIBUTE, link))
+
+#define ATTRIBUTE_WRITERS(X) \
+    X(herr_t, Awrite, (hid_t id, hid_t type, const void *values), (id, type, values)) \
+    X(herr_t, Awrite_async, (ORIGIN, hid_t id, hid_t type, const void *values, hid_t events), \
+      (PASS_ORIGIN, id, type, values, events))
+
 #define SINGLE_WRAPPERS(X) \
+    X(herr_t, Arename, (hid_t id, const char *old, const char *name), ()) \
+    X(herr_t, Arename_by_name, (hid_t id, const char *object, const char *old, const char *name, hid_t link), ()) \
     X(herr_t, close, (void), ()) \
     X(hid_t, Dcreate_anon, (hid_t id, hid_t type, hid_t space, hid_t creation, hid_t access), ()) \
     X(herr_t, Dextend, (hid_t id, const uint64_t *extent), ()) \
@@ -185,7 +205,7 @@
     OBJECT_FLUSHERS(X) FILE_MEASURERS(X) \
     FILE_CREATORS(X) FILE_OPENERS(X) FLUSHERS(X) OLD_CREATORS(X) CREATORS(X) OPENERS_BY_NAME(X) OPENERS_BY_ADDRESS(X) \
     CLOSERS(X) REFERENCE_DESTROYERS(X) WRITERS(X) MULTI_WRITERS(X) READERS(X) MULTI_READERS(X) RESIZERS(X) \
-    REFRESHERS(X) \
+    REFRESHERS(X) ATTRIBUTE_CREATORS(X) ATTRIBUTE_CREATORS_BY_NAME(X) ATTRIBUTE_WRITERS(X) \
     UNSIZED_CHUNK_READERS(X) INSPECTORS(X) DELETERS(X) CONVERTERS(X) COPIERS(X) FILTER_USERS(X) SINGLE_WRAPPERS(X)
 /* clang-format on */
 

@@ -9,6 +9,6 @@
 #include "interpose/binding/library.h"
 
 /* Collective. The list to open a file with: the program's, or a copy for the caller to close. */
-hid_t access_list_amend(struct library *library, hid_t access);
+hid_t access_list_amend(struct library *library, const char *file_name, hid_t access);
 
 #endif

@@ -32,9 +32,17 @@ static bool is_in_netcdf(const void *caller)
 }
 
 /* A read-only file has no settings of its own. */
-static struct compress_request request_of(const struct open_file *file)
+static struct compress_request request_of(const struct open_file *file, hid_t dataset)
 {
-    return !file || file->refusal ? own_request() : file->file.settings.compress;
+    uint64_t address = 0;
+
+    if (file->refusal)
+        return own_request();
+    const struct ruling *ruling =
+        file->file.rules && real_hdf5_identify(dataset, &address, NULL, &(struct failure){0})
+            ? map_get(&file->file.rules->rulings, address)
+            : NULL;
+    return ruling ? ruling->settings.compress : file->file.settings.compress;
 }
 
 void added_pipeline_hide_from_netcdf(const void *caller, hid_t dataset, hid_t list)
@@ -42,7 +50,7 @@ void added_pipeline_hide_from_netcdf(const void *caller, hid_t dataset, hid_t li
     const struct open_file *file = h5.Pget_nfilters(list) > 0 ? open_files_holding(dataset) : NULL;
     if (!file || file->file.is_serial)
         return;
-    const struct compress_request request = request_of(file);
+    const struct compress_request request = request_of(file, dataset);
     if (compress_pipeline_is_in(list, &request) && is_in_netcdf(caller))
         h5.Premove_filter(list, H5Z_FILTER_ALL);
 }

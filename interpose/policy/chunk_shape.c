@@ -23,14 +23,42 @@ uint64_t chunk_shape_bytes(const struct chunking *chunking)
 }
 
 /* Whole rows while they fit, so that a row-major writer fills chunks; then equal parts of one dimension. */
-void chunk_shape_fit(struct chunking *chunking, const uint64_t *box)
+static void fit(struct chunking *chunking, const uint64_t *box, uint64_t bytes)
 {
-    uint64_t room = larger(CHUNK_BYTES / chunking->element_bytes, 1);
+    uint64_t room = larger(bytes / chunking->element_bytes, 1);
 
     for (unsigned d = chunking->dimensions; d-- > 0;) {
         chunking->chunk[d] = divide_up(box[d], divide_up(box[d], room));
         room = chunking->chunk[d] < box[d] ? 1 : room / box[d];
     }
+}
+
+void chunk_shape_fit(struct chunking *chunking, const uint64_t *box)
+{
+    fit(chunking, box, CHUNK_BYTES);
+}
+
+/* A chunk of a given size spans the inner dimensions as far as they reach now, and takes the rest in the
+ * first. */
+bool chunk_shape_obey(struct chunking *chunking, const struct chunk_request *request, const uint64_t *extent)
+{
+    struct chunking asked = *chunking;
+    uint64_t box[MAX_DIMENSIONS] = {0};
+    bool fits = request->bytes > 0 || request->dimensions == chunking->dimensions;
+
+    for (unsigned d = 0; d < chunking->dimensions && fits; d++) {
+        const uint64_t reach =
+            d == 0 ? smaller(request->bytes, CHUNK_SHAPE_MOST_BYTES) : larger(extent[d], chunking->chunk[d]);
+        box[d] = chunking->max_extent[d] == H5S_UNLIMITED ? reach : chunking->max_extent[d];
+        asked.chunk[d] = request->shape[d];
+        fits = asked.chunk[d] <= chunking->max_extent[d];
+    }
+    if (fits && request->bytes > 0)
+        fit(&asked, box, request->bytes);
+    if (!fits || chunk_shape_bytes(&asked) > CHUNK_SHAPE_MOST_BYTES)
+        return false;
+    *chunking = asked;
+    return true;
 }
 
 /* Whether the first dimension is likely to count steps, and not the rows of a matrix or of a table. */

@@ -4,6 +4,9 @@
 
 #include "aggregation/engine/dataset.h"
 
+/* With its filters' overhead, a larger chunk could pass what one MPI-IO call of an old HDF5 takes. */
+#define CHUNK_SHAPE_MOST_BYTES ((uint64_t)1 << 30)
+
 struct chunking {
     unsigned dimensions;
     size_t element_bytes;
@@ -20,5 +23,11 @@ void chunk_shape_choose(struct chunking *chunking);
 
 /* Sets the chunk to a part of `box` that has a good size. */
 void chunk_shape_fit(struct chunking *chunking, const uint64_t *box);
+
+/*
+ * Sets the chunk that a rule asks for. `extent` is the dataset's, and the chunk so far is the program's own
+ * or all ones. False, with nothing changed, if the shape does not fit.
+ */
+bool chunk_shape_obey(struct chunking *chunking, const struct chunk_request *request, const uint64_t *extent);
 
 #endif

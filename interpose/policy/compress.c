@@ -5,9 +5,8 @@
 #include "interpose/binding/lent_filters.h"
 #include "support/log.h"
 #include "support/numbers.h"
+#include "support/text.h"
 
-#include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 /* One rank filters a chunk, and any read unfilters all of it. Above this, that outweighs the program's wish.
@@ -16,9 +15,6 @@
 
 /* A larger element would not fit the chunks that a split aims at. */
 #define MAX_SPLIT_ELEMENT_BYTES MIB
-
-/* With its filters' overhead, a larger chunk could pass what one MPI-IO call of an old HDF5 takes. */
-#define MAX_CHUNK_BYTES GIB
 
 /* H5Pset_chunk() would reset the chunk options of a list that has them. */
 static bool should_split(const struct compression *plan)
@@ -51,18 +47,21 @@ static const char *judge_list(hid_t list)
         return "virtual";
     if (h5.Pget_external_count(list) > 0)
         return "external";
-    if (h5.Pget_nfilters(list) > 0)
-        return "already-filtered";
     return layout == H5D_CONTIGUOUS || layout == H5D_CHUNKED ? NULL : "invalid-arguments";
 }
 
-static const char *plan_chunks(struct compression *plan, const struct settings *settings, hid_t type,
-                               hid_t space)
+bool compress_is_asked_for(const struct dataset_settings *settings)
 {
-    uint64_t extent[MAX_DIMENSIONS];
+    return settings->compress.codec != COMPRESS_NONE || settings->is_ruled[RULE_COMPRESS] ||
+           settings->is_ruled[RULE_CHUNK];
+}
+
+/* Sets the chunk to the program's own, or to all ones. */
+static const char *read_shape(struct compression *plan, hid_t type, hid_t space, uint64_t *extent)
+{
     struct chunking *chunking = &plan->chunking;
-    size_t element_bytes = h5.Tget_size(type);
-    int dimensions = h5.Sget_simple_extent_dims(space, extent, chunking->max_extent);
+    const size_t element_bytes = h5.Tget_size(type);
+    const int dimensions = h5.Sget_simple_extent_dims(space, extent, chunking->max_extent);
 
     if (element_bytes == 0 || dimensions < 0)
         return "invalid-arguments";
@@ -72,59 +71,111 @@ static const char *plan_chunks(struct compression *plan, const struct settings *
         return "no-dimensions";
     chunking->dimensions = (unsigned)dimensions;
     chunking->element_bytes = element_bytes;
-
-    uint64_t max_bytes = chunk_shape_box_bytes(chunking->max_extent, chunking->dimensions, element_bytes);
-    if (max_bytes == 0)
+    if (chunk_shape_box_bytes(chunking->max_extent, chunking->dimensions, element_bytes) == 0)
         return "empty";
-    if (max_bytes < settings->compress_min_bytes)
-        return "below-compress-min-bytes";
-    if (max_bytes < settings->min_bytes)
-        return "below-min-bytes";
+    if (h5.Pget_layout(plan->list) == H5D_CHUNKED)
+        return h5.Pget_chunk(plan->list, MAX_DIMENSIONS, chunking->chunk) == dimensions ? NULL
+                                                                                        : "invalid-arguments";
 
     /* HDF5 refuses a contiguous dataset that could grow, and the program should see that. */
-    if (h5.Pget_layout(plan->list) == H5D_CHUNKED) {
-        if (h5.Pget_chunk(plan->list, MAX_DIMENSIONS, chunking->chunk) != dimensions)
-            return "invalid-arguments";
-        if (should_split(plan))
-            split_chunk(plan);
-    } else if (chunk_shape_box_bytes(extent, chunking->dimensions, element_bytes) == max_bytes) {
-        chunk_shape_choose(chunking);
-    } else {
-        return "invalid-arguments";
-    }
-    return chunk_shape_bytes(chunking) > MAX_CHUNK_BYTES ? "chunk-too-large" : NULL;
+    for (int d = 0; d < dimensions; d++)
+        chunking->chunk[d] = 1;
+    return memcmp(extent, chunking->max_extent, chunking->dimensions * sizeof *extent) == 0
+               ? NULL
+               : "invalid-arguments";
 }
 
-static const char *complete_list(const struct compression *plan, const struct compress_request *request)
+/* NULL if the dataset is to get the pipeline of its settings; else the word for why not. */
+static const char *judge_pipeline(const struct compression *plan, const struct open_file *file)
+{
+    const struct chunking *chunking = &plan->chunking;
+    const struct settings *settings = &file->file.settings;
+    const uint64_t max_bytes =
+        chunk_shape_box_bytes(chunking->max_extent, chunking->dimensions, chunking->element_bytes);
+    const bool is_filtered = h5.Pget_nfilters(plan->list) > 0;
+
+    if (is_filtered && !plan->settings.is_ruled[RULE_COMPRESS])
+        return "already-filtered";
+    if (plan->settings.compress.codec == COMPRESS_NONE)
+        return is_filtered ? NULL : "no-pipeline";
+    if (!file->file.is_serial && !(open_files_can_defer(file) && deferred_has_folder(&file->file)))
+        return "cannot-defer";
+    if (max_bytes < settings->compress_min_bytes && !is_filtered)
+        return "below-compress-min-bytes";
+    return max_bytes < settings->min_bytes ? "below-min-bytes" : NULL;
+}
+
+static void warn_of_misfit(const struct compression *plan, const struct open_file *file)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+    char shape[128];
+
+    if (file->file.team.rank != 0 || (file->file.team.size == 1 && log_rank() != 0) ||
+        atomic_flag_test_and_set(&warned))
+        return;
+    grid_spell_shape(shape, sizeof shape, plan->settings.chunk.shape, plan->settings.chunk.dimensions);
+    log_warning(
+        "a rule's chunk=%s does not fit %s in %s; it, and any other that a rule's chunk does not fit, gets "
+        "the usual chunks",
+        *shape ? shape : "SIZE", text_word(plan->path).text, text_word(file->file.name).text);
+}
+
+static const char *plan_chunks(struct compression *plan, const struct open_file *file, hid_t type,
+                               hid_t space)
+{
+    const bool is_chunked = h5.Pget_layout(plan->list) == H5D_CHUNKED;
+    const bool is_filtered = h5.Pget_nfilters(plan->list) > 0;
+    uint64_t extent[MAX_DIMENSIONS];
+    const char *refusal = read_shape(plan, type, space, extent);
+
+    if (refusal)
+        return refusal;
+    refusal = judge_pipeline(plan, file);
+    plan->adds_pipeline = !refusal;
+    plan->sets_chunk = plan->settings.is_ruled[RULE_CHUNK] &&
+                       chunk_shape_obey(&plan->chunking, &plan->settings.chunk, extent);
+    if (plan->settings.is_ruled[RULE_CHUNK] && !plan->sets_chunk)
+        warn_of_misfit(plan, file);
+    plan->is_recast = is_filtered || (is_chunked && plan->sets_chunk);
+    if (plan->sets_chunk || refusal)
+        return plan->sets_chunk ? NULL : refusal;
+
+    if (!is_chunked)
+        chunk_shape_choose(&plan->chunking);
+    else if (!is_filtered && should_split(plan))
+        split_chunk(plan);
+    plan->sets_chunk = !is_chunked || plan->is_split;
+    return chunk_shape_bytes(&plan->chunking) > CHUNK_SHAPE_MOST_BYTES ? "chunk-too-large" : NULL;
+}
+
+static const char *complete_list(const struct compression *plan)
 {
     struct compress_stage stages[COMPRESS_MAX_STAGES];
-    size_t count = compress_pipeline_stages(request, stages);
+    const size_t count = plan->adds_pipeline ? compress_pipeline_stages(&plan->settings.compress, stages) : 0;
 
-    if ((plan->is_split || h5.Pget_layout(plan->list) != H5D_CHUNKED) &&
-        h5.Pset_chunk(plan->list, (int)plan->chunking.dimensions, plan->chunking.chunk) < 0)
+    if ((plan->sets_chunk &&
+         h5.Pset_chunk(plan->list, (int)plan->chunking.dimensions, plan->chunking.chunk) < 0) ||
+        (plan->adds_pipeline && h5.Premove_filter(plan->list, H5Z_FILTER_ALL) < 0))
         return "refused-by-hdf5";
     for (const struct compress_stage *stage = stages; stage < stages + count; stage++) {
         lent_filters_offer(library_in_use(), (int)stage->id);
         if (h5.Zfilter_avail((int)stage->id) <= 0)
             return "filter-unavailable";
-        if (h5.Pset_filter(plan->list, (int)stage->id, stage->flags, stage->value_count, &stage->level) < 0)
+        if (h5.Pset_filter(plan->list, (int)stage->id, stage->flags, stage->value_count, stage->values) < 0)
             return "refused-by-hdf5";
     }
-    return h5.Pset_alloc_time(plan->list, H5D_ALLOC_TIME_INCR) < 0 ? "refused-by-hdf5" : NULL;
+    return count > 0 && h5.Pset_alloc_time(plan->list, H5D_ALLOC_TIME_INCR) < 0 ? "refused-by-hdf5" : NULL;
 }
 
 void compress_plan(struct compression *plan, const struct open_file *file, hid_t type, hid_t space,
                    hid_t creation_list)
 {
-    plan->is_split = false;
     plan->list = creation_list == H5P_DEFAULT ? h5.Pcreate(*h5.dataset_create) : h5.Pcopy(creation_list);
-    const bool can_defer =
-        file->file.is_serial || (open_files_can_defer(file) && deferred_has_folder(&file->file));
-    plan->refusal = can_defer ? judge_list(plan->list) : "cannot-defer";
+    plan->refusal = judge_list(plan->list);
     if (!plan->refusal)
-        plan->refusal = plan_chunks(plan, &file->file.settings, type, space);
+        plan->refusal = plan_chunks(plan, file, type, space);
     if (!plan->refusal)
-        plan->refusal = complete_list(plan, &file->file.settings.compress);
+        plan->refusal = complete_list(plan);
 
     uint64_t refused = plan->refusal != NULL;
     team_agree_on_max(&file->file.team, &refused, 1, &(struct failure){0});
@@ -132,27 +183,23 @@ void compress_plan(struct compression *plan, const struct open_file *file, hid_t
         plan->refusal = "refused-on-another-rank";
 }
 
-void compress_log(const struct compression *plan, const struct open_file *file, const char *label)
+void compress_log(const struct compression *plan, const char *label)
 {
     struct compress_stage stages[COMPRESS_MAX_STAGES];
-    size_t count = compress_pipeline_stages(&file->file.settings.compress, stages);
-    char pipeline[COMPRESS_MAX_STAGES * sizeof "+fletcher32:4294967295"] = "";
-    char shape[MAX_DIMENSIONS * sizeof "x18446744073709551615"] = "";
-    size_t used = 0;
+    const size_t count = plan->adds_pipeline ? compress_pipeline_stages(&plan->settings.compress, stages) : 0;
+    char shape[MAX_DIMENSIONS * sizeof "x18446744073709551615"];
+    struct pipeline_text pipeline = {""};
 
     if (plan->refusal) {
         LOG(LOG_ROUTE, "dataset=%s compress=no reason=%s", label, plan->refusal);
         return;
     }
-    for (size_t i = 0; i < count; i++) {
-        used +=
-            (size_t)snprintf(pipeline + used, sizeof pipeline - used, "%s%s", i ? "+" : "", stages[i].name);
-        if (stages[i].value_count > 0)
-            used += (size_t)snprintf(pipeline + used, sizeof pipeline - used, ":%u", stages[i].level);
-    }
-    used = 0;
-    for (unsigned d = 0; d < plan->chunking.dimensions; d++)
-        used += (size_t)snprintf(shape + used, sizeof shape - used, "%s%" PRIu64, d ? "x" : "",
-                                 plan->chunking.chunk[d]);
-    LOG(LOG_ROUTE, "dataset=%s compress=yes pipeline=%s chunk=%s", label, pipeline, shape);
+    for (size_t i = 0; i < count; i++)
+        compress_pipeline_spell(&pipeline, stages[i].id, stages[i].values, stages[i].value_count);
+    grid_spell_shape(shape, sizeof shape, plan->chunking.chunk, plan->chunking.dimensions);
+    LOG(LOG_ROUTE, "dataset=%s compress=yes pipeline=%s chunk=%s", label,
+        count > 0             ? pipeline.text
+        : plan->adds_pipeline ? "none"
+                              : "own",
+        shape);
 }

@@ -1,4 +1,4 @@
-/* H5SLUICE_COMPRESS: the plan of chunks and a pipeline for a new dataset that asked for no filter. */
+/* The chunks and the pipeline that H5SLUICE_COMPRESS and the rules give a new dataset. */
 #ifndef INTERPOSE_POLICY_COMPRESS_H
 #define INTERPOSE_POLICY_COMPRESS_H
 
@@ -6,6 +6,10 @@
 #include "interpose/registry/open_files.h"
 
 struct compression {
+    struct dataset_settings settings; /* set by the caller, like the next */
+    const char *path;
+    bool adds_pipeline, sets_chunk;
+    bool is_recast;      /* a rule has replaced a pipeline or a chunk that the program chose */
     const char *refusal; /* the route log's word for why the dataset is left alone; or NULL */
     hid_t list;          /* the creation list to use in place of the program's, for the caller to close */
     struct chunking chunking;
@@ -13,10 +17,13 @@ struct compression {
     uint64_t own_chunk[MAX_DIMENSIONS]; /* that chunk */
 };
 
+/* False if these settings leave every dataset as the program asks for it. */
+bool compress_is_asked_for(const struct dataset_settings *settings);
+
 /* Collective, and gives the same answer on every rank. The program's list is not changed. */
 void compress_plan(struct compression *plan, const struct open_file *file, hid_t type, hid_t space,
                    hid_t creation_list);
 
-void compress_log(const struct compression *plan, const struct open_file *file, const char *label);
+void compress_log(const struct compression *plan, const char *label);
 
 #endif

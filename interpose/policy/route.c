@@ -27,7 +27,7 @@ enum routing route_choose(const struct open_dataset *handle, enum transfer_mode 
 
 bool route_is_watched(void)
 {
-    return log_enabled(LOG_ROUTE) || open_files_reporting > 0;
+    return log_enabled(LOG_ROUTE) || open_files_reporting > 0 || open_files_ruled > 0;
 }
 
 static void log_forwarded(const char *label, const char *reason)
@@ -88,6 +88,7 @@ static const char *untracked_reason(const struct library *library, hid_t id)
 
 void route_record_untracked(struct library *library, hid_t id)
 {
+    char file_name[TEXT_WORD_BYTES] = "";
     struct hush hush;
 
     if (!log_enabled(LOG_ROUTE) || call_is_nested())
@@ -98,6 +99,10 @@ void route_record_untracked(struct library *library, hid_t id)
         return;
     }
     error_stack_hush(&hush, table);
-    log_forwarded(route_label(table, id).text, untracked_reason(library, id));
+    const char *reason = untracked_reason(library, id);
+    table->Fget_name(id, file_name, sizeof file_name);
+    log_set_file(*file_name ? file_name : NULL);
+    log_forwarded(route_label(table, id).text, reason);
+    log_set_file(NULL);
     error_stack_restore(&hush);
 }

@@ -25,7 +25,7 @@ enum routing route_choose(const struct open_dataset *handle, enum transfer_mode 
 void route_record(struct open_dataset *handle, enum routing route);
 void route_record_forwarded(struct open_dataset *handle, const char *reason);
 
-/* True if even a write that is forwarded has to be recorded. */
+/* True if even a write that is forwarded has to be recorded, or may have to be rounded. */
 bool route_is_watched(void);
 
 /* For a write to anything but a dataset in a tracked file. */

@@ -55,6 +55,7 @@ struct open_file *call_file(struct call *call, hid_t id)
     if (!file || file->refusal)
         return NULL;
     call_lock(call);
+    log_set_file(file->file.name);
     return file;
 }
 
@@ -87,7 +88,8 @@ void call_end(struct call *call)
     if (!call->failure.failed)
         error_stack_discard();
     error_stack_restore(&call->hush);
-    library_work_depth--;
+    if (--library_work_depth == 0)
+        log_set_file(NULL);
 }
 
 herr_t call_result(const struct call *call, herr_t status)

@@ -1,7 +1,11 @@
 #include "interpose/registry/open_datasets.h"
 
 #include "aggregation/deferred/journal/journal.h"
+#include "aggregation/engine/rounding_marks.h"
 #include "aggregation/held/held.h"
+#include "interpose/registry/timing.h"
+#include "interpose/report/report_storage.h"
+#include "support/log.h"
 #include "support/text.h"
 
 #include <inttypes.h>
@@ -101,6 +105,7 @@ static void destroy(struct open_dataset *handle)
         held_forget(held);
     if (handle->twin)
         leave_twins(handle);
+    report_sample_end(&handle->sample, handle->entry, handle->dataset.file->engine);
     dataset_forget(&handle->dataset);
     free(handle->names);
     if (handle != &spare)
@@ -146,6 +151,8 @@ static void set_names(struct open_dataset *handle, const char *path, const char 
     handle->entry = open_files_entry(handle->file, path);
     handle->entry->chunk_bytes = handle->dataset.grid.chunk_bytes;
     handle->dataset.tally = &handle->entry->tally;
+    if (handle->file->report)
+        report_storage_describe(&handle->entry->storage, &handle->dataset);
 }
 
 static void set_stand_in_name(struct open_dataset *handle)
@@ -199,6 +206,49 @@ void open_datasets_decide_reads(struct open_dataset *handle)
                                    (file->settings.reads || handle->dataset.has_compress_pipeline);
 }
 
+/* Drops what HDF5 ignores in a path: a second slash, a last one, and the name ".". */
+static void tidy_path(char *path)
+{
+    char *out = path;
+
+    for (const char *in = path; *in;) {
+        const size_t length = 1 + strcspn(in + 1, "/");
+        if (length > 2 || (length == 2 && in[1] != '.'))
+            out = (char *)memmove(out, in, length) + length;
+        in += length;
+    }
+    *out = '\0';
+}
+
+char *open_datasets_path_of(hid_t location, const char *name)
+{
+    const bool is_absolute = name && *name == '/';
+    const ssize_t length = is_absolute ? 0 : h5.Iget_name(location, NULL, 0);
+    char *path = length > 0 || is_absolute ? calloc((size_t)length + (name ? strlen(name) : 0) + 2, 1) : NULL;
+
+    if (path && length > 0)
+        h5.Iget_name(location, path, (size_t)length + 1);
+    if (path && name)
+        stpcpy(stpcpy(path + length, "/"), name);
+    if (path)
+        tidy_path(path);
+    return path;
+}
+
+static void find_ruling(struct dataset *dataset, bool may_ask_name, struct failure *failure)
+{
+    struct file_rules *rules = dataset->file->rules;
+
+    if (!real_hdf5_identify(dataset->id, &dataset->address, NULL, failure) ||
+        (dataset->ruling = map_get(&rules->rulings, dataset->address)))
+        return;
+    char *path = may_ask_name ? open_datasets_path_of(dataset->id, NULL) : NULL;
+    dataset->ruling = ruling_make(rules, dataset->address, path ? path : "", failure);
+    if (dataset->ruling && !dataset->file->read_only)
+        rounding_marks_read(dataset->ruling, dataset->id);
+    free(path);
+}
+
 static struct open_dataset *adopt(struct open_file *file, hid_t id, bool may_ask_name,
                                   struct failure *failure)
 {
@@ -215,6 +265,8 @@ static struct open_dataset *adopt(struct open_file *file, hid_t id, bool may_ask
 
     /* Even after a failure, this rank must learn whether the others route, and read what they read. */
     struct failure own = {0};
+    if (file->file.rules)
+        find_ruling(&handle->dataset, may_ask_name, &own);
     dataset_describe(&handle->dataset, &own);
     if (!handle->dataset.refusal)
         real_hdf5_identify(id, &handle->dataset.address, NULL, &own);
@@ -244,6 +296,7 @@ struct open_dataset *open_datasets_get(struct call *call, hid_t id, struct failu
         return NULL;
     if (is_real(handle)) {
         call_lock(call);
+        log_set_file(handle->file->file.name);
         return handle;
     }
     if (handle)
@@ -305,6 +358,7 @@ struct open_dataset *open_datasets_opened(struct call *call, hid_t id, bool by_n
 
     struct open_dataset *handle = adopt(file, id, named, &(struct failure){0});
     const uint64_t address = handle->dataset.address;
+    timing_note_dataset(handle->file, handle->entry);
     if (!file->file.store->hdf5_can_read(&handle->dataset) && is_only_handle(id, address))
         file->file.store->note(&file->file, address, STORE_FIRST_HANDLE);
     return handle;
@@ -325,7 +379,7 @@ bool open_datasets_defer(const struct open_dataset *handle)
     const struct file *file = &handle->file->file;
 
     return open_files_can_defer(handle->file) &&
-           (file->settings.defer || handle->dataset.has_compress_pipeline ||
+           (dataset_is_set_to_defer(&handle->dataset) || handle->dataset.has_compress_pipeline ||
             (file->journal->background && file->team.size > 1));
 }
 

@@ -4,6 +4,7 @@
 
 #include "aggregation/engine/dataset.h"
 #include "interpose/registry/call.h"
+#include "interpose/report/report_sample.h"
 
 /* Stands for the path of a dataset that has none, or whose path cannot be asked for. */
 #define NO_NAME "(unnamed)"
@@ -16,6 +17,7 @@ struct open_dataset {
     bool awaits_search;        /* for its path */
     const char *path;          /* or a stand-in */
     struct report_entry *entry;
+    struct report_sample sample;
     char *names;                                             /* holds the path and the label */
     char stand_in_path[sizeof "(unnamed:ffffffffffffffff)"]; /* keeps its figures apart until it is linked */
 };
@@ -47,6 +49,9 @@ struct open_dataset *open_datasets_get_routed(struct call *call, hid_t id, struc
  * knows the path of a dataset that was opened `by_name`, and searches the file for any other's.
  */
 struct open_dataset *open_datasets_opened(struct call *call, hid_t id, bool by_name);
+
+/* The path of `name` as seen from `location`, or with NULL that of `location`, for free(); or NULL. */
+char *open_datasets_path_of(hid_t location, const char *name);
 
 /* Collective. Searches for the path, for the ranks that lack it. */
 void open_datasets_search_name(struct open_dataset *handle);

@@ -9,7 +9,7 @@ static struct open_file *first;
 
 _Atomic size_t open_files_tracked;
 _Atomic size_t open_files_filtered, open_files_journalled, open_files_reporting;
-_Atomic size_t open_files_serial, open_files_compressing, open_files_reading;
+_Atomic size_t open_files_serial, open_files_compressing, open_files_reading, open_files_ruled;
 
 static void recount(void)
 {
@@ -20,6 +20,7 @@ static void recount(void)
     size_t serial = 0;
     size_t compressing = 0;
     size_t reading = 0;
+    size_t ruled = 0;
 
     for (const struct open_file *file = first; file; file = file->next) {
         tracked += !file->refusal;
@@ -29,6 +30,7 @@ static void recount(void)
         serial += file->file.is_serial;
         compressing += file->file.settings.compress.codec != COMPRESS_NONE;
         reading += file->file.reads != NULL;
+        ruled += file->file.rules != NULL;
     }
     open_files_tracked = tracked;
     open_files_filtered = filtered;
@@ -37,6 +39,7 @@ static void recount(void)
     open_files_serial = serial;
     open_files_compressing = compressing;
     open_files_reading = reading;
+    open_files_ruled = ruled;
 }
 
 /* Makes the link that points to `old` point to `fresh`. */
@@ -148,4 +151,14 @@ hid_t *open_files_list_open(hid_t file_id, unsigned types, size_t *count, struct
     if (real_hdf5_check(listed, "listing the open objects", failure))
         *count = (size_t)listed;
     return ids;
+}
+
+bool open_files_include(const struct open_file *file)
+{
+    pthread_mutex_lock(&lock);
+    const struct open_file *other = first;
+    while (other && other != file)
+        other = other->next;
+    pthread_mutex_unlock(&lock);
+    return other;
 }

@@ -32,13 +32,15 @@ struct open_file {
 void open_files_add(struct open_file *file);
 void open_files_remove(struct open_file *file);
 
+bool open_files_include(const struct open_file *file);
+
 /* Every rank of the file calls this when it gains a filtered dataset, or may have. */
 void open_files_note_filtered(struct open_file *file);
 
 /* How many are tracked; and of those, how many have each of a few things that cost other calls time. */
 extern _Atomic size_t open_files_tracked;
 extern _Atomic size_t open_files_filtered, open_files_journalled, open_files_reporting;
-extern _Atomic size_t open_files_serial, open_files_compressing, open_files_reading;
+extern _Atomic size_t open_files_serial, open_files_compressing, open_files_reading, open_files_ruled;
 
 /* The tracked MPI-IO files, in order of opening: the one after `file`, or with NULL the first. */
 struct open_file *open_files_after(const struct open_file *file);

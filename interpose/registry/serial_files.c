@@ -3,7 +3,9 @@
 #include "aggregation/read/file_reads.h"
 #include "aggregation/store/serial/serial_store.h"
 #include "interpose/binding/environment.h"
+#include "interpose/binding/rules_source.h"
 #include "interpose/registry/open_datasets.h"
+#include "interpose/registry/timing.h"
 #include "interpose/registry/tracking.h"
 #include "support/log.h"
 #include "support/text.h"
@@ -29,7 +31,7 @@ static const char *find_refusal(hid_t file_id, const struct settings *settings)
 
     if (!settings->serial || library_in_use()->hold.closed)
         return "not-mpio";
-    if (settings->disable)
+    if (settings->disable && !*settings->rules_path)
         return "disabled";
     if (!real_hdf5_is_native(file_id))
         return "other-connector";
@@ -37,7 +39,9 @@ static const char *find_refusal(hid_t file_id, const struct settings *settings)
         return "other-driver";
     if (intent & (ACCESS_SWMR_WRITE | ACCESS_SWMR_READ))
         return "swmr";
-    return intent & ACCESS_READ_WRITE || file_reads_are_wanted(settings) ? NULL : "read-only";
+    return intent & ACCESS_READ_WRITE || file_reads_are_wanted(settings) || *settings->rules_path
+               ? NULL
+               : "read-only";
 }
 
 const char *serial_files_refusal(hid_t id)
@@ -91,8 +95,13 @@ static struct open_file *track(hid_t id, hid_t file_id)
         return NULL;
     struct open_file *file = failure_calloc(&failure, 1, sizeof *file);
     draft.file.name = name_of(file_id, &failure);
-    if (!file || !draft.file.name || !serial_store_open(&draft.file, &failure)) {
-        log_warning("a serial file is left to HDF5: %s", failure.cause);
+    if (draft.file.name)
+        draft.file.rules = rules_source_share(&draft.file.settings, &draft.file.team, draft.file.name);
+    if (!file || !draft.file.name || (draft.file.settings.disable && !draft.file.rules) ||
+        !serial_store_open(&draft.file, &failure)) {
+        if (failure.failed)
+            log_warning("a serial file is left to HDF5: %s", failure.cause);
+        ruling_free_all(draft.file.rules);
         free(draft.file.name);
         free(file);
         return NULL;
@@ -106,6 +115,7 @@ static struct open_file *track(hid_t id, hid_t file_id)
         file->report = report_create();
     open_datasets_drop_stand_ins();
     open_files_add(file);
+    timing_note_file(file);
     return file;
 }
 
@@ -168,7 +178,7 @@ static bool is_switched_on(void)
     call_lock_engine();
     environment_read(&settings, log_rank() == 0);
     call_unlock_engine();
-    return settings.serial && !settings.disable;
+    return settings.serial && (!settings.disable || *settings.rules_path);
 }
 
 void serial_files_opened(struct library *library, hid_t id)

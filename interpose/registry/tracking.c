@@ -5,7 +5,9 @@
 #include "aggregation/read/file_reads.h"
 #include "aggregation/store/mpio/mpio_store.h"
 #include "interpose/binding/environment.h"
+#include "interpose/binding/rules_source.h"
 #include "interpose/registry/open_datasets.h"
+#include "interpose/registry/timing.h"
 #include "support/loader.h"
 #include "support/log.h"
 #include "support/text.h"
@@ -94,6 +96,7 @@ static void start(struct open_file *file, hid_t id, hid_t access_list, struct jo
     if (settings->report.wanted)
         file->report = report_create();
     open_files_add(file);
+    timing_note_file(file);
 }
 
 /* Files that have the same ranks in the same order share a communicator, since MPI may have few to give. */
@@ -172,6 +175,8 @@ static struct open_file *track(hid_t id, const char *name, hid_t access_list, bo
     if (draft.file.team.rank == 0 && draft.file.team.size > 1 && world_rank != 0)
         environment_read(&draft.file.settings, true);
     environment_share(&draft.file.settings, &draft.file.team, &failure);
+    if (!inherited)
+        draft.file.rules = rules_source_share(&draft.file.settings, &draft.file.team, name);
     if (inherited)
         settle_for_recovery(&draft.file.settings);
     else if (is_new && draft.file.team.rank == 0)
@@ -183,6 +188,7 @@ static struct open_file *track(hid_t id, const char *name, hid_t access_list, bo
         start(file, id, access_list, inherited);
         return file;
     }
+    ruling_free_all(draft.file.rules);
     list_refused(draft.handle, refusal ? refusal : "unsupported-library");
     leave_team(&draft.file.team);
     return NULL;
@@ -216,15 +222,18 @@ void tracking_stop(struct open_file *file)
     call_lock_engine();
     open_files_remove(file);
     if (!file->refusal) {
+        log_set_file(file->file.name);
         open_datasets_drop_file(file);
         deferred_stop(&file->file);
         file_reads_stop(&file->file);
+        timing_end_in(file);
         if (file->report || file->file.settings.report.wanted)
             report_finish(file->report, &file->file.team, file->file.name, &file->file.settings);
         file->file.store->close(&file->file);
         map_free(&file->file.stored_chunks, NULL);
         map_free(&file->file.held, NULL);
         map_free(&file->handles, NULL);
+        ruling_free_all(file->file.rules);
         if (file->file.hold && file->file.hold->dataset_count == 0)
             hold_free_spares(file->file.hold);
         leave_team(&file->file.team);
@@ -233,6 +242,7 @@ void tracking_stop(struct open_file *file)
     }
     call_unlock_engine();
 
+    log_set_file(NULL);
     free(file->unlinked);
     free(file->file.name);
     free(file);

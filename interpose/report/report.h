@@ -1,4 +1,4 @@
-/* The summary of a file that H5SLUICE_REPORT asks for: gathered as it is written, given as it closes. */
+/* The figures that H5SLUICE_REPORT asks for: gathered as a file is written, and summed as it closes. */
 #ifndef INTERPOSE_REPORT_REPORT_H
 #define INTERPOSE_REPORT_REPORT_H
 
@@ -9,7 +9,37 @@
 #include <stdbool.h>
 #include <stdint.h>
 
-enum { REPORT_REASON_BYTES = 32 };
+enum { REPORT_REASON_BYTES = 32, REPORT_TEXT_BYTES = 96 };
+
+/* The kinds of the program's calls that are timed whole. No two overlap. */
+enum activity {
+    ACTIVITY_OPEN,
+    ACTIVITY_CREATE,
+    ACTIVITY_WRITE,
+    ACTIVITY_READ,
+    ACTIVITY_RESIZE,
+    ACTIVITY_FLUSH,
+    ACTIVITY_CLOSE,
+    ACTIVITIES
+};
+
+/* How a dataset is stored. A text is empty if it does not apply, or is not known. */
+struct report_storage {
+    char chunk[REPORT_TEXT_BYTES];
+    char pipeline[REPORT_TEXT_BYTES];
+    uint64_t max_bytes;
+    unsigned keep_bits;
+    bool holds_floats;
+    bool is_variable;
+    bool filtered_by_hdf5;
+};
+
+/* What compression would make of a dataset that has none. */
+struct report_estimate {
+    uint64_t sampled_bytes;
+    uint64_t raw_bytes; /* that the samples stand for */
+    uint64_t stored_bytes;
+};
 
 /* One dataset's line in the report, as one rank sees it. */
 struct report_entry {
@@ -17,9 +47,16 @@ struct report_entry {
     uint64_t routed_writes;                   /* calls, deferred ones included */
     uint64_t deferred_writes;                 /* calls */
     uint64_t forwarded_writes;                /* calls */
+    uint64_t forwarded_bytes;                 /* in the file's type */
     char forward_reason[REPORT_REASON_BYTES]; /* the route log's word for the last forwarded one */
+    struct report_storage storage;
+    struct report_estimate estimate;
+    double call_seconds[ACTIVITIES];
     struct tally tally;
 };
+
+/* The path of the entry whose call_seconds are those of the whole file. */
+#define REPORT_WHOLE_FILE ""
 
 struct report;
 
@@ -32,7 +69,10 @@ struct report_entry *report_entry(struct report *report, const char *path);
 /* What any rank counts for `old_path`, before or after this call on some of them, is given under `path`. */
 void report_rename(struct report *report, const char *old_path, const char *path);
 
-/* Collective. Sums the ranks' entries, has rank 0 print or store them, and frees `report`. Calls no HDF5. */
+/*
+ * Collective. Sums the ranks' entries, has rank 0 store them or keep them for the job's table, and frees
+ * `report`. Calls no HDF5.
+ */
 void report_finish(struct report *report, const struct team *team, const char *file_name,
                    const struct settings *settings);
 

@@ -4,19 +4,18 @@
 
 #include "interpose/report/report_summary.h"
 
-/* A sentence in plain ASCII, with no quote or backslash. */
+enum { REPORT_PATTERN_BYTES = 512, REPORT_WORDS_BYTES = 64 };
+
 struct report_advice {
-    char text[256];
+    const char *kind;
+    char text[256]; /* a sentence in plain ASCII, with no quote or backslash */
+    char rule[2 * REPORT_PATTERN_BYTES + REPORT_WORDS_BYTES + sizeof "\"\" "]; /* printable; or empty */
 };
 
-struct report_rule {
-    const char *name;
-    /* True, with `advice` filled, if the rule has something to say about these figures. */
-    bool (*applies)(const struct report_summary *summary, const struct report_figures *figures,
-                    struct report_advice *advice);
-};
+extern const size_t report_advice_kinds;
 
-extern const struct report_rule report_rules[];
-extern const size_t report_rule_count;
+/* True, with `advice` filled, if there is advice of that kind about the dataset. */
+bool report_advise(struct report_advice *advice, size_t kind, const struct report_summary *summary,
+                   const struct report_row *row);
 
 #endif

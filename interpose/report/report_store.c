@@ -14,16 +14,19 @@
 #include <time.h>
 #include <unistd.h>
 
-/* A document is OPENING, the time, BEFORE_FILES, the objects with commas between them, and CLOSING. */
+/*
+ * A document is OPENING, the time, the job's totals, BEFORE_FILES, the objects with commas between them, and
+ * CLOSING.
+ */
 #define OPENING "{\n  \"h5sluice\": \"" PACKAGE_VERSION "\",\n  \"written_unix_us\": "
-#define BEFORE_FILES ",\n  \"files\": [\n"
+#define BEFORE_FILES "},\n  \"files\": [\n"
 #define CLOSING "\n  ]\n}\n"
 
 #define DRAFT_SUFFIX ".h5sluice-draft"
 #define HDF5_SIGNATURE "\211HDF\r\n\032\n"
 
 enum {
-    HEAD_BYTES = sizeof OPENING + sizeof "18446744073709551615" + sizeof BEFORE_FILES,
+    HEAD_BYTES = 512,
     MIN_USER_BLOCK_BYTES = 512,
     POLL_US = 2000,
     /* Writing a draft takes milliseconds. One that stands unchanged this long was left by a kill. */
@@ -32,10 +35,23 @@ enum {
     MAX_CLOCK_SKEW_US = 60000000,
 };
 
-/* The objects that this job has stored so far, as a range of an open file. */
+enum { OPENINGS, BYTES_IN, BYTES_OUT, FORWARDED_BYTES, AVOIDABLE_BYTES, TOTAL_US, TOTALS };
+
+static const char *const before_total[TOTALS] = {
+    ",\n  \"job\": {\"openings\": ", ", \"bytes_in\": ",        ", \"bytes_out\": ",
+    ", \"forwarded_bytes\": ",       ", \"avoidable_bytes\": ", ", \"total_us\": "};
+
+/* What one closing adds to the document. */
+struct addition {
+    const char *file_object;
+    uint64_t totals[TOTALS];
+};
+
+/* The objects that this job has stored so far, as a range of an open file, and their totals. */
 struct earlier_files {
     int fd;
     off_t start, end;
+    uint64_t totals[TOTALS];
 };
 
 static uint64_t process_start_us;
@@ -50,6 +66,11 @@ static uint64_t now_us(void)
 __attribute__((constructor)) static void note_process_start(void)
 {
     process_start_us = now_us();
+}
+
+double report_store_elapsed_seconds(void)
+{
+    return (double)(now_us() - process_start_us) * 1e-6;
 }
 
 /*
@@ -101,12 +122,23 @@ static bool is_hdf5(int fd, off_t file_bytes)
     return false;
 }
 
+static bool take_totals(char **text, uint64_t totals[TOTALS])
+{
+    for (int i = 0; i < TOTALS; i++) {
+        if (strncmp(*text, before_total[i], strlen(before_total[i])) != 0)
+            return false;
+        totals[i] = strtoull(*text + strlen(before_total[i]), text, 10);
+    }
+    return true;
+}
+
 /* Leaves the range empty unless `earlier->fd` holds a whole document of this job. */
 static bool find_earlier_files(struct earlier_files *earlier, struct failure *failure)
 {
     char head[HEAD_BYTES] = "";
     char tail[sizeof CLOSING] = "";
-    char *after_time;
+    uint64_t totals[TOTALS];
+    char *at;
     off_t end = lseek(earlier->fd, 0, SEEK_END) - (off_t)strlen(CLOSING);
 
     if (pread(earlier->fd, head, sizeof head - 1, 0) < 0)
@@ -114,11 +146,12 @@ static bool find_earlier_files(struct earlier_files *earlier, struct failure *fa
     if (is_hdf5(earlier->fd, end))
         return FAILURE(failure, "it is an HDF5 file, and is left as it is");
     if (strncmp(head, OPENING, strlen(OPENING)) == 0 &&
-        is_this_job(strtoull(head + strlen(OPENING), &after_time, 10)) &&
-        strncmp(after_time, BEFORE_FILES, strlen(BEFORE_FILES)) == 0 &&
+        is_this_job(strtoull(head + strlen(OPENING), &at, 10)) && take_totals(&at, totals) &&
+        strncmp(at, BEFORE_FILES, strlen(BEFORE_FILES)) == 0 &&
         pread(earlier->fd, tail, sizeof tail - 1, end) > 0 && strcmp(tail, CLOSING) == 0) {
-        earlier->start = after_time - head + (off_t)strlen(BEFORE_FILES);
+        earlier->start = at - head + (off_t)strlen(BEFORE_FILES);
         earlier->end = end;
+        memcpy(earlier->totals, totals, sizeof totals);
     }
     return true;
 }
@@ -136,14 +169,19 @@ static bool copy_earlier_files(int fd, const struct earlier_files *earlier)
 }
 
 /* Closes `fd`. */
-static bool write_document(int fd, const struct earlier_files *earlier, const char *file_object,
+static bool write_document(int fd, const struct earlier_files *earlier, const struct addition *addition,
                            struct failure *failure)
 {
     char head[HEAD_BYTES];
-    snprintf(head, sizeof head, OPENING "%" PRIu64 BEFORE_FILES, now_us());
+    int used = snprintf(head, sizeof head, OPENING "%" PRIu64, now_us());
 
-    if (!write_text(fd, head) || !copy_earlier_files(fd, earlier) || !write_text(fd, file_object) ||
-        !write_text(fd, CLOSING))
+    for (int i = 0; i < TOTALS; i++) {
+        const uint64_t old = earlier->totals[i], more = addition->totals[i];
+        used += snprintf(head + used, sizeof head - (size_t)used, "%s%" PRIu64, before_total[i],
+                         i == TOTAL_US ? larger(old, more) : old + more);
+    }
+    if (!write_text(fd, head) || !write_text(fd, BEFORE_FILES) || !copy_earlier_files(fd, earlier) ||
+        !write_text(fd, addition->file_object) || !write_text(fd, CLOSING))
         system_failure(failure);
     if (close(fd) != 0)
         system_failure(failure);
@@ -179,7 +217,7 @@ static int claim_draft(const char *draft_path)
     }
 }
 
-static bool replace_document(const char *path, const char *file_object, struct failure *failure)
+static bool replace_document(const char *path, const struct addition *addition, struct failure *failure)
 {
     char draft_path[PATH_MAX + sizeof DRAFT_SUFFIX];
     snprintf(draft_path, sizeof draft_path, "%s" DRAFT_SUFFIX, path);
@@ -195,7 +233,7 @@ static bool replace_document(const char *path, const char *file_object, struct f
     if (earlier.fd >= 0 && find_earlier_files(&earlier, failure) && fstat(earlier.fd, &old) == 0)
         fchmod(draft_fd, old.st_mode & ACCESSPERMS);
 
-    if (write_document(draft_fd, &earlier, file_object, failure) && rename(draft_path, path) != 0)
+    if (write_document(draft_fd, &earlier, addition, failure) && rename(draft_path, path) != 0)
         system_failure(failure);
     if (failure->failed)
         unlink(draft_path);
@@ -214,18 +252,24 @@ static bool is_stream(const char *path)
             (fstat(STDERR_FILENO, &standard) == 0 && is_same_file(&target, &standard)));
 }
 
-static bool stream_document(const char *path, const char *file_object, struct failure *failure)
+static bool stream_document(const char *path, const struct addition *addition, struct failure *failure)
 {
     int fd = log_open(path, 0);
     if (fd < 0)
         return system_failure(failure);
-    return write_document(fd, &(struct earlier_files){.fd = -1}, file_object, failure);
+    return write_document(fd, &(struct earlier_files){.fd = -1}, addition, failure);
 }
 
-bool report_store_add(const char *path, const char *file_object, struct failure *failure)
+bool report_store_add(const char *path, const char *file_object, const struct report_totals *totals,
+                      double process_seconds, struct failure *failure)
 {
+    const struct addition addition = {file_object,
+                                      {totals->openings, totals->bytes_in, totals->bytes_out,
+                                       totals->forwarded_bytes, totals->avoidable_bytes,
+                                       (uint64_t)(process_seconds * 1e6)}};
     char link_target[PATH_MAX];
+
     if (is_stream(path))
-        return stream_document(path, file_object, failure);
-    return replace_document(realpath(path, link_target) ? link_target : path, file_object, failure);
+        return stream_document(path, &addition, failure);
+    return replace_document(realpath(path, link_target) ? link_target : path, &addition, failure);
 }

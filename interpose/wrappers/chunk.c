@@ -29,6 +29,28 @@ static bool write_serial_chunk(struct visit *visit, uint32_t mask, const uint64_
     return raw || *status < 0;
 }
 
+/* The program cuts and filters such a chunk as it asked for the dataset to be, which a rule may have changed.
+ */
+static herr_t refuse_if_recast(const struct library *library, hid_t id, uint32_t mask, size_t bytes)
+{
+    struct failure failure = {0};
+    struct call call;
+
+    if (open_files_ruled == 0 || !call_concerns_us(library))
+        return 0;
+    call_begin(&call, "H5Dwrite_chunk");
+    const struct open_dataset *handle = open_datasets_get(&call, id, &(struct failure){0});
+    const struct ruling *ruling = handle ? handle->dataset.ruling : NULL;
+    if (ruling && (ruling->settings.is_ruled[RULE_COMPRESS] || ruling->settings.is_ruled[RULE_CHUNK]) &&
+        (ruling->is_recast || mask != 0 || bytes != handle->dataset.grid.chunk_bytes)) {
+        failure_record(&failure,
+                       "a rule chooses this dataset's chunks or filters, so the program cannot store "
+                       "chunks of its own making; add a rule with disable=yes for it");
+        call_fail(&call, handle->dataset.file, handle->dataset.label, &failure);
+    }
+    return call_finish(&call);
+}
+
 herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *corner, size_t bytes,
                          const void *stored)
 {
@@ -39,6 +61,8 @@ herr_t wrap_Dwrite_chunk(hid_t id, hid_t list, uint32_t mask, const uint64_t *co
 
     if (corner && stored && split_chunks_begin(&split, library, "H5Dwrite_chunk", id))
         return split_chunks_write(&split, corner, bytes, stored);
+    if (refuse_if_recast(library, id, mask, bytes) < 0)
+        return -1;
     if (!corner || !stored || bytes == 0 || !visit_begin(&visit, library, "H5Dwrite_chunk", id))
         return library->next.Dwrite_chunk(id, list, mask, corner, bytes, stored);
     if (visit.dataset->file->is_serial)

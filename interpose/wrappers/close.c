@@ -4,6 +4,7 @@
 #include "interpose/flush/shutdown.h"
 #include "interpose/registry/open_datasets.h"
 #include "interpose/registry/serial_files.h"
+#include "interpose/registry/timing.h"
 
 #include <stdlib.h>
 
@@ -74,6 +75,7 @@ static herr_t finish_release(const struct release *release, const struct library
     result wrap_##wrapped parameters                                               \
     {                                                                              \
         struct library *library = CALLERS_LIBRARY();                               \
+        TIME_THIS_CALL(library, id, ACTIVITY_CLOSE);                               \
         struct release release;                                                    \
         if (!prepare_release(&release, library, "H5" #wrapped, id))                \
             return library->next.wrapped arguments;                                \

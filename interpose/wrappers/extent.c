@@ -5,6 +5,7 @@
 #include "interpose/policy/holding.h"
 #include "interpose/policy/stale_reads.h"
 #include "interpose/registry/open_datasets.h"
+#include "interpose/registry/timing.h"
 #include "support/numbers.h"
 
 static void resize(struct call *call, struct open_dataset *handle, const uint64_t *asked, bool only_grow,
@@ -57,6 +58,7 @@ static bool try_resize(const struct library *library, hid_t id, const uint64_t *
     result wrap_##wrapped parameters                                                          \
     {                                                                                         \
         struct library *library = CALLERS_LIBRARY();                                          \
+        TIME_THIS_CALL(library, id, ACTIVITY_RESIZE);                                         \
         herr_t status;                                                                        \
         return try_resize(library, id, extent, false, &status)                                \
                    ? status                                                                   \
@@ -68,6 +70,7 @@ RESIZERS(X)
 herr_t wrap_Dextend(hid_t id, const uint64_t *extent)
 {
     struct library *library = CALLERS_LIBRARY();
+    TIME_THIS_CALL(library, id, ACTIVITY_RESIZE);
     herr_t status;
     return try_resize(library, id, extent, true, &status)
                ? status

@@ -8,6 +8,7 @@
 #include "interpose/flush/unlinked_objects.h"
 #include "interpose/policy/access_list.h"
 #include "interpose/registry/serial_files.h"
+#include "interpose/registry/timing.h"
 #include "interpose/registry/tracking.h"
 
 /* What a failed opening has put on the error stack stays there. */
@@ -47,11 +48,12 @@ static void opened(struct library *library, hid_t id, const char *name, hid_t ac
     {                                                                                         \
         struct library *library = CALLERS_LIBRARY();                                          \
         environment_start();                                                                  \
+        TIME_THIS_CALL(library, H5I_INVALID_HID, ACTIVITY_OPEN);                              \
         if (!(is_new) && !recovery_before_opening(library, name, flags, access))              \
             return H5I_INVALID_HID;                                                           \
         const unsigned mpi_opens = tracking_mpi_opens;                                        \
         const hid_t original = access;                                                        \
-        access = access_list_amend(library, original);                                        \
+        access = access_list_amend(library, name, original);                                  \
         hid_t id = library->next.wrapped arguments;                                           \
         opened(library, id, name, access, original, is_new, tracking_mpi_opens != mpi_opens); \
         release_copy(access, original);                                                       \
@@ -88,6 +90,7 @@ static struct open_file *commit_file_of(struct call *call, hid_t id)
     result wrap_##wrapped parameters                                                                        \
     {                                                                                                       \
         struct library *library = CALLERS_LIBRARY();                                                        \
+        TIME_THIS_CALL(library, id, ACTIVITY_FLUSH);                                                        \
         struct call call;                                                                                   \
         if ((open_files_journalled == 0 && library->hold.dataset_count == 0) || !call_concerns_us(library)) \
             return library->next.wrapped arguments;                                                         \

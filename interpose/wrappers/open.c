@@ -1,4 +1,5 @@
 /* The wrappers that create and open datasets. */
+#include "aggregation/engine/rounding_marks.h"
 #include "interpose/binding/lent_filters.h"
 #include "interpose/flush/flush_points.h"
 #include "interpose/flush/unlinked_objects.h"
@@ -9,7 +10,10 @@
 #include "interpose/policy/split_chunks.h"
 #include "interpose/policy/split_datasets.h"
 #include "interpose/policy/split_record.h"
+#include "interpose/registry/timing.h"
 #include "support/log.h"
+
+#include <stdlib.h>
 
 /* Whether the header is read again must not hang on which filters this process has met before. */
 static void offer_filters(struct library *library, hid_t id, const struct dataset *dataset)
@@ -103,6 +107,7 @@ struct creation {
     bool amended;                       /* it came from the store's create() */
     const struct open_file *planned_in; /* NULL unless H5SLUICE_COMPRESS applies there, and `plan` is set */
     struct compression plan;
+    char *path; /* if the file has rules */
 };
 
 static hid_t create_with(const void *context, hid_t list)
@@ -165,11 +170,39 @@ static void create_compressed(struct open_file *file, struct creation *asked)
     real_hdf5_release(plan->list);
 }
 
+static void find_settings(struct creation *asked, const struct open_file *file)
+{
+    const struct file_rules *rules = file->file.rules;
+
+    asked->path = rules && asked->name ? open_datasets_path_of(asked->location, asked->name) : NULL;
+    asked->plan.path = asked->path ? asked->path : "";
+    asked->plan.settings =
+        rules ? ruling_settings_for(rules, asked->plan.path) : rules_base(&file->file.settings);
+}
+
+/* A dataset that an external link has put in another file goes by that one's rules, as one without a name. */
+static void note_ruling(struct call *call, const struct creation *asked)
+{
+    struct open_file *file = open_files_ruled > 0 ? call_file(call, asked->id) : NULL;
+    uint64_t address;
+
+    if (!file || !file->file.rules || !real_hdf5_identify(asked->id, &address, NULL, &call->failure))
+        return;
+    const bool is_there = asked->path && open_files_holding(asked->location) == file;
+    struct ruling *ruling =
+        ruling_make(file->file.rules, address, is_there ? asked->path : "", &call->failure);
+    if (!ruling)
+        return;
+    ruling->is_recast = asked->planned_in && !asked->plan.refusal && asked->plan.is_recast;
+    rounding_marks_put(ruling, asked->id);
+    rounding_marks_read(ruling, asked->id);
+}
+
 /* Sets `id`, unless the dataset is to be created just as the program asked. */
 static void create_amended(struct library *library, struct creation *asked)
 {
-    const bool may_amend_any =
-        open_files_journalled > 0 || (open_files_serial > 0 && open_files_compressing > 0);
+    const bool may_amend_any = open_files_journalled > 0 || open_files_ruled > 0 ||
+                               (open_files_serial > 0 && open_files_compressing > 0);
     struct call call;
 
     lent_filters_offer_for_list(library, asked->creation_list);
@@ -178,12 +211,14 @@ static void create_amended(struct library *library, struct creation *asked)
     call_begin(&call, "H5Dcreate");
     const bool filtered = has_filters(asked->creation_list);
     struct open_file *file = may_amend_any || filtered ? call_file(&call, asked->location) : NULL;
-    const bool compresses = file && file->file.settings.compress.codec != COMPRESS_NONE;
+    if (file)
+        find_settings(asked, file);
+    const bool compresses = file && compress_is_asked_for(&asked->plan.settings);
     if (file && (filtered || compresses) && open_files_can_defer(file))
         flush_points_gather(file, asked->location, false);
     if (compresses)
         create_compressed(file, asked);
-    if (file && filtered && asked->id < 0)
+    if (file && filtered && asked->id < 0 && !asked->plan.settings.disable)
         let_store_create(file, asked->creation_list, asked);
     call_end(&call);
 }
@@ -216,7 +251,7 @@ static hid_t finish_creation(struct call *call, hid_t id)
     return call_finish(call) < 0 ? H5I_INVALID_HID : id;
 }
 
-static hid_t created(struct library *library, const struct creation *asked)
+static hid_t note_creation(struct library *library, const struct creation *asked)
 {
     const bool is_split = asked->plan.is_split && !asked->plan.refusal;
     struct call call;
@@ -226,22 +261,31 @@ static hid_t created(struct library *library, const struct creation *asked)
         return asked->id;
     const bool noted = !is_split || split_datasets_opened(library, asked->id);
     call_begin(&call, "H5Dcreate");
+    note_ruling(&call, asked);
     if (asked->planned_in || has_filters(asked->creation_list))
         note_filtered(&call, asked);
     else if (route_is_watched() || real_hdf5_may_be_chunked(&h5, asked->id))
         open_datasets_opened(&call, asked->id, asked->name);
     if (asked->planned_in && log_enabled(LOG_ROUTE))
-        compress_log(&asked->plan, asked->planned_in,
-                     asked->name ? route_label(&h5, asked->id).text : NO_NAME);
+        compress_log(&asked->plan, asked->name ? route_label(&h5, asked->id).text : NO_NAME);
     if (!noted)
         failure_record(&call.failure, OUT_OF_MEMORY " for a split dataset");
     return finish_creation(&call, asked->id);
+}
+
+static hid_t created(struct library *library, const struct creation *asked)
+{
+    const hid_t id = note_creation(library, asked);
+
+    free(asked->path);
+    return id;
 }
 
 #define CREATOR(wrapped, parameters, arguments, link_list, access_list)                    \
     hid_t wrap_##wrapped parameters                                                        \
     {                                                                                      \
         struct library *library = CALLERS_LIBRARY();                                       \
+        TIME_THIS_CALL(library, id, ACTIVITY_CREATE);                                      \
         struct creation asked = {id,        name,     type,        space,                  \
                                  link_list, creation, access_list, .id = H5I_INVALID_HID}; \
         if (name)                                                                          \
@@ -274,6 +318,7 @@ static hid_t kept(const struct library *library, const char *function, hid_t id)
 hid_t wrap_Dcreate_anon(hid_t id, hid_t type, hid_t space, hid_t creation, hid_t access)
 {
     struct library *library = CALLERS_LIBRARY();
+    TIME_THIS_CALL(library, id, ACTIVITY_CREATE);
     struct creation asked = {id, NULL, type, space, H5P_DEFAULT, creation, access, .id = H5I_INVALID_HID};
 
     create_amended(library, &asked);

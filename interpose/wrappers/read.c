@@ -13,6 +13,7 @@
 #include "interpose/policy/independent_list.h"
 #include "interpose/policy/route.h"
 #include "interpose/policy/stale_reads.h"
+#include "interpose/registry/timing.h"
 
 /* One read, in three steps: read_begin(), HDF5's own read if `by_hdf5`, and read_end(). */
 struct read {
@@ -226,6 +227,7 @@ static bool may_concern_us(hid_t id, hid_t list)
     result wrap_##wrapped parameters                                                      \
     {                                                                                     \
         struct library *library = CALLERS_LIBRARY();                                      \
+        TIME_THIS_CALL(library, id, ACTIVITY_READ);                                       \
         if (!call_concerns_us(library) ||                                                 \
             !(may_concern_us(id, list) || held_points_may_be_bypassed(library, id)))      \
             return library->next.wrapped pass;                                            \
@@ -280,6 +282,7 @@ static bool try_read_multi(const struct library *library, TRANSFERS, void **buff
     result wrap_##wrapped parameters                                          \
     {                                                                         \
         struct library *library = CALLERS_LIBRARY();                          \
+        TIME_THIS_CALL(library, id &&count ? *id : 0, ACTIVITY_READ);         \
         herr_t status;                                                        \
         return try_read_multi(library, count, PASS_TRANSFER, buffer, &status) \
                    ? status                                                   \

@@ -3,10 +3,12 @@
 #include "aggregation/deferred/joint_transfer.h"
 #include "interpose/flush/flush_points.h"
 #include "interpose/flush/held_points.h"
+#include "interpose/policy/forwarded_write.h"
 #include "interpose/policy/holding.h"
 #include "interpose/policy/independent_list.h"
 #include "interpose/policy/same_call_check.h"
 #include "interpose/policy/stale_reads.h"
+#include "interpose/registry/timing.h"
 #include "interpose/registry/tracking.h"
 #include "support/clock.h"
 
@@ -49,11 +51,12 @@ static void write_routed(struct call *call, struct open_dataset *handle, enum ro
         call_fail(call, &handle->file->file, handle->dataset.label, failure);
 }
 
-static bool write_by_hdf5(struct call *call, hid_t id, const struct arguments *arguments, hid_t list)
+static bool write_by_hdf5(struct call *call, struct open_dataset *handle, hid_t id,
+                          const struct arguments *arguments, hid_t list)
 {
-    return real_hdf5_check(h5.Dwrite(id, arguments->memory_type, arguments->memory_space,
-                                     arguments->file_space, list, arguments->buffer),
-                           "writing a dataset that is not routed", &call->failure);
+    if (handle)
+        forwarded_write_count(handle, arguments);
+    return forwarded_write_make(handle, id, arguments, list, &call->failure);
 }
 
 /*
@@ -71,7 +74,7 @@ static bool meet_or_forward_alone(struct call *call, struct open_dataset *handle
     if (alone) {
         const hid_t list = independent_list_make(arguments->transfer_list);
         route_record(handle, ROUTE_REFUSED);
-        write_by_hdf5(call, dataset->id, arguments, list);
+        write_by_hdf5(call, handle, dataset->id, arguments, list);
         independent_list_end(list, arguments->transfer_list);
     }
     joint_transfer_part(gathering, dataset->file);
@@ -134,6 +137,16 @@ static void write_one(struct call *call, hid_t id, struct open_dataset *handle,
         write_routed(call, handle, route, same_call.mode, arguments, failure);
 }
 
+static void prepare_to_forward(struct call *call, struct open_dataset *handle,
+                               const struct arguments *arguments, struct outcome *outcome)
+{
+    outcome->forward = !dataset_rounding(&handle->dataset);
+    if (outcome->forward)
+        forwarded_write_count(handle, arguments);
+    else
+        write_by_hdf5(call, handle, handle->dataset.id, arguments, arguments->transfer_list);
+}
+
 static struct outcome try_write(struct library *library, hid_t id, const struct arguments *arguments)
 {
     struct outcome outcome = {.forward = true};
@@ -148,6 +161,8 @@ static struct outcome try_write(struct library *library, hid_t id, const struct 
         call_begin(&call, "H5Dwrite");
         handle = anyway || !open_datasets_rule_out(id) ? open_datasets_get(&call, id, &failure) : NULL;
         write_one(&call, id, handle, arguments, &outcome, &failure);
+        if (handle && outcome.forward && !outcome.independent)
+            prepare_to_forward(&call, handle, arguments, &outcome);
         outcome.status = call_finish(&call);
     }
     if (!handle && outcome.forward)
@@ -160,6 +175,7 @@ static struct outcome try_write(struct library *library, hid_t id, const struct 
     result wrap_##wrapped parameters                                                                         \
     {                                                                                                        \
         struct library *library = CALLERS_LIBRARY();                                                         \
+        TIME_THIS_CALL(library, id, ACTIVITY_WRITE);                                                         \
         struct arguments arguments = {type, memory_space, file_space, list, buffer};                         \
         struct outcome outcome = try_write(library, id, &arguments);                                         \
         herr_t status = outcome.forward ? stale_reads_forget_serial(library, id, library->next.wrapped pass) \
@@ -181,18 +197,19 @@ static void write_one_of_many(struct call *call, hid_t id, enum transfer_mode mo
 
     if (handle && holding_applies(handle)) {
         if (!holding_write(call, handle, arguments, mode, &failure))
-            write_by_hdf5(call, id, arguments, arguments->transfer_list);
+            write_by_hdf5(call, handle, id, arguments, arguments->transfer_list);
         return;
     }
     if (handle && route != ROUTE_DEFERRED)
         route_record(handle, route);
     if (route != ROUTE_REFUSED && route != ROUTE_INDEPENDENT)
         write_routed(call, handle, route, mode, arguments, &failure);
-    else if (!write_by_hdf5(call, id, arguments, arguments->transfer_list) && route == ROUTE_INDEPENDENT)
+    else if (!write_by_hdf5(call, handle, id, arguments, arguments->transfer_list) &&
+             route == ROUTE_INDEPENDENT)
         explain_independent(handle);
 }
 
-/* Enters the datasets for the check. True if any is routed. */
+/* Enters the datasets for the check. True if any is routed or rounded. */
 static bool enter_all(struct call *call, struct same_call *same_call, size_t count, const hid_t *ids)
 {
     bool any = false;
@@ -200,7 +217,7 @@ static bool enter_all(struct call *call, struct same_call *same_call, size_t cou
     for (size_t i = 0; i < count; i++) {
         const struct open_dataset *handle = open_datasets_get(call, ids[i], &(struct failure){0});
         same_call_enter(same_call, ids[i], handle);
-        any |= handle && !handle->dataset.refusal;
+        any |= handle && (!handle->dataset.refusal || dataset_rounding(&handle->dataset));
         if (!handle || handle->dataset.refusal)
             held_points_before_bypass(call, ids[i]);
     }
@@ -229,7 +246,8 @@ static bool try_write_multi(struct library *library, TRANSFERS, const void **buf
 
     /* With an independent list, this only records each write. */
     for (size_t i = 0; i < count && complete && route_is_watched(); i++)
-        try_write(library, id[i], &(struct arguments){.transfer_list = H5P_DEFAULT});
+        try_write(library, id[i],
+                  &(struct arguments){type[i], memory_space[i], file_space[i], H5P_DEFAULT, buffer[i]});
     return false;
 }
 
@@ -237,6 +255,7 @@ static bool try_write_multi(struct library *library, TRANSFERS, const void **buf
     result wrap_##wrapped parameters                                          \
     {                                                                         \
         struct library *library = CALLERS_LIBRARY();                          \
+        TIME_THIS_CALL(library, id &&count ? *id : 0, ACTIVITY_WRITE);        \
         herr_t status;                                                        \
         if (!try_write_multi(library, count, PASS_TRANSFER, buffer, &status)) \
             status = library->next.wrapped arguments;                         \

@@ -36,7 +36,8 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(Tconvert) X(Tcopy) X(Tequal) X(Tget_class) X(Tget_member_index) X(Tget_member_name) \
     X(Tget_member_offset) X(Tget_member_type) X(Tget_nmembers) X(Tget_size) X(Tget_super) X(Tis_variable_str) \
     X(Dget_access_plist) X(Fget_access_plist) X(Fget_name) X(Pget_chunk_cache) X(Pset_fapl_sec2) X(Eclose_stack) \
-    X(Pget_edc_check) \
+    X(Pget_edc_check) X(Pset_data_transform) X(Oopen) \
+    X(Acreate2) X(Adelete) X(Aexists) X(Aget_name) X(Aget_space) X(Aopen) X(Aread) X(Awrite) \
     X(Zfilter_avail) X(Zregister) X(free_memory)
 
 /* In every version. Their hsize_t is unsigned long long in some and uint64_t in others; we say uint64_t. */
@@ -87,7 +88,10 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(dataset_access, "H5P_CLS_DATASET_ACCESS_ID_g") X(dataset_create, "H5P_CLS_DATASET_CREATE_ID_g") \
     X(dataset_transfer, "H5P_CLS_DATASET_XFER_ID_g") X(file_access, "H5P_CLS_FILE_ACCESS_ID_g") \
     X(error_class, "H5E_ERR_CLS_g") X(error_dataset, "H5E_DATASET_g") X(error_read, "H5E_READERROR_g") \
-    X(error_write, "H5E_WRITEERROR_g") X(byte_type, "H5T_STD_U8LE_g")
+    X(error_write, "H5E_WRITEERROR_g") X(byte_type, "H5T_STD_U8LE_g") \
+    X(float_le, "H5T_IEEE_F32LE_g") X(float_be, "H5T_IEEE_F32BE_g") X(double_le, "H5T_IEEE_F64LE_g") \
+    X(double_be, "H5T_IEEE_F64BE_g") X(native_int, "H5T_NATIVE_INT_g") X(native_float, "H5T_NATIVE_FLOAT_g") \
+    X(native_double, "H5T_NATIVE_DOUBLE_g")
 /* clang-format on */
 
 /* H5O_token_t, as the native connector fills it. */

@@ -24,7 +24,11 @@
 /* clang-format on */
 
 struct real_mpi {
+#ifdef WITHOUT_MPI
+#define X(name) mpi_absent_function *name;
+#else
 #define X(name) __typeof__(MPI_##name) *name; /* NOLINT(bugprone-macro-parentheses) */
+#endif
     REAL_MPI_FUNCTIONS(X)
     REAL_MPI_FILE_FUNCTIONS(X)
 #undef X

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define FIELD(name) offsetof(struct settings, name)
-#define SWITCH "1, yes, on, true, 0, no, off or false"
+#define SWITCH VALUES_SWITCH
 #define PATH(example) "a path such as " example " or /dev/stdout, shorter than 4096 bytes"
 #define SIZE "a size such as 4096, 512K, 64M or 1.5GiB"
 
@@ -37,13 +37,14 @@ const struct setting settings_table[] = {
      FIELD(serial)},
     {"BACKGROUND", "0", SWITCH, "Return from a write once its data is copied; spare threads filter it.",
      values_switch, FIELD(background)},
-    {"COMPRESS", "none",
-     "none, or one of lz4, gzip[:0-9] and zstd[:1-22], joined by + to shuffle and fletcher32 if wanted",
-     "Give new unfiltered datasets a pipeline such as shuffle+lz4.", values_compress, FIELD(compress)},
+    {"COMPRESS", "none", VALUES_PIPELINE, "Give new unfiltered datasets a pipeline such as shuffle+lz4.",
+     values_compress, FIELD(compress)},
     {"COMPRESS_MIN_BYTES", "1M", SIZE, "Compress only the datasets of at least this size.", values_size,
      FIELD(compress_min_bytes)},
     {"READS", "0", SWITCH, "Route reads of filtered datasets too, in read-only files as well.", values_switch,
      FIELD(reads)},
+    {"RULES", "none", "none, or the path of a rules file, shorter than 4096 bytes",
+     "A file of settings for particular files and datasets.", values_rules, FIELD(rules_path)},
     {"JOURNAL_LIMIT", "256M", SIZE, "Commit at a collective call once a rank's journal is larger than this.",
      values_size, FIELD(journal_limit_bytes)},
     {"WAIT", "5s", "a time such as 5, 0.5s or 200ms, of at most a day",

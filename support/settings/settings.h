@@ -14,7 +14,8 @@ enum { SETTINGS_PATH_BYTES = 4096, SETTINGS_MAX_THREADS = 256 };
 
 enum owner_policy { OWNER_BALANCED, OWNER_WRITER };
 enum deflate_mode { DEFLATE_FAST, DEFLATE_SMALL, DEFLATE_ZLIB };
-enum compress_codec { COMPRESS_NONE, COMPRESS_GZIP, COMPRESS_LZ4, COMPRESS_ZSTD };
+enum compress_codec { COMPRESS_NONE, COMPRESS_GZIP, COMPRESS_LZ4, COMPRESS_ZSTD, COMPRESS_PLUGIN };
+enum { COMPRESS_MAX_VALUES = 16 };
 
 /* The pipeline for datasets that asked for none. Its filters apply in the order of the fields. */
 struct compress_request {
@@ -22,6 +23,11 @@ struct compress_request {
     enum compress_codec codec;
     unsigned level;
     bool fletcher32;
+
+    /* For COMPRESS_PLUGIN, in the place of `level`. */
+    unsigned plugin;
+    unsigned value_count;
+    unsigned values[COMPRESS_MAX_VALUES];
 };
 
 /* Plain bytes, so that rank 0 can broadcast them. */
@@ -43,13 +49,20 @@ struct settings {
     struct compress_request compress;
     uint64_t compress_min_bytes;
     bool reads;
-    unsigned debug;                     /* a bit for each enum log_category */
-    char log_path[SETTINGS_PATH_BYTES]; /* empty is stderr */
+    char rules_path[SETTINGS_PATH_BYTES]; /* empty is none */
+    bool rules_compress, rules_defer;     /* no settings, but what the rules ask for some dataset of a file */
+    unsigned debug;                       /* a bit for each enum log_category */
+    char log_path[SETTINGS_PATH_BYTES];   /* empty is stderr */
     struct report_request {
         bool wanted;
         char path[SETTINGS_PATH_BYTES]; /* empty is a table on stderr */
     } report;
 };
+
+static inline bool settings_may_compress(const struct settings *settings)
+{
+    return settings->compress.codec != COMPRESS_NONE || settings->rules_compress;
+}
 
 struct setting {
     const char *name;          /* without the prefix */

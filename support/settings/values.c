@@ -2,7 +2,7 @@
 
 #include "support/log.h"
 #include "support/numbers.h"
-#include "support/settings/settings.h"
+#include "support/settings/rules.h"
 
 #include <string.h>
 
@@ -57,6 +57,11 @@ static bool take_number(const char **text, uint64_t *number)
 static bool is(const char *text, const char *word)
 {
     return take(&text, word) && values_blank(text);
+}
+
+bool values_is(const char *text, const char *word)
+{
+    return is(text, word);
 }
 
 static bool is_on(const char *text)
@@ -192,6 +197,57 @@ bool values_deflate(const char *text, void *field)
     return false;
 }
 
+/* Those that are typed replace the usual ones; a single one replaces only the one at `main`. */
+static bool take_plugin_values(const char **text, struct compress_request *request, unsigned main)
+{
+    unsigned values[COMPRESS_MAX_VALUES], count = 0;
+    uint64_t value;
+
+    if (!take(text, ":"))
+        return true;
+    do {
+        if (count == COMPRESS_MAX_VALUES || !take_number(text, &value) || value > UINT32_MAX)
+            return false;
+        values[count++] = (unsigned)value;
+    } while (take(text, ","));
+    if (count == 1 && request->value_count > 0)
+        request->values[main] = values[0];
+    else
+        memcpy(request->values, values, (request->value_count = count) * sizeof *values);
+    return true;
+}
+
+static bool take_plugin(const char **text, struct compress_request *request)
+{
+    enum { BITSHUFFLE_LZ4 = 2, BLOSC_LEVEL = 5, BLOSC_SHUFFLE = 1, BLOSC_LZ4 = 1, ZFP_REVERSIBLE = 5 };
+    enum { SZIP_NEAREST_NEIGHBOUR = 1 | 32 | 128, SZIP_BLOCK = 16, MOST_NUMBER = 65535 };
+    static const struct {
+        const char *name;
+        unsigned number, main, count, values[7];
+    } plugins[] = {
+        {"bitshuffle", 32008, 0, 2, {0, BITSHUFFLE_LZ4}},
+        {"blosc2", 32026, 4, 7, {0, 0, 0, 0, BLOSC_LEVEL, BLOSC_SHUFFLE, BLOSC_LZ4}},
+        {"zfp", 32013, 0, 6, {ZFP_REVERSIBLE}},
+        {"szip", 4, 1, 2, {SZIP_NEAREST_NEIGHBOUR, SZIP_BLOCK}},
+    };
+    uint64_t number = 0;
+
+    request->codec = COMPRESS_PLUGIN;
+    for (size_t i = 0; i < COUNT_OF(plugins); i++)
+        if (take(text, plugins[i].name)) {
+            request->plugin = plugins[i].number;
+            request->value_count = plugins[i].count;
+            memcpy(request->values, plugins[i].values, sizeof plugins[i].values);
+            return take_plugin_values(text, request, plugins[i].main);
+        }
+
+    /* Whoever types COMPRESS=1 or COMPRESS=6 means a switch or a level. Plugins are numbered from 256. */
+    if (!take_number(text, &number) || number <= UINT8_MAX || number > MOST_NUMBER)
+        return false;
+    request->plugin = (unsigned)number;
+    return take_plugin_values(text, request, 0);
+}
+
 static bool take_codec(const char **text, struct compress_request *request)
 {
     static const struct {
@@ -214,7 +270,7 @@ static bool take_codec(const char **text, struct compress_request *request)
         request->level = (unsigned)level;
         return level >= codecs[i].least && level <= codecs[i].most;
     }
-    return false;
+    return take_plugin(text, request);
 }
 
 bool values_compress(const char *text, void *field)
@@ -295,5 +351,45 @@ bool values_report(const char *text, void *field)
     if (!copy_path(is_on(text) || is_off(text) || is(text, "stderr") ? "" : text, request->path))
         return false;
     request->wanted = !is_off(text);
+    return true;
+}
+
+bool values_rules(const char *text, void *field)
+{
+    return copy_path(is_off(text) ? "" : text, field);
+}
+
+/* A bare number is the shape of a chunk of one dimension. */
+bool values_chunk(const char *text, void *field)
+{
+    struct chunk_request request = {0};
+    const char *rest = text;
+
+    while (request.dimensions < COUNT_OF(request.shape) &&
+           take_number(&rest, &request.shape[request.dimensions]) &&
+           request.shape[request.dimensions++] > 0) {
+        if (values_blank(rest)) {
+            *(struct chunk_request *)field = request;
+            return true;
+        }
+        if (!take(&rest, "x") && !take(&rest, ",") && !take(&rest, "\xc3\x97"))
+            break;
+    }
+    request = (struct chunk_request){0};
+    if (!is(text, "auto") && !is(text, "none") && !values_positive_size(text, &request.bytes))
+        return false;
+    *(struct chunk_request *)field = request;
+    return true;
+}
+
+bool values_keep_bits(const char *text, void *field)
+{
+    enum { DOUBLE_MANTISSA_BITS = 52 };
+    uint64_t bits = 0;
+
+    if (!is(text, "all") && !is(text, "none") && !is(text, "off") && !is(text, "no") &&
+        !(values_count(text, &bits) && bits >= 1 && bits <= DOUBLE_MANTISSA_BITS))
+        return false;
+    *(unsigned *)field = (unsigned)bits;
     return true;
 }

@@ -7,7 +7,16 @@
 
 #include <stdbool.h>
 
+/* These complete "expected ...". */
+#define VALUES_SWITCH "1, yes, on, true, 0, no, off or false"
+#define VALUES_PIPELINE                                                                           \
+    "none, or one of lz4, gzip[:0-9], zstd[:1-22], bitshuffle, blosc2, zfp, szip and a plugin's " \
+    "NUMBER[:VALUE,...], joined by + to shuffle and fletcher32 if wanted"
+
 bool values_blank(const char *text);
+
+/* `word` is in lower case. */
+bool values_is(const char *text, const char *word);
 
 bool values_switch(const char *text, void *field);        /* bool */
 bool values_count(const char *text, void *field);         /* uint64_t */
@@ -22,5 +31,8 @@ bool values_compress(const char *text, void *field);      /* struct compress_req
 bool values_debug(const char *text, void *field);         /* unsigned */
 bool values_log(const char *text, void *field);           /* char[SETTINGS_PATH_BYTES] */
 bool values_report(const char *text, void *field);        /* struct report_request */
+bool values_rules(const char *text, void *field);         /* char[SETTINGS_PATH_BYTES] */
+bool values_chunk(const char *text, void *field);         /* struct chunk_request */
+bool values_keep_bits(const char *text, void *field);     /* unsigned; 0 keeps all */
 
 #endif

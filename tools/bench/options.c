@@ -139,7 +139,9 @@ static void parse_chunk(struct options *options)
 static void parse_filters(struct options *options)
 {
     options->filters_text = optarg;
-    expect(values_compress(optarg, &options->filters) && options->filters.codec != COMPRESS_NONE, "filters",
+    expect(values_compress(optarg, &options->filters) && options->filters.codec != COMPRESS_NONE &&
+               options->filters.codec != COMPRESS_PLUGIN,
+           "filters",
            "one of gzip[:0-9], lz4 and zstd[:1-22], joined by + to shuffle and fletcher32 if wanted");
 }
 

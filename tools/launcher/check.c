@@ -1,6 +1,7 @@
 #include "tools/launcher/check.h"
 
 #include "support/numbers.h"
+#include "support/settings/settings.h"
 #include "support/text.h"
 #include "tools/launcher/complain.h"
 #include "tools/launcher/preload.h"
@@ -14,7 +15,12 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#ifdef OPEN_MPI
+#if defined WITHOUT_MPI
+#define SERVED_ABI ABI_OTHER
+#define SERVED_MPI "no MPI"
+#define OTHER_MPI "Open MPI or of MPICH"
+#define OTHER_OPTION "that MPI"
+#elif defined OPEN_MPI
 #define SERVED_ABI ABI_OPEN_MPI
 #define SERVED_MPI "Open MPI"
 #define OTHER_MPI "MPICH"
@@ -47,12 +53,12 @@ static const struct verdict privileged = {
 static const struct verdict missing_library = {
     STATUS_NOT_SERVED, "a library that the program needs is not found, so it cannot start",
     "load the modules that it was built with, or set LD_LIBRARY_PATH"};
+#define USE_SERIAL "run it with h5sluice --serial, or set H5SLUICE_SERIAL=1"
 static const struct verdict serial_hdf5 = {
-    STATUS_NOT_SERVED, "this is a serial HDF5, and h5sluice serves only files opened with MPI-IO",
-    "build the program against a parallel HDF5 (h5pcc -shlib), and open its files with H5Pset_fapl_mpio"};
-static const struct verdict serial_module = {
-    STATUS_NOT_SERVED, "this is a serial HDF5, and h5sluice serves only files opened with MPI-IO",
-    "install the module's MPI build (for h5py: Debian's python3-h5py-mpi, or from source with HDF5_MPI=ON)"};
+    STATUS_NOT_SERVED,
+    "this is a serial HDF5, and without a switch h5sluice takes only files opened with MPI-IO", USE_SERIAL};
+static const struct verdict serial_program = {
+    STATUS_NOT_SERVED, "this HDF5 is parallel, but the program opens its files without MPI-IO", USE_SERIAL};
 static const struct verdict old_hdf5 = {STATUS_NOT_SERVED, "this HDF5 is older than 1.10.7",
                                         "build the program against HDF5 1.10.7 or later"};
 static const struct verdict other_mpi = {STATUS_NOT_SERVED,
@@ -81,9 +87,22 @@ const char *check_served_mpi(void)
     return SERVED_MPI;
 }
 
+static bool takes_serial_files(void)
+{
+    struct settings settings;
+
+    settings_read(&settings, environ, NULL, NULL);
+    return settings.serial;
+}
+
 static int conclude(const struct verdict *verdict)
 {
     bool sure = verdict->status != STATUS_CANNOT_TELL;
+
+    if ((verdict == &serial_hdf5 || verdict == &serial_program) && takes_serial_files())
+        verdict = &served;
+    if (verdict == &served && !takes_serial_files())
+        printf(LABEL "files that it opens without MPI-IO need --serial\n", "note:");
     if (verdict == &served)
         printf(LABEL "can be served\n", "result:");
     else
@@ -123,6 +142,8 @@ static const struct verdict *judge(const struct survey *survey)
 
     if (*survey->missing)
         return &missing_library;
+    if (!parallel && survey->hdf5_count > 0 && is_too_old(survey->hdf5[0].version))
+        return &old_hdf5;
     if (!parallel)
         return survey->hdf5_count > 0 ? &serial_hdf5 : &no_hdf5;
     if (is_too_old(parallel->version))
@@ -147,9 +168,13 @@ static int check_python(const char *python)
         printf(LABEL "%s, in %s\n", "module:", modules[i], text_word(python).text);
         print_survey(&survey);
         const struct verdict *verdict = judge(&survey);
-        int module_status = conclude(verdict == &serial_hdf5 ? &serial_module : verdict);
+        int module_status = conclude(verdict);
         status = module_status < status ? module_status : status;
     }
+    if (imported)
+        printf(LABEL "only the modules above, and not the script; if it writes through another, such as "
+                     "petsc4py or meep, " WATCH_A_RUN "\n",
+               "judged:");
     return imported ? status : conclude(&no_module);
 }
 
@@ -178,6 +203,25 @@ static bool changes_identity(const char *path)
                                       ((file.st_mode & S_ISGID) && file.st_gid != getgid()));
 }
 
+static bool mentions_any(const struct binary *file, const char *const *words, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (memmem(file->bytes, file->byte_count, words[i], strlen(words[i])))
+            return true;
+    return false;
+}
+
+/* As nccopy does: it opens files by itself, and names nothing that leads to MPI-IO. */
+static bool opens_only_serially(const struct binary *file)
+{
+    static const char *const openers[] = {"H5Fcreate", "H5Fopen", "nc_create", "nc_open"};
+    static const char *const parallel[] = {"fapl_mpio", "create_par", "open_par",
+                                           "MPI_Init",  "mpi_init",   "PetscInit"};
+
+    return mentions_any(file, openers, COUNT_OF(openers)) &&
+           !mentions_any(file, parallel, COUNT_OF(parallel));
+}
+
 static int check_binary(const struct binary *file, const char *path)
 {
     struct survey survey = {0};
@@ -193,7 +237,10 @@ static int check_binary(const struct binary *file, const char *path)
     print_survey(&survey);
     if (holds_hdf5)
         return conclude(&static_hdf5);
-    return conclude(changes_identity(path) ? &privileged : judge(&survey));
+    const struct verdict *verdict = judge(&survey);
+    if ((verdict == &served || verdict == &other_mpi || verdict == &unknown_mpi) && opens_only_serially(file))
+        verdict = &serial_program;
+    return conclude(changes_identity(path) ? &privileged : verdict);
 }
 
 static int check_file(const char *path)

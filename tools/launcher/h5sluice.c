@@ -4,6 +4,7 @@
 #include "tools/launcher/options.h"
 #include "tools/launcher/preload.h"
 #include "tools/launcher/program.h"
+#include "tools/launcher/rules_check.h"
 
 #include <errno.h>
 #include <stdio.h>
@@ -14,6 +15,8 @@ static int run(char **command)
     struct failure failure = {0};
     char library[PATH_MAX];
 
+    if (!rules_check(false, &failure))
+        return complain(STATUS_BAD_OPTION, "%s", failure.cause);
     if (!preload_find(library, &failure) || !preload_add(library, &failure))
         return complain(STATUS_LAUNCHER_FAILED, "%s", failure.cause);
     return program_exec(command);
@@ -21,6 +24,8 @@ static int run(char **command)
 
 static int act(const struct options *options)
 {
+    struct failure failure = {0};
+
     switch (options->action) {
     case ACTION_HELP:
         options_print_help();
@@ -30,7 +35,7 @@ static int act(const struct options *options)
         return 0;
     case ACTION_SHOW_SETTINGS:
         options_print_settings(options);
-        return 0;
+        return rules_check(true, &failure) ? 0 : complain(STATUS_BAD_OPTION, "%s", failure.cause);
     case ACTION_CHECK:
         return check_program(options->command[0]);
     default:

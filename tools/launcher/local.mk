@@ -7,6 +7,7 @@ tools_h5sluice_SOURCES = \
     tools/launcher/options.c tools/launcher/options.h \
     tools/launcher/preload.c tools/launcher/preload.h \
     tools/launcher/program.c tools/launcher/program.h \
+    tools/launcher/rules_check.c tools/launcher/rules_check.h \
     tools/launcher/survey.c tools/launcher/survey.h
 tools_h5sluice_CPPFLAGS = $(AM_CPPFLAGS) -DBINDIR='"$(bindir)"' -DLIBDIR='"$(libdir)"'
 tools_h5sluice_LDADD = support/libsupport.la

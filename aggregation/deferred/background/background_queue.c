@@ -79,6 +79,7 @@ static void run_job(struct background_job *job, bool awaited)
     struct journal_append append;
     uint64_t mark = clock_nanoseconds();
 
+    log_set_file(own->file.name);
     own->file.settings.threads = own->threads - !awaited;
     if (journal_append_open(&append, &job->dataset, job->ticket, &job->failure)) {
         appending_add(&append, &job->pieces, &(struct source){read_copy, peek_copy, true}, &mark,

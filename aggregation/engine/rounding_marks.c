@@ -1,0 +1,104 @@
+#include "aggregation/engine/rounding_marks.h"
+
+#include "support/numbers.h"
+
+#include <string.h>
+
+static const char *const missing_names[] = {"_FillValue", "missing_value"};
+
+bool rounding_marks_include(const char *name)
+{
+    return strcmp(name, ROUNDING_MARK) == 0 || strcmp(name, missing_names[0]) == 0 ||
+           strcmp(name, missing_names[1]) == 0;
+}
+
+/* False unless the dataset holds IEEE floats or doubles with more bits than are to be kept. */
+static bool learn_type(struct rounding *rounding, hid_t dataset, unsigned keep_bits)
+{
+    const hid_t models[] = {*h5.float_le, *h5.double_le, *h5.float_be, *h5.double_be};
+    const hid_t type = keep_bits > 0 ? h5.Dget_type(dataset) : H5I_INVALID_HID;
+
+    *rounding = (struct rounding){0};
+    for (size_t i = 0; type >= 0 && i < COUNT_OF(models); i++)
+        if (h5.Tequal(type, models[i]) > 0) {
+            rounding->element_bytes = h5.Tget_size(type);
+            rounding->is_swapped = (i >= 2) == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
+        }
+    real_hdf5_release(type);
+    return rounding->element_bytes > 0 && keep_bits < rounding_mantissa_bits(rounding->element_bytes);
+}
+
+/* As netCDF-C stores it: an array of one. */
+void rounding_marks_put(struct ruling *ruling, hid_t dataset)
+{
+    const int bits = (int)ruling->settings.keep_bits;
+
+    if (!learn_type(&ruling->rounding, dataset, ruling->settings.keep_bits))
+        return;
+    const hid_t space = h5.Screate_simple(1, &(uint64_t){1}, NULL);
+    const hid_t attribute =
+        h5.Acreate2(dataset, ROUNDING_MARK, *h5.native_int, space, H5P_DEFAULT, H5P_DEFAULT);
+    ruling->has_our_mark = h5.Awrite(attribute, *h5.native_int, &bits) >= 0;
+    real_hdf5_release(attribute);
+    real_hdf5_release(space);
+}
+
+/* Gives how many numbers the attribute has, of which it reads all or none. */
+static size_t read_numbers(hid_t dataset, const char *name, hid_t type, void *out, size_t most)
+{
+    const hid_t attribute =
+        h5.Aexists(dataset, name) > 0 ? h5.Aopen(dataset, name, H5P_DEFAULT) : H5I_INVALID_HID;
+    const hid_t space = attribute >= 0 ? h5.Aget_space(attribute) : H5I_INVALID_HID;
+    int64_t count = space >= 0 ? h5.Sget_select_npoints(space) : 0;
+
+    if (count < 0 || ((size_t)count <= most && count > 0 && h5.Aread(attribute, type, out) < 0))
+        count = 0;
+    real_hdf5_release(space);
+    real_hdf5_release(attribute);
+    return (size_t)count;
+}
+
+union numbers {
+    uint32_t narrow[ROUNDING_MAX_EXACT];
+    uint64_t wide[ROUNDING_MAX_EXACT];
+};
+
+static bool add_exact(struct rounding *rounding, const union numbers *numbers, size_t count)
+{
+    if (count > ROUNDING_MAX_EXACT - rounding->exact_count)
+        return false;
+    for (size_t i = 0; i < count; i++)
+        rounding->exact[rounding->exact_count++] =
+            rounding->element_bytes == sizeof(float) ? numbers->narrow[i] : numbers->wide[i];
+    return true;
+}
+
+/* False if there are too many. */
+static bool learn_exact(struct rounding *rounding, hid_t dataset)
+{
+    const hid_t type = rounding->element_bytes == sizeof(float) ? *h5.native_float : *h5.native_double;
+    const hid_t list = h5.Dget_create_plist(dataset);
+    H5D_fill_value_t kind = H5D_FILL_VALUE_UNDEFINED;
+    union numbers numbers;
+    bool fits = true;
+
+    if (h5.Pfill_value_defined(list, &kind) >= 0 && kind == H5D_FILL_VALUE_USER_DEFINED &&
+        h5.Pget_fill_value(list, type, &numbers) >= 0)
+        add_exact(rounding, &numbers, 1);
+    real_hdf5_release(list);
+    for (size_t i = 0; i < COUNT_OF(missing_names); i++)
+        fits &= add_exact(rounding, &numbers,
+                          read_numbers(dataset, missing_names[i], type, &numbers, ROUNDING_MAX_EXACT));
+    return fits;
+}
+
+void rounding_marks_read(struct ruling *ruling, hid_t dataset)
+{
+    const unsigned keep_bits = ruling->settings.keep_bits;
+    int marked = 0;
+
+    if (learn_type(&ruling->rounding, dataset, keep_bits) &&
+        read_numbers(dataset, ROUNDING_MARK, *h5.native_int, &marked, 1) == 1 && marked == (int)keep_bits &&
+        learn_exact(&ruling->rounding, dataset))
+        ruling->rounding.keep_bits = keep_bits;
+}

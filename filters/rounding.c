@@ -1,0 +1,67 @@
+#include "filters/rounding.h"
+
+#include "filters/bytes.h"
+#include "support/numbers.h"
+
+/* Loops of this fixed length become vector code at -O2. */
+enum { BLOCK = 64 };
+
+/* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a width. */
+#define DEFINE_ROUNDER(width)                                                                              \
+    SPECIALISED void round_##width(const struct rounding *rounding, unsigned char *elements, size_t count) \
+    {                                                                                                      \
+        typedef uint##width##_t word;                                                                      \
+        const unsigned mantissa_bits = rounding_mantissa_bits(sizeof(word));                               \
+        const unsigned dropped = mantissa_bits - rounding->keep_bits;                                      \
+        const word kept = ~(word)0 << dropped, exponent = ~(word)0 << mantissa_bits << 1 >> 1;             \
+        word old[BLOCK] = {0}, fresh[BLOCK];                                                               \
+                                                                                                           \
+        for (size_t done = 0; done < count; done += BLOCK, elements += sizeof old) {                       \
+            const size_t bytes = smaller(BLOCK, count - done) * sizeof(word);                              \
+            bytes == sizeof old ? memcpy(old, elements, sizeof old) : memcpy(old, elements, bytes);        \
+            for (size_t i = 0; rounding->is_swapped && i < BLOCK; i++)                                     \
+                old[i] = __builtin_bswap##width(old[i]);                                                   \
+            for (size_t i = 0; i < BLOCK; i++) {                                                           \
+                const word nearest = (old[i] + (~kept >> 1) + (old[i] >> dropped & 1)) & kept;             \
+                const word finite = (nearest & exponent) == exponent ? old[i] & kept : nearest;            \
+                fresh[i] = (old[i] & exponent) == exponent ? old[i] : finite;                              \
+            }                                                                                              \
+            for (size_t each = 0; each < rounding->exact_count; each++) {                                  \
+                const word exact = (word)rounding->exact[each];                                            \
+                for (size_t i = 0; i < BLOCK; i++)                                                         \
+                    fresh[i] = (old[i] == exact) | (fresh[i] == exact) ? old[i] : fresh[i];                \
+            }                                                                                              \
+            for (size_t i = 0; rounding->is_swapped && i < BLOCK; i++)                                     \
+                fresh[i] = __builtin_bswap##width(fresh[i]);                                               \
+            bytes == sizeof old ? memcpy(elements, fresh, sizeof old) : memcpy(elements, fresh, bytes);    \
+        }                                                                                                  \
+    }
+DEFINE_ROUNDER(32)
+DEFINE_ROUNDER(64)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
+SPECIALISED void round_either(const struct rounding *rounding, void *elements, size_t count)
+{
+    if (rounding->element_bytes == sizeof(float))
+        round_32(rounding, elements, count);
+    else
+        round_64(rounding, elements, count);
+}
+
+#ifdef WITH_AVX2
+WITH_AVX2 static void round_with_avx2(const struct rounding *rounding, void *elements, size_t count)
+{
+    round_either(rounding, elements, count);
+}
+#endif
+
+void rounding_apply(const struct rounding *rounding, void *elements, size_t count)
+{
+#ifdef WITH_AVX2
+    if (cpu_has_avx2()) {
+        round_with_avx2(rounding, elements, count);
+        return;
+    }
+#endif
+    round_either(rounding, elements, count);
+}

@@ -1,0 +1,279 @@
+#include "support/settings/rules.h"
+
+#include "support/numbers.h"
+#include "support/path.h"
+#include "support/settings/values.h"
+#include "support/text.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define SPACES " \t\v\f"
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define FIELD(name) offsetof(struct dataset_settings, name), sizeof((struct dataset_settings *)0)->name
+
+static const struct {
+    const char *name, *accepted;
+    bool (*parse)(const char *text, void *field);
+    size_t offset, bytes;
+} keys[RULE_KEYS] = {
+    [RULE_DISABLE] = {"disable", VALUES_SWITCH, values_switch, FIELD(disable)},
+    [RULE_COMPRESS] = {"compress", VALUES_PIPELINE, values_compress, FIELD(compress)},
+    [RULE_DEFLATE] = {"deflate", "fast, small or zlib", values_deflate, FIELD(deflate)},
+    [RULE_DEFER] = {"defer", VALUES_SWITCH, values_switch, FIELD(defer)},
+    [RULE_CHUNK] = {"chunk", "a shape such as 1x45x180, a size such as 4M, or auto", values_chunk,
+                    FIELD(chunk)},
+    [RULE_KEEP_BITS] = {"keep_bits", "a number from 1 to 52, or all", values_keep_bits, FIELD(keep_bits)},
+};
+
+/* Each process may read it, so a pipe will not do. */
+char *rules_load(const char *path, size_t *bytes, struct failure *failure)
+{
+    const int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
+    struct stat status;
+    char *text = NULL;
+
+    if (fd < 0 || fstat(fd, &status) != 0)
+        failure_record(failure, "%s", strerror(errno));
+    else if (!S_ISREG(status.st_mode))
+        failure_record(failure, "it is not a regular file");
+    else if (status.st_size > RULES_MAX_BYTES)
+        failure_record(failure, "it is larger than the limit of %d KiB", RULES_MAX_BYTES / 1024);
+    else if ((text = failure_calloc(failure, *bytes = (size_t)status.st_size, 1)) &&
+             read(fd, text, *bytes) != status.st_size)
+        failure_record(failure, "it cannot be read to its end");
+    if (fd >= 0)
+        close(fd);
+    if (!failure->failed)
+        return text;
+    free(text);
+    return NULL;
+}
+
+static void trim_end(char *text)
+{
+    for (size_t length = strlen(text); length > 0 && strchr(SPACES, text[length - 1]);)
+        text[--length] = '\0';
+}
+
+/* The first of `stops` outside double quotes, or the end. Sets whether a quote is left open there. */
+static char *find_unquoted(char *text, const char *stops, bool *quoted)
+{
+    for (*quoted = false; *text && (*quoted || !strchr(stops, *text)); text++)
+        *quoted ^= *text == '"';
+    return text;
+}
+
+static char *without_quotes(char *text)
+{
+    char *out = text;
+
+    for (const char *in = text; (*out = *in); in++)
+        out += *in != '"';
+    return text;
+}
+
+/* A colon in brackets, or after a backslash, is part of a name. */
+static char *find_colon(char *pattern)
+{
+    for (int depth = 0; *pattern; pattern++) {
+        if (*pattern == '\\' && pattern[1])
+            pattern++;
+        else if (*pattern == ':' && depth == 0)
+            return pattern;
+        else
+            depth += (*pattern == '[' && strchr(pattern, ']')) - (*pattern == ']' && depth > 0);
+    }
+    return NULL;
+}
+
+static bool looks_like_file(const char *pattern)
+{
+    static const char *const endings[] = {".h5", ".hdf5", ".hdf", ".he5", ".nc", ".nc4"};
+    const char *dot = strrchr(pattern, '.');
+
+    for (size_t i = 0; dot && i < COUNT_OF(endings); i++)
+        if (strcasecmp(dot, endings[i]) == 0)
+            return true;
+    return false;
+}
+
+/* A pattern that can only be a mistake would match nothing, and so might fail to spare a restart file. */
+static bool parse_pattern(struct rule *rule, char *pattern, struct failure *failure)
+{
+    if (*pattern != '"' && strchr(pattern, '='))
+        return FAILURE(failure, "a rule starts with a pattern, such as *");
+    if (*pattern == '\'')
+        return FAILURE(failure, "a pattern takes double quotes, and not single ones");
+    char *colon = find_colon(without_quotes(pattern));
+    if (!colon && looks_like_file(pattern))
+        return FAILURE(failure, "%.80s looks like a file's name; for all its datasets, add :* to it",
+                       text_word(pattern).text);
+    if (colon)
+        *colon = '\0';
+    rule->file_pattern = colon ? pattern : NULL;
+    rule->dataset_pattern = colon ? colon + 1 : pattern;
+    return (*pattern && *rule->dataset_pattern) ||
+           FAILURE(failure, "a part of the pattern is empty; * matches all");
+}
+
+static bool assign(struct rule *rule, const char *name, char *value, struct failure *failure)
+{
+    size_t key = 0;
+
+    while (key < RULE_KEYS && !values_is(name, keys[key].name))
+        key++;
+    if (key == RULE_KEYS)
+        return FAILURE(failure, "%.80s is not one of disable, compress, deflate, defer, chunk and keep_bits",
+                       text_word(name).text);
+    trim_end(without_quotes(value));
+    rule->values.is_ruled[key] = true;
+    return (!values_blank(value) && keys[key].parse(value, (char *)&rule->values + keys[key].offset)) ||
+           FAILURE(failure, "%s=%.60s is not valid: expected %s", keys[key].name,
+                   text_word(value + strspn(value, SPACES)).text, keys[key].accepted);
+}
+
+/* A value may have spaces in it, as a setting's may. It ends before the word that the next = follows. */
+static char *cut_off_next(char *value)
+{
+    char *at = strchr(value, '=');
+
+    if (!at)
+        return NULL;
+    while (at > value && strchr(SPACES, at[-1]))
+        at--;
+    while (at > value && !strchr(SPACES, at[-1]))
+        at--;
+    if (at == value)
+        return NULL;
+    at[-1] = '\0';
+    return at;
+}
+
+static bool parse_values(struct rule *rule, char *words, struct failure *failure)
+{
+    for (char *next; words; words = next) {
+        char *equals = strchr(words, '=');
+        if (!equals)
+            return FAILURE(failure, "expected key=value after the pattern");
+        *equals = '\0';
+        trim_end(words);
+        next = cut_off_next(equals + 1);
+        if (!assign(rule, words + strspn(words, SPACES), equals + 1, failure))
+            return false;
+    }
+    return true;
+}
+
+static char *copy_text(struct rules *rules, const char *text, size_t bytes, struct failure *failure)
+{
+    char *copy = arena_allocate(&rules->arena, bytes + 1, failure);
+
+    if (copy)
+        *(char *)mempcpy(copy, text, bytes) = '\0';
+    return copy;
+}
+
+static bool parse_line(struct rules *rules, unsigned number, char *line, struct failure *failure)
+{
+    bool quoted;
+
+    *find_unquoted(line, "#", &quoted) = '\0';
+    if (quoted)
+        return FAILURE(failure, "a double quote is not closed");
+    if (strstr(line, "\xe2\x80\x9c") || strstr(line, "\xe2\x80\x9d") || strstr(line, "\xc2\xa0"))
+        return FAILURE(failure, "it has a curly quote or a no-break space; type the plain one");
+    line += strspn(line, SPACES);
+    trim_end(line);
+    if (!*line)
+        return true;
+
+    struct rule rule = {number, .text = copy_text(rules, line, strlen(line), failure)};
+    char *words = find_unquoted(line, SPACES, &quoted);
+    if (*words)
+        *words++ = '\0';
+    if (!rule.text || !parse_pattern(&rule, line, failure) || !parse_values(&rule, words, failure) ||
+        !MEMORY_GROW(&rules->items, &rules->capacity, rules->count + 1, failure))
+        return false;
+    rules->items[rules->count++] = rule;
+    return true;
+}
+
+bool rules_parse(struct rules *rules, const char *text, size_t bytes, struct failure *failure)
+{
+    struct failure cause = {0};
+    unsigned number = 0;
+
+    if (memchr(text, '\0', bytes))
+        return FAILURE(failure, "it is not UTF-8 text; if it is UTF-16, save it as UTF-8");
+    for (char *line = copy_text(rules, text, bytes, &cause), *next; line && *line && !cause.failed;
+         line = next) {
+        char *end = line + strcspn(line, "\r\n");
+        next = end + (*end != '\0') + (end[0] == '\r' && end[1] == '\n');
+        *end = '\0';
+
+        /* Files that were joined may each have one. */
+        if (strncmp(line, BYTE_ORDER_MARK, strlen(BYTE_ORDER_MARK)) == 0)
+            line += strlen(BYTE_ORDER_MARK);
+        parse_line(rules, ++number, line, &cause);
+    }
+    if (cause.failed)
+        rules_free(rules);
+    return !cause.failed || FAILURE(failure, "line %u: %s", number, cause.cause);
+}
+
+void rules_free(struct rules *rules)
+{
+    free(rules->items);
+    arena_free(&rules->arena);
+    *rules = (struct rules){0};
+}
+
+/* A pattern with a slash may name the file as the program does, or by its whole path, or by the end of that.
+ */
+bool rules_match_file(const struct rule *rule, const char *file_name)
+{
+    const char *pattern = rule->file_pattern;
+    char path[PATH_MAX];
+
+    if (!pattern || !strchr(pattern, '/'))
+        return !pattern || fnmatch(pattern, basename(file_name), 0) == 0;
+    if (fnmatch(pattern, file_name, 0) == 0)
+        return true;
+    pattern += strncmp(pattern, "./", 2) == 0 ? 2 : 0;
+    for (const char *slash = path_resolve(file_name, path) ? path : NULL; slash;
+         slash = strchr(slash + 1, '/'))
+        if (fnmatch(pattern, slash + (*pattern != '/'), 0) == 0 && (*pattern != '/' || slash == path))
+            return true;
+    return false;
+}
+
+bool rules_match_dataset(const struct rule *rule, const char *path)
+{
+    return fnmatch(rule->dataset_pattern, path, 0) == 0 ||
+           (*path == '/' && fnmatch(rule->dataset_pattern, path + 1, 0) == 0);
+}
+
+struct dataset_settings rules_base(const struct settings *settings)
+{
+    return (struct dataset_settings){.disable = settings->disable,
+                                     .compress = settings->compress,
+                                     .deflate = settings->deflate,
+                                     .defer = settings->defer};
+}
+
+void rules_apply(const struct rule *rule, struct dataset_settings *settings)
+{
+    for (size_t key = 0; key < RULE_KEYS; key++)
+        if (rule->values.is_ruled[key]) {
+            settings->is_ruled[key] = true;
+            memcpy((char *)settings + keys[key].offset, (const char *)&rule->values + keys[key].offset,
+                   keys[key].bytes);
+        }
+}
