@@ -26,8 +26,12 @@ include aggregation/local.mk
 include interpose/report/local.mk
 include interpose/local.mk
 include tools/launcher/local.mk
+commands = tools/h5sluice
+if HAVE_MPI
 include tools/bench/local.mk
 include tools/recover/local.mk
+commands += tools/bench/h5sluice-bench tools/recover/h5sluice-recover
+endif
 include examples/local.mk
 include docs/local.mk
 include test/local.mk
@@ -37,7 +41,6 @@ include test/unit/settings/local.mk
 include test/unit/local.mk
 
 # Not through libtool, which fails on a prefix with a space and adds a .la file that nothing could use.
-commands = tools/h5sluice tools/bench/h5sluice-bench tools/recover/h5sluice-recover
 install-exec-local: interpose/libh5sluice.la $(commands)
 	$(MKDIR_P) "$(DESTDIR)$(libdir)" "$(DESTDIR)$(bindir)"
 	$(INSTALL_PROGRAM) interpose/.libs/libh5sluice.so "$(DESTDIR)$(libdir)"

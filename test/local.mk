@@ -4,7 +4,8 @@ AM_TESTS_ENVIRONMENT = export TEST_BUILD_DIR='$(abs_builddir)' PYTEST_ADDOPTS='$
 TESTS += test/pytest
 
 EXTRA_DIST += .flake8 test/lint test/pytest test/run $(srcdir)/test/*.py \
-    test/deferred test/differential test/failures test/harness test/loading test/recovery test/tools test/write
+    test/deferred test/differential test/failures test/harness test/loading \
+    test/background test/read test/recovery test/rules test/serial test/tools test/write
 
 clean-local:
 	rm -rf test-cache

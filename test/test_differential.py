@@ -30,6 +30,10 @@ def test_sequences_on_uneven_hosts(stack, hosts):
     differential.compare(stack, 60000 + 10000 * len(hosts) + first_seed(stack), 30, hosts=hosts)
 
 
+def test_sequences_in_serial_files(stack):
+    assert differential.compare(stack, 100000 + first_seed(stack), 200, mode="serial")["writes"] > 1000
+
+
 def test_sequences_on_mpich():
     # MPICH's ranks spin while they wait, so more of them than cores crawl.
     differential.compare(MPICH, 20001, 150, ranks=2)

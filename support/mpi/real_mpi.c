@@ -9,6 +9,13 @@ struct real_mpi mpi;
  * The global scope comes first: it is where the program's own references were bound, and it holds the
  * executable's copy of a variable. Under Python, MPI is only in the scope of the module that loaded it.
  */
+#ifdef WITHOUT_MPI
+bool real_mpi_load(void *scope, struct failure *failure)
+{
+    (void)scope;
+    return FAILURE(failure, "this build is for serial files only; configure one with MPI");
+}
+#else
 static void *find(void *scope, const char *name, struct failure *failure)
 {
     void *symbol = dlsym(RTLD_DEFAULT, name);
@@ -73,6 +80,7 @@ bool real_mpi_load(void *scope, struct failure *failure)
     mpi.request_null = PREDEFINED(MPI_REQUEST_NULL, "ompi_request_null");
     return !failure->failed;
 }
+#endif
 
 bool real_mpi_check(int code, const char *action, struct failure *failure)
 {

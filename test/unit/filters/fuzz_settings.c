@@ -1,5 +1,5 @@
 /* Fuzzes the settings parser, with the input as each setting's value and as a variable's name. */
-#include "support/settings/settings.h"
+#include "support/settings/rules.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -28,6 +28,24 @@ static void read_variable(const char *name, const char *separator, const char *t
     free(environment[0]);
 }
 
+static void read_rules(const char *text, size_t bytes)
+{
+    struct dataset_settings settings = {0};
+    struct failure failure = {0};
+    struct rules rules = {0};
+
+    if (!rules_parse(&rules, text, bytes, &failure) && (rules.count > 0 || strchr(failure.cause, '\n')))
+        abort();
+    for (size_t i = 0; i < rules.count; i++) {
+        rules_match_dataset(&rules.items[i], "/fields/temperature");
+        rules_apply(&rules.items[i], &settings);
+    }
+    if (settings.keep_bits > 52 || settings.chunk.dimensions > RULES_MAX_DIMENSIONS ||
+        settings.compress.value_count > COMPRESS_MAX_VALUES)
+        abort();
+    rules_free(&rules);
+}
+
 int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
 {
     char *text = strndup((const char *)data, bytes);
@@ -36,5 +54,6 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t bytes)
     for (size_t i = 0; i < settings_count; i++)
         read_variable(settings_table[i].name, "=", text);
     free(text);
+    read_rules((const char *)data, bytes);
     return 0;
 }

@@ -1,6 +1,6 @@
 EXTRA_DIST += test/unit/filters/fuzz \
     test/unit/filters/fuzz_decode.c test/unit/filters/fuzz_encode.c test/unit/filters/fuzz_journal.c \
-    test/unit/filters/fuzz_settings.c
+    test/unit/filters/fuzz_settings.c test/unit/filters/encode_samples.c test/unit/filters/test_arm.py
 
 if HAVE_CMOCKA
 check_LTLIBRARIES += test/unit/filters/libfixtures.la

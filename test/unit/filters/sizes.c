@@ -85,6 +85,17 @@ static void large_chunks(void **unused)
     check_samples(MIB, 1, "3");
 }
 
+static void chunks_in_slices(void **unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < sample_count; i += 3) {
+        struct buffer array = buffer_of_sample(i, 3 * MIB + 5);
+
+        assert_int_equal(check(&samples[i], array, array.bytes, true, 4), 0);
+        buffer_destroy(array);
+    }
+}
+
 static void check_stretch(const char *name, uint64_t first, size_t chunk_bytes, int level)
 {
     struct buffer array = buffer_create(chunk_bytes);
@@ -118,6 +129,7 @@ int main(void)
         cmocka_unit_test(small_chunks),
         cmocka_unit_test(chunks_with_short_planes),
         cmocka_unit_test(large_chunks),
+        cmocka_unit_test(chunks_in_slices),
         cmocka_unit_test(a_period_near_the_end_of_zlibs_reach),
         cmocka_unit_test(many_short_repeats_in_a_noisy_plane),
     };
