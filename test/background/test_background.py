@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import DEBIAN, SANITIZER_OPTIONS, play, sanitized
+from harness import DEBIAN, HDF5_1_14, SANITIZER_OPTIONS, play, sanitized
 
 PROGRAM = Path(__file__).with_name("background.c")
 ON = {"BACKGROUND": 1, "THREADS": 2, "DEBUG": "route,filter,io"}
@@ -19,7 +19,7 @@ def test_the_program_sees_its_writes_as_finished(stack, tmp_path, ranks, hosts):
 
 
 def test_the_threads_do_not_race(tmp_path):
-    play(DEBIAN, 2, PROGRAM, tmp_path, *WORKING, settings=ON | {"THREADS": 3}, preload=sanitized("tsan"),
+    play(HDF5_1_14, 2, PROGRAM, tmp_path, *WORKING, settings=ON | {"THREADS": 3}, preload=sanitized("tsan"),
          env=SANITIZER_OPTIONS).assert_routed(mode="background")
 
 
@@ -28,5 +28,6 @@ def test_without_a_spare_core_a_write_is_the_usual_one(tmp_path):
 
 
 def test_a_failure_reaches_every_rank(tmp_path):
-    job = play(DEBIAN, 2, PROGRAM, tmp_path, "a_failure_reaches_every_rank", settings=ON)
+    program = DEBIAN.compile(PROGRAM, "grid.c", "own_filters.c")
+    job = DEBIAN.mpirun(2, program, "a_failure_reaches_every_rank", cwd=tmp_path, settings=ON)
     assert "File too large" in job.lines("error")[0]["cause"]

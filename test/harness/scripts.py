@@ -18,6 +18,11 @@ from mpi4py import MPI
 comm, rank, ranks = MPI.COMM_WORLD, MPI.COMM_WORLD.rank, MPI.COMM_WORLD.size
 def shared(name, mode):
     return h5py.File(name, mode, driver="mpio", comm=comm)
+def read_together(dataset, selection):  # h5py's indexing reads independently, whatever it is told
+    values = np.empty_like(np.empty(dataset.shape, dataset.dtype)[selection], order="C")
+    with dataset.collective:
+        dataset.read_direct(values, selection)
+    return values
 def part(length):
     return slice(length * rank // ranks, length * (rank + 1) // ranks)
 """

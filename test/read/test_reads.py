@@ -24,8 +24,7 @@ def test_a_collective_read_decodes_each_chunk_once_on_all_ranks(folder, hosts):
     job = script(folder, """
         with shared("a.h5", "r") as f:
             d = f["d"]
-            with d.collective:
-                assert (d[:, part(256)] == field(6, 256, 1024)[:, part(256)]).all()
+            assert (read_together(d, np.s_[:, part(256)]) == field(6, 256, 1024)[:, part(256)]).all()
     """, ON, ranks=3, hosts=hosts, report=True)
     assert decoded(job) == list(range(6))
     assert {line.rank for line in job.lines("read", step="decode")} == {0, 1, 2}
@@ -38,8 +37,7 @@ def test_uneven_collective_reads_do_not_hang(folder):
         with shared("a.h5", "r") as f:
             d = f["d"]
             for step in range(1 + 2 * rank):
-                with d.collective:
-                    assert (d[step, :9] == field(6, 256, 1024)[step, :9]).all()
+                assert (read_together(d, np.s_[step, :9]) == field(6, 256, 1024)[step, :9]).all()
             comm.Barrier()
     """, ON | {"WAIT": "0.2s"}, ranks=2)
     assert len(job.lines("read", step="done")) == 4
@@ -78,9 +76,8 @@ def test_a_damaged_chunk_is_named_on_every_rank(folder):
         with shared("a.h5", "r") as f:
             d = f["d"]
             try:
-                with d.collective:
-                    d[2 * rank:2 * rank + 2]
+                read_together(d, np.s_[2 * rank:2 * rank + 2])
             except OSError as error:
-                print(error)
+                os.write(1, f"{error}\\n".encode())
     """, ON, ranks=3)
-    assert job.stdout.count("dataset /d") == job.stdout.count("chunk 4") == 3
+    assert ["dataset /d" in line and "chunk 4" in line for line in job.stdout.splitlines()] == [True] * 3
