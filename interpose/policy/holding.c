@@ -83,11 +83,43 @@ bool holding_write(struct call *call, struct open_dataset *handle, const struct 
     return !store_held(call, handle, failure);
 }
 
+static void write_raw_by_hdf5(struct dataset *dataset, const uint64_t *corner, const void *raw,
+                              struct failure *failure)
+{
+    static const uint64_t origin[MAX_DIMENSIONS];
+    const struct grid *grid = &dataset->grid;
+    uint64_t inside[MAX_DIMENSIONS];
+
+    if (!dataset_refresh(dataset, failure) || !grid_check_corner(grid, corner, failure))
+        return;
+    for (unsigned d = 0; d < grid->dimensions; d++)
+        inside[d] = smaller(grid->chunk[d], grid->extent[d] - corner[d]);
+    const hid_t in_memory = h5.Screate_simple((int)grid->dimensions, grid->chunk, NULL);
+    const hid_t in_file = h5.Dget_space(dataset->id), type = h5.Dget_type(dataset->id);
+    h5.Sselect_hyperslab(in_memory, H5S_SELECT_SET, origin, NULL, inside, NULL);
+    h5.Sselect_hyperslab(in_file, H5S_SELECT_SET, corner, NULL, inside, NULL);
+    real_hdf5_check(h5.Dwrite(dataset->id, type, in_memory, in_file, H5P_DEFAULT, raw), "writing a chunk",
+                    failure);
+    file_note_change(dataset->file, dataset->address);
+    real_hdf5_release(type);
+    real_hdf5_release(in_file);
+    real_hdf5_release(in_memory);
+}
+
 void holding_write_raw_chunk(struct open_dataset *handle, const uint64_t *corner, const void *raw,
                              struct failure *failure)
 {
-    route_record(handle, ROUTE_SERIAL);
-    held_write_chunk(&handle->dataset, corner, raw, failure);
+    const char *refusal = serial_files_write_refusal(&handle->dataset);
+    struct held_dataset *held = held_find(&handle->dataset);
+
+    if (!refusal) {
+        route_record(handle, ROUTE_SERIAL);
+        held_write_chunk(&handle->dataset, corner, raw, failure);
+        return;
+    }
+    route_record_forwarded(handle, refusal);
+    if (!held || held_store(held, true, failure))
+        write_raw_by_hdf5(&handle->dataset, corner, raw, failure);
 }
 
 bool holding_read(struct call *call, hid_t id, const struct arguments *arguments)

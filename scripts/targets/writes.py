@@ -1,32 +1,22 @@
-"""The speed of writes: the figures that have a target, and the other patterns."""
+"""The speed of writes, by kind of work and by pattern."""
 from dataclasses import dataclass
 from statistics import geometric_mean
 
-from . import arrays
 from .bench import MAIN_ARRAYS, Bench, Json, Lines, Table, Words, ratio, speedup
 
 BASELINES = {"hdf5": "HDF5 alone", "isal": "HDF5 + ISA-L", "one-thread": "One thread",
              "uncompressed": "Uncompressed"}
+HEADING = ["Work", "Against", "Speed", "File size"]
 
 
-def target_line(title: str, baseline: str, figure: float, target: float, runs: list[Json]) -> list[str]:
+def line(title: str, baseline: str, figure: float, runs: list[Json]) -> list[str]:
     sizes = [ratio(each, "file_bytes") for each in runs if each["hdf5"]]
-    return [title, BASELINES[baseline], f"{figure:.2f}×", f"{target:.2g}×",
-            "yes" if figure >= target else "no", f"{max(sizes):.3f}" if sizes else ""]
-
-
-def measure_whole(bench: Bench) -> Lines:
-    runs = list(arrays.compare_all(bench).values())
-    over_isal = [speedup(each, baseline="isal") for each in runs]
-    return [target_line("Whole chunks, all arrays", "hdf5", geometric_mean(map(speedup, runs)), 10, runs),
-            target_line("Whole chunks, all arrays", "isal", geometric_mean(over_isal), 1.6, runs),
-            target_line("Whole chunks, the worst array", "isal", min(over_isal), 1, runs)]
+    return [title, BASELINES[baseline], f"{figure:.2f}×", f"{max(sizes):.3f}" if sizes else ""]
 
 
 @dataclass(frozen=True)
-class Target:
+class Work:
     title: str
-    speedup: float
     options: Words
     baseline: str = "hdf5"
     ranks: int = 2
@@ -40,20 +30,19 @@ class Target:
                           f"--iterations={self.repeats * bench.options.iterations}", *bench.input(array),
                           ranks=self.ranks, settings=self.settings) for array in MAIN_ARRAYS]
         figure = geometric_mean(speedup(each, baseline=self.baseline) for each in runs)
-        return [target_line(self.title, self.baseline, figure, self.speedup, runs)]
+        return [line(self.title, self.baseline, figure, runs)]
 
 
-def on_two_threads(title: str, target: float, chunk: str) -> Target:
-    return Target(title, target, ("--pattern=whole", "--size=48M", f"--chunk={chunk}"), "one-thread", ranks=1,
-                  repeats=2, settings=("THREADS=2",))
+def on_two_threads(title: str, chunk: str) -> Work:
+    return Work(title, ("--pattern=whole", "--size=48M", f"--chunk={chunk}"), "one-thread", ranks=1,
+                repeats=2, settings=("THREADS=2",))
 
 
 def measure_background(bench: Bench) -> Lines:
-    """The target is at most 1.5 times as long inside HDF5."""
     run = bench.one("--pattern=compute", "--only=h5sluice,uncompressed", *bench.input(MAIN_ARRAYS[0]),
                     ranks=1, settings=("THREADS=2",))
-    return [target_line("`BACKGROUND=1`: inside HDF5, 8 MB after each 80 ms of work", "uncompressed",
-                        speedup(run, baseline="uncompressed"), 1 / 1.5, [run])]
+    return [line("`BACKGROUND=1`: inside HDF5, 8 MB after each 80 ms of work", "uncompressed",
+                 speedup(run, baseline="uncompressed"), [run])]
 
 
 @dataclass(frozen=True)
@@ -74,18 +63,17 @@ class Pattern:
 HISTORY = "--pattern=history", "--shape=2x180x360"
 
 TABLES = [
-    Table(["Work", "Against", "Speed", "Target", "Met", "File size"], {
-        "whole": measure_whole,
-        "small-chunks": Target("4 KiB chunks", 5, ("--pattern=whole", "--chunk=4K", "--size=24M")),
-        "history": Target("History file: 120 variables, records of 180 × 360", 9, HISTORY),
-        "small-records": Target("History file: 300 variables, records of 2 × 360", 3,
-                                ("--pattern=history", "--variables=300", "--shape=10x2x360")),
-        "netcdf": Target("netCDF-4 history file, on Debian's HDF5", 5,
-                         (*HISTORY, "--netcdf=libnetcdf_mpi.so.19"), on_debian=True),
-        "reopen": Target("Reopen, append one record, close", 1, ("--pattern=reopen",), repeats=2),
-        "threads": on_two_threads("One rank with a spare core", 1.8, "1M"),
-        "large-chunks": on_two_threads("The same in chunks of 16 MiB", 1.8, "16M"),
-        "one-chunk": on_two_threads("The same in one chunk of 48 MiB", 1.6, "48M"),
+    Table(HEADING, {
+        "small-chunks": Work("4 KiB chunks", ("--pattern=whole", "--chunk=4K", "--size=24M")),
+        "history": Work("History file: 120 variables, records of 180 × 360", HISTORY),
+        "small-records": Work("History file: 300 variables, records of 2 × 360",
+                              ("--pattern=history", "--variables=300", "--shape=10x2x360")),
+        "netcdf": Work("netCDF-4 history file, on Debian's HDF5",
+                       (*HISTORY, "--netcdf=libnetcdf_mpi.so.19"), on_debian=True),
+        "reopen": Work("Reopen, append one record, close", ("--pattern=reopen",), repeats=2),
+        "threads": on_two_threads("One rank with a spare core", "1M"),
+        "large-chunks": on_two_threads("The same in chunks of 16 MiB", "16M"),
+        "one-chunk": on_two_threads("The same in one chunk of 48 MiB", "48M"),
         "background": measure_background,
     }),
     Table(["Pattern", "HDF5 alone, MB/s", "h5sluice, MB/s", "Speed-up", "File size", "Read time"], {

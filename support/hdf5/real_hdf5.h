@@ -36,7 +36,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(Tconvert) X(Tcopy) X(Tequal) X(Tget_class) X(Tget_member_index) X(Tget_member_name) \
     X(Tget_member_offset) X(Tget_member_type) X(Tget_nmembers) X(Tget_size) X(Tget_super) X(Tis_variable_str) \
     X(Dget_access_plist) X(Fget_access_plist) X(Fget_name) X(Pget_chunk_cache) X(Pset_fapl_sec2) X(Eclose_stack) \
-    X(Pget_edc_check) X(Pset_data_transform) X(Oopen) \
+    X(Dget_chunk_index_type) X(Pget_edc_check) X(Pset_data_transform) X(Oopen) \
     X(Acreate2) X(Adelete) X(Aexists) X(Aget_name) X(Aget_space) X(Aopen) X(Aread) X(Awrite) \
     X(Zfilter_avail) X(Zregister) X(free_memory)
 

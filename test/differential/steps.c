@@ -73,7 +73,12 @@ static herr_t call_write(const struct call *call, hid_t *handles, const struct t
 /* In a serial file, HDF5 is left what h5sluice would make no quicker. */
 static bool takes_writes(const struct sequence *sequence, const struct dataset *dataset)
 {
-    return !sequence->all_serial || !(dataset->lacks_codec || dataset->edges_unfiltered);
+    H5D_chunk_index_t kind = H5D_CHUNK_IDX_BTREE;
+
+    if (sequence->all_serial && !is_reference(sequence) && !H5_VERSION_GE(1, 14, 0))
+        MUST(H5Dget_chunk_index_type(sequence->handles[dataset - sequence->datasets][0], &kind));
+    return !sequence->all_serial ||
+           !(dataset->lacks_codec || dataset->edges_unfiltered || kind == H5D_CHUNK_IDX_SINGLE);
 }
 
 static void write_part(struct sequence *sequence, const struct call *call, int rank)
@@ -347,7 +352,8 @@ static void write_chunk(struct sequence *sequence, struct dice *dice, unsigned i
         MUST(H5Dflush(target));
         unsigned char *stored = dataset_read_chunk(target, region.start, &bytes, &mask);
         MUST(H5Dwrite_chunk(handle, H5P_DEFAULT, mask, region.start, bytes, stored));
-        sequence->writes += !sequence->all_serial || dataset->plain; /* HDF5 takes a filtered one itself */
+        /* In a serial file, HDF5 takes a filtered one itself. */
+        sequence->writes += !sequence->all_serial || (dataset->plain && takes_writes(sequence, dataset));
         free(stored);
         MUST(H5Dclose(target));
     }
@@ -362,7 +368,8 @@ void step_write_chunks(struct sequence *sequence)
     const struct dataset *dataset = &sequence->datasets[index];
 
     /* HDF5 misreads a chunk that skips a filter, just after it has been written in this way. */
-    if (dataset->contiguous || !takes_writes(sequence, dataset) ||
+    if (dataset->contiguous ||
+        (sequence->all_serial && (dataset->lacks_codec || dataset->edges_unfiltered)) ||
         product(dataset->dimensions, dataset->extent) == 0)
         return;
     order(sequence, false);

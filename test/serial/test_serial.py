@@ -147,3 +147,12 @@ def test_a_build_without_mpi(tmp_path):
                             cwd=SOURCE).stdout
     script(tmp_path, WRITE, ON, library=library).assert_routed("/d", mode="serial")
     script(tmp_path, CHECK)
+
+
+def test_a_single_chunk_in_the_newest_format_reads_back_at_once(tmp_path):
+    script(tmp_path, """
+        with h5py.File("a.h5", "w", libver="latest") as f:
+            d = f.create_dataset("d", data=field(999), chunks=(999,), **GZIP)
+            f.flush()
+            assert (d[...] == field(999)).all()
+    """, ON)

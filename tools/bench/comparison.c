@@ -72,7 +72,8 @@ static void settle_deferral(struct comparison *comparison)
     const char *setting = getenv("H5SLUICE_DEFER");
     if (setting)
         values_switch(setting, &comparison->deferred);
-    job_require(comparison->deferred || !comparison->pattern->independent || job_rank > 0 || job_ranks == 1,
+    job_require(comparison->deferred || !comparison->pattern->independent || comparison->pattern->reads ||
+                    job_rank > 0 || job_ranks == 1,
                 EXIT_USAGE, "independent writes need H5SLUICE_DEFER=1; unset it, and it is set for you");
 }
 

@@ -47,6 +47,8 @@ static void plan(struct results *results, struct source *source)
                     !options->writers[WRITER_HDF5],
                 EXIT_USAGE, "HDF5 alone lacks this codec; set HDF5_PLUGIN_PATH to the directory of a plugin");
 
+    job_require(!options->serial || (job_ranks == 1 && !options->netcdf), EXIT_USAGE,
+                "--serial needs one rank, and does not go with --netcdf");
     if (options->input_file)
         source_read(source, options->input_file, options->input_dataset);
     else

@@ -35,6 +35,7 @@ static const char help_tail[] =
     "  -n, --iterations N     (default: 3)\n"
     "      --no-warm-up       skip the untimed iteration that comes first\n"
     "      --sync             include the time to flush the file to disk\n"
+    "      --serial           use HDF5's default driver, on one rank\n"
     "      --only LIST        a comma list of hdf5, isal, libdeflate, h5sluice, one-thread\n"
     "                         and uncompressed (default: all but one-thread)\n"
     "      --forwarded-calls  measure instead what h5sluice adds to calls that it forwards\n"
@@ -50,17 +51,29 @@ static const char help_tail[] =
     "a bad option or input, otherwise 1.\n";
 
 static const struct option long_options[] = {
-    {"pattern", required_argument, NULL, 'p'},   {"size", required_argument, NULL, 's'},
-    {"shape", required_argument, NULL, 'S'},     {"chunk", required_argument, NULL, 'c'},
-    {"filters", required_argument, NULL, 'f'},   {"field", required_argument, NULL, 'F'},
-    {"derive", required_argument, NULL, 'R'},    {"variables", required_argument, NULL, 'A'},
-    {"netcdf", required_argument, NULL, 'N'},    {"iterations", required_argument, NULL, 'n'},
-    {"no-warm-up", no_argument, NULL, 'W'},      {"sync", no_argument, NULL, 'Y'},
-    {"only", required_argument, NULL, 'O'},      {"forwarded-calls", no_argument, NULL, 'C'},
-    {"directory", required_argument, NULL, 'd'}, {"library", required_argument, NULL, 'L'},
-    {"json", required_argument, NULL, 'J'},      {"svg", required_argument, NULL, 'G'},
-    {"debug", no_argument, NULL, 'D'},           {"help", no_argument, NULL, 'h'},
-    {"version", no_argument, NULL, 'V'},         {NULL, 0, NULL, 0},
+    {"pattern", required_argument, NULL, 'p'},
+    {"size", required_argument, NULL, 's'},
+    {"shape", required_argument, NULL, 'S'},
+    {"chunk", required_argument, NULL, 'c'},
+    {"filters", required_argument, NULL, 'f'},
+    {"field", required_argument, NULL, 'F'},
+    {"derive", required_argument, NULL, 'R'},
+    {"variables", required_argument, NULL, 'A'},
+    {"netcdf", required_argument, NULL, 'N'},
+    {"iterations", required_argument, NULL, 'n'},
+    {"no-warm-up", no_argument, NULL, 'W'},
+    {"sync", no_argument, NULL, 'Y'},
+    {"serial", no_argument, NULL, '1'},
+    {"only", required_argument, NULL, 'O'},
+    {"forwarded-calls", no_argument, NULL, 'C'},
+    {"directory", required_argument, NULL, 'd'},
+    {"library", required_argument, NULL, 'L'},
+    {"json", required_argument, NULL, 'J'},
+    {"svg", required_argument, NULL, 'G'},
+    {"debug", no_argument, NULL, 'D'},
+    {"help", no_argument, NULL, 'h'},
+    {"version", no_argument, NULL, 'V'},
+    {NULL, 0, NULL, 0},
 };
 
 static void print_help(void)
@@ -192,6 +205,9 @@ static void apply(struct options *options, int key, const char *word)
         break;
     case 'Y':
         options->sync = true;
+        break;
+    case '1':
+        options->serial = true;
         break;
     case 'O':
         choose_several("only", writer_names, WRITERS, options->writers);

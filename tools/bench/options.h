@@ -21,6 +21,7 @@ struct options {
     unsigned iterations;
     bool warm_up;
     bool sync;
+    bool serial;
     enum field field;
     enum derived derived;   /* DERIVEDS for the input as it is */
     const char *input_file; /* NULL for a built-in field */

@@ -176,6 +176,53 @@ static void prepare_rows(struct writes *writes, const struct grid *grid)
     prepare_steps(writes, grid, band);
 }
 
+static void prepare_all(struct writes *writes, const struct grid *grid)
+{
+    reserve(writes, 1);
+    writes->each[0] = write_box(grid, &(struct box){.shape = grid->shape});
+}
+
+/* Each rank goes through its own rows, a band at a time, and through all steps in each. */
+static void prepare_bands(struct writes *writes, const struct grid *grid)
+{
+    enum { BAND_ROWS = 24 };
+
+    job_require(grid->shape.dims > 1, EXIT_USAGE, "a pattern of bands needs two or more dimensions");
+    const hsize_t rows = grid->shape.length[1], bands = divide_up(rows, (hsize_t)job_ranks * BAND_ROWS);
+    reserve(writes, bands);
+    for (size_t i = 0; i < bands; i++) {
+        struct box band = {.shape = grid->shape};
+        band.start[1] = smaller(((hsize_t)job_rank * bands + i) * BAND_ROWS, rows);
+        band.shape.length[1] = smaller(BAND_ROWS, rows - band.start[1]);
+        writes->each[i] = write_box(grid, &band);
+    }
+}
+
+static void prepare_elements(struct writes *writes, const struct grid *grid, size_t count, bool at_random)
+{
+    const struct box all = {.shape = grid->shape};
+
+    reserve(writes, count);
+    for (size_t i = 0; i < count; i++) {
+        struct box element = {.shape.dims = grid->shape.dims};
+        for (int d = 0; d < grid->shape.dims; d++)
+            element.shape.length[d] = 1;
+        box_locate(&all, (at_random ? hash_mix((uint64_t)job_rank, i) : i) % shape_elements(&grid->shape),
+                   element.start);
+        writes->each[i] = write_box(grid, &element);
+    }
+}
+
+static void prepare_in_order(struct writes *writes, const struct grid *grid)
+{
+    prepare_elements(writes, grid, 30000, false);
+}
+
+static void prepare_at_random(struct writes *writes, const struct grid *grid)
+{
+    prepare_elements(writes, grid, 300, true);
+}
+
 /* The default sizes keep HDF5 alone to about a second for a write, except when it goes by steps. */
 const struct pattern patterns[PATTERNS] = {
     {"whole", "each rank writes whole chunks", prepare_whole, .rank_bytes = 24 * MIB, .chunk_bytes = MIB},
@@ -196,6 +243,18 @@ const struct pattern patterns[PATTERNS] = {
      .variables = 1, .extends = true, .reopens = true},
     {"compute", "each step is written after 80 ms of work", prepare_columns, .shape = {3, {20, 1024, 2048}},
      .chunk = {3, {1, 128, 2048}}, .work_seconds = 0.08},
+    {"read-whole", "each rank reads whole chunks", prepare_whole, .rank_bytes = 24 * MIB, .chunk_bytes = MIB,
+     .reads = true},
+    {"read-split", "each rank reads a part of every chunk", prepare_split, .rank_bytes = 24 * MIB,
+     .chunk_bytes = MIB, .reads = true},
+    {"read-all", "every rank reads everything", prepare_all, .rank_bytes = 24 * MIB, .chunk_bytes = MIB,
+     .reads = true},
+    {"read-bands", "independent bands of 24 rows through all chunks", prepare_bands,
+     .shape = {3, {12, 512, 512}}, .chunk = {3, {1, 512, 512}}, .independent = true, .reads = true},
+    {"read-in-order", "30,000 single elements in order", prepare_in_order, .rank_bytes = 4 * MIB,
+     .chunk_bytes = MIB, .independent = true, .reads = true},
+    {"read-at-random", "300 single elements at random", prepare_at_random, .rank_bytes = 24 * MIB,
+     .chunk_bytes = MIB, .independent = true, .reads = true},
 };
 
 void writes_free(struct writes *writes)

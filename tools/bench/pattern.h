@@ -36,11 +36,12 @@ struct pattern {
     bool extends;        /* the dataset grows by one step before each write */
     bool independent;    /* under h5sluice; HDF5 alone can only write filtered data collectively */
     bool defers;         /* h5sluice runs with DEFER, unless the user has set that */
+    bool reads;          /* what HDF5 alone has written; h5sluice runs with READS likewise */
     bool reopens;        /* the file is closed and opened again before each step */
     double work_seconds; /* of computing before each step; h5sluice then runs with BACKGROUND likewise */
 };
 
-enum { PATTERNS = 10 };
+enum { PATTERNS = 16 };
 
 extern const struct pattern patterns[PATTERNS];
 

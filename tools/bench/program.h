@@ -42,4 +42,8 @@ struct variable_name program_variable_name(unsigned variable);
 /* Collective. Writes the scratch file. Gives this rank's seconds, less those of the pattern's own work. */
 double program_run(const struct workload *workload, enum writer writer);
 
+/* Collective. Reads the pattern's selections from the scratch file, and checks them. Gives this rank's
+ * seconds. */
+double program_read(const struct workload *workload, bool *correct);
+
 #endif

@@ -71,7 +71,7 @@ void table_print_comparison(const struct results *results, const struct comparis
     const struct pattern *pattern = comparison->pattern;
     printf("\n%s: %s%s%s%s\n", pattern->name, pattern->meaning,
            comparison->deferred ? ", with H5SLUICE_DEFER=1" : "",
-           pattern->independent ? " (collective for HDF5 alone)" : "",
+           pattern->independent && !pattern->reads ? " (collective for HDF5 alone)" : "",
            pattern->work_seconds > 0 ? ", which is not counted" : "");
     printf("  %.1f MB as ", (double)grid_bytes(&comparison->grid) / MB);
     if (comparison->grid.variables > 1)

@@ -45,11 +45,23 @@ static void read_back(const struct grid *grid, struct trial *trial)
     free(expected);
 }
 
+/* For a pattern of reads, HDF5 alone writes the file. */
 static void prepare_turn(const struct workload *workload, enum writer writer)
 {
-    writer_select(writer, workload->pattern->defers);
-    writer_work_in_background(workload->pattern->work_seconds > 0 && writer_is_routed(writer));
+    const struct pattern *pattern = workload->pattern;
+    const bool routed = writer_is_routed(writer);
+
     scratch_empty();
+    if (pattern->reads) {
+        struct workload whole = {workload->options, &patterns[0], .grid = workload->grid};
+        whole.pattern->prepare(&whole.writes, &whole.grid);
+        writer_select(WRITER_HDF5, false);
+        program_run(&whole, writer == WRITER_UNCOMPRESSED ? writer : WRITER_HDF5);
+        writes_free(&whole.writes);
+    }
+    writer_select(writer, pattern->defers);
+    writer_switch_on(routed && pattern->work_seconds > 0, routed && pattern->reads,
+                     routed && workload->options->serial);
 }
 
 struct trial trial_run(const struct workload *workload, enum writer writer)
@@ -59,18 +71,21 @@ struct trial trial_run(const struct workload *workload, enum writer writer)
     double resident_bytes = memory_reset_peak();
 
     MPI_Barrier(MPI_COMM_WORLD);
-    trial.write_seconds = program_run(workload, writer);
+    bool correct = true;
+    trial.write_seconds =
+        workload->pattern->reads ? program_read(workload, &correct) : program_run(workload, writer);
     trial.growth_bytes = memory_peak_bytes() - resident_bytes;
     trial.peak_bytes = resident_bytes + trial.growth_bytes;
 
     writer_select(WRITER_HDF5, false);
     read_back(&workload->grid, &trial);
+    trial.correct &= correct;
     return trial;
 }
 
-static bool report_shows_routing(void)
+static bool report_shows_routing(const struct pattern *pattern)
 {
-    static const char key[] = "\"routed_writes\":";
+    const char *key = pattern->reads ? "\"routed_reads\":" : "\"routed_writes\":";
     char report[16384] = "";
     FILE *file = fopen(scratch_path(SCRATCH_REPORT), "r");
     if (!file)
@@ -105,15 +120,19 @@ void trial_rehearse(const struct workload *workload, enum writer writer)
         job_abort("out of memory");
     prepare_turn(workload, writer);
     setenv("H5SLUICE_REPORT", scratch_path(SCRATCH_REPORT), 1);
-    write_one_element(*workload, writer);
+    if (workload->pattern->reads)
+        program_read(workload, &(bool){true});
+    else
+        write_one_element(*workload, writer);
     setenv("H5SLUICE_REPORT", users_report, 1);
     free(users_report);
 
-    job_require(!writer_is_rival(writer) || job_largest(rivals_have_answered()) > 0, EXIT_FAILURE,
-                "this HDF5 does not call compress2, so %s cannot answer it; leave that out with --only",
-                writer_names[writer]);
+    job_require(
+        !writer_is_rival(writer) || workload->pattern->reads || job_largest(rivals_have_answered()) > 0,
+        EXIT_FAILURE, "this HDF5 does not call compress2, so %s cannot answer it; leave that out with --only",
+        writer_names[writer]);
     const bool wanted = writer_is_routed(writer);
-    job_require(job_rank > 0 || report_shows_routing() == wanted, EXIT_FAILURE, "%s",
+    job_require(job_rank > 0 || report_shows_routing(workload->pattern) == wanted, EXIT_FAILURE, "%s",
                 wanted
                     ? "h5sluice does not route this write, so there is nothing to compare; "
                       "H5SLUICE_DEBUG=route says why"

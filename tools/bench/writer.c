@@ -72,10 +72,14 @@ void writer_select(enum writer writer, bool defer)
     rivals_select(rivals[writer]);
 }
 
-void writer_work_in_background(bool wanted)
+void writer_switch_on(bool background, bool reads, bool serial)
 {
-    static struct variable background = {.name = "H5SLUICE_BACKGROUND"};
-    set_to_one(&background, wanted, false);
+    static struct variable switches[] = {
+        {.name = "H5SLUICE_BACKGROUND"}, {.name = "H5SLUICE_READS"}, {.name = "H5SLUICE_SERIAL"}};
+
+    set_to_one(&switches[0], background, false);
+    set_to_one(&switches[1], reads, false);
+    set_to_one(&switches[2], serial, true);
 }
 
 bool writer_hdf5_has_codec(const struct compress_request *filters)

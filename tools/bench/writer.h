@@ -32,8 +32,8 @@ const char *writer_obstacle(enum writer writer, const struct compress_request *f
 /* Holds for the files opened next. `defer` turns DEFER on for h5sluice, unless the user has set it. */
 void writer_select(enum writer writer, bool defer);
 
-/* Likewise turns BACKGROUND on, or back to what the user has set. */
-void writer_work_in_background(bool wanted);
+/* Likewise turns BACKGROUND, READS and SERIAL on, or back to what the user has set. */
+void writer_switch_on(bool background, bool reads, bool serial);
 
 /* Whether HDF5 itself has the codec. Call it before h5sluice has had the chance to register its own. */
 bool writer_hdf5_has_codec(const struct compress_request *filters);

@@ -44,6 +44,18 @@ static void note_masked(const struct dataset *dataset)
         store->all_masked = true;
 }
 
+/*
+ * Before 1.14, H5Dwrite_chunk into an empty index of the kind for a single chunk caches a mask of all ones,
+ * and HDF5 then reads the chunk without its filters.
+ */
+static bool would_get_wrong_mask(const struct dataset *dataset)
+{
+    H5D_chunk_index_t kind = H5D_CHUNK_IDX_BTREE;
+
+    return !h5.has_special_spaces && dataset->max_bytes == dataset->grid.chunk_bytes &&
+           h5.Dget_chunk_index_type(dataset->id, &kind) >= 0 && kind == H5D_CHUNK_IDX_SINGLE;
+}
+
 const char *serial_store_write_refusal(const struct dataset *dataset)
 {
     const struct serial_store *store = store_in(dataset->file);
@@ -52,6 +64,8 @@ const char *serial_store_write_refusal(const struct dataset *dataset)
         return "no-codec";
     if (dataset->raw_edges)
         return "unfiltered-edges";
+    if (would_get_wrong_mask(dataset))
+        return "single-chunk-index";
     return store->all_masked || map_get(&store->masked, dataset->address) ? "filter-mask" : NULL;
 }
 
