@@ -54,6 +54,7 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/plan/owners.c aggregation/plan/owners.h \
     aggregation/plan/plan.c aggregation/plan/plan.h \
     aggregation/read/decode_step.c aggregation/read/decode_step.h \
+    aggregation/read/element_read.c aggregation/read/element_read.h \
     aggregation/read/file_reads.c aggregation/read/file_reads.h \
     aggregation/read/handout.c aggregation/read/handout.h \
     aggregation/read/lease.c aggregation/read/lease.h \

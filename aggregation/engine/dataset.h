@@ -47,6 +47,7 @@ struct dataset {
     bool has_had_chunks;      /* this handle has seen one */
     uint64_t last_change;     /* as of which the grid and `contents` hold; or 0 */
     uint64_t contents;        /* stands for the dataset as it is stored now, within this process */
+    hid_t standard_type; /* a predefined one that equals the file's; 0 until asked, and negative if none */
     struct cache_grant {
         bool asked;
         uint64_t chunks_left;

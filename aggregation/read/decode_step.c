@@ -28,7 +28,7 @@ static struct engine *engine_of(const struct reading *reading)
     return reading->dataset->file->engine;
 }
 
-/* The rates are those of docs/reads.md; a filter that HDF5 runs is taken to be as slow as zlib. */
+/* The rates are rough ones of one core; a filter that HDF5 runs is taken to be as slow as zlib. */
 uint64_t decode_step_nanoseconds(const struct dataset *dataset, uint64_t stored_bytes)
 {
     enum { PER_CHUNK = 5000, PER_FOUR_COPIED_BYTES = 1, PER_HDF5_BYTE = 3 };
@@ -120,6 +120,16 @@ static struct extent join_extents(const struct batch *batch, size_t *end)
     return joined;
 }
 
+static bool read_one(const struct dataset *dataset, struct wanted_chunk *wanted, void *out,
+                     struct failure *failure)
+{
+    const struct store *store = store_of(dataset);
+
+    return store->read_with_mask
+               ? store->read_with_mask(dataset, wanted->chunk, &wanted->extent, out, failure)
+               : store->read(dataset, wanted->chunk, &wanted->extent, out, failure);
+}
+
 /* If several chunks cannot be read at once, they are tried one by one, to name the one at fault. */
 static bool fetch(struct batch *batch, struct buffer *stored, struct failure *failure)
 {
@@ -144,7 +154,7 @@ static bool fetch(struct batch *batch, struct buffer *stored, struct failure *fa
         for (; next < end; to += batch->chunks[next++]->extent.bytes) {
             struct wanted_chunk *wanted = batch->chunks[next];
             wanted->stored = to;
-            if (!together && !store_of(dataset)->read(dataset, wanted->chunk, &wanted->extent, to, failure))
+            if (!together && !read_one(dataset, wanted, to, failure))
                 return false;
         }
     }

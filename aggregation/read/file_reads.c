@@ -117,7 +117,8 @@ bool file_reads_locate(const struct dataset *dataset, uint64_t chunk, bool may_r
         *extent = slot->extent;
         return true;
     }
-    if (!store_of(dataset)->locate(dataset, chunk, extent, failure))
+    const struct store *store = store_of(dataset);
+    if (!(store->measure ? store->measure : store->locate)(dataset, chunk, extent, failure))
         return false;
     *slot = (struct recent_chunk){dataset->contents, chunk, *extent};
     return true;

@@ -15,6 +15,21 @@ static void set(hid_t list, const char *name, unsigned value)
         h5.Pset(list, name, &value);
 }
 
+/*
+ * H5Pget_data_transform() answers no with an error, which takes microseconds. The property itself is quick to
+ * get, but if there is a transform that makes a copy which cannot be freed, so then it is not got again.
+ */
+bool transfer_list_has_transform(hid_t list)
+{
+    static void *_Atomic copy;
+    void *transform = copy;
+
+    if (list == H5P_DEFAULT || (!transform && h5.Pget(list, "data_transform", &transform) >= 0 && !transform))
+        return false;
+    copy = transform;
+    return h5.Pget_data_transform(list, NULL, 0) > 0;
+}
+
 struct io_wish transfer_list_wish(hid_t list)
 {
     if (list == H5P_DEFAULT)
@@ -70,7 +85,7 @@ void transfer_list_report_read(hid_t list, hid_t dataset, hid_t memory_type)
     unsigned cause = h5.Tequal(memory_type, file_type) > 0 ? 0 : H5D_MPIO_DATATYPE_CONVERSION;
 
     real_hdf5_release(file_type);
-    if (h5.Pget_data_transform(list, NULL, 0) > 0)
+    if (transfer_list_has_transform(list))
         cause |= H5D_MPIO_DATA_TRANSFORMS;
     report(list, linked ? STRATEGY_LINKED_CHUNK : STRATEGY_MULTI_CHUNK, cause);
 }

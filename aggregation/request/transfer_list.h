@@ -18,4 +18,6 @@ void transfer_list_report_read(hid_t list, hid_t dataset, hid_t memory_type);
 /* True if the list turns off checksums, or has a callback that may overrule a filter's failure. */
 bool transfer_list_forgives_damage(hid_t list);
 
+bool transfer_list_has_transform(hid_t list);
+
 #endif

@@ -1,6 +1,7 @@
 #include "aggregation/request/type_conversion.h"
 
 #include "aggregation/engine/memory_file.h"
+#include "aggregation/request/transfer_list.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
@@ -93,7 +94,7 @@ bool type_conversion_open(struct type_conversion *conversion, hid_t dataset, hid
     conversion->memory_bytes = h5.Tget_size(memory_type);
     conversion->file_bytes = h5.Tget_size(conversion->file_type);
 
-    bool transforms = transfer_list != H5P_DEFAULT && h5.Pget_data_transform(transfer_list, NULL, 0) > 0;
+    bool transforms = transfer_list_has_transform(transfer_list);
     conversion->needed = elements > 0 && (!same || transforms);
     if (!conversion->needed)
         return true;

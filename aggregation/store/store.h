@@ -88,6 +88,15 @@ struct store {
     /* Collective, from deep inside HDF5's close, so it touches no metadata. Frees the store. */
     void (*close)(struct file *file);
 
+    /*
+     * NULL unless only reading a chunk tells its mask. A routed read then uses these two, which are local, in
+     * the place of locate() and read(): the first sets the extent's size, and the second its mask.
+     */
+    bool (*measure)(const struct dataset *dataset, uint64_t chunk, struct extent *extent,
+                    struct failure *failure);
+    bool (*read_with_mask)(const struct dataset *dataset, uint64_t chunk, struct extent *extent, void *out,
+                           struct failure *failure);
+
     bool may_link; /* write() may choose linked-chunk I/O where the schedule leaves it the choice */
 };
 

@@ -1,5 +1,6 @@
 #include "interpose/policy/forwarded_write.h"
 
+#include "aggregation/request/transfer_list.h"
 #include "interpose/report/report_summary.h"
 
 #include <stdlib.h>
@@ -31,8 +32,7 @@ static bool write_as_given(hid_t id, const struct arguments *arguments, hid_t li
 static bool write_copy(hid_t id, hid_t file_space, const void *copy, uint64_t elements, hid_t list,
                        struct failure *failure)
 {
-    const hid_t plain =
-        list != H5P_DEFAULT && h5.Pget_data_transform(list, NULL, 0) > 0 ? h5.Pcopy(list) : -1;
+    const hid_t plain = transfer_list_has_transform(list) ? h5.Pcopy(list) : -1;
     const struct arguments arguments = {h5.Dget_type(id), h5.Screate_simple(1, &elements, NULL), file_space,
                                         plain >= 0 ? plain : list, copy};
 

@@ -3,6 +3,7 @@
 #include "aggregation/deferred/journal/journal.h"
 #include "aggregation/engine/rounding_marks.h"
 #include "aggregation/held/held.h"
+#include "interpose/registry/serial_files.h"
 #include "interpose/registry/timing.h"
 #include "interpose/report/report_storage.h"
 #include "support/log.h"
@@ -199,8 +200,8 @@ void open_datasets_decide_reads(struct open_dataset *handle)
     const struct file *file = &handle->file->file;
 
     /* What HDF5 writes stays in its chunk cache, where only its own read finds it without filtering it. */
-    const bool is_written_by_hdf5 = file->is_serial && !file->read_only &&
-                                    (handle->dataset.needs_hdf5_filters || handle->dataset.raw_edges);
+    const bool is_written_by_hdf5 = handle->is_readable && file->is_serial && !file->read_only &&
+                                    serial_files_write_refusal(&handle->dataset);
 
     handle->dataset.routes_reads = handle->is_readable && file->reads && !is_written_by_hdf5 &&
                                    (file->settings.reads || handle->dataset.has_compress_pipeline);

@@ -4,6 +4,7 @@
  */
 #include "aggregation/read/read.h"
 #include "aggregation/deferred/joint_transfer.h"
+#include "aggregation/read/element_read.h"
 #include "aggregation/read/file_reads.h"
 #include "aggregation/read/overlay.h"
 #include "aggregation/request/transfer_list.h"
@@ -128,8 +129,12 @@ static bool route(struct call *call, const struct read *read, struct open_datase
 static bool meet_and_route(struct call *call, struct read *read, struct open_dataset *handle, bool usable)
 {
     struct file *file = &handle->file->file;
-    const bool collective = route_transfer_mode(read->list) == TRANSFER_COLLECTIVE;
-    const bool meets = collective && meet_for_order(read, handle);
+    const enum transfer_mode mode = route_transfer_mode(read->list);
+
+    if (usable && handle->dataset.routes_reads && mode == TRANSFER_INDEPENDENT &&
+        element_read(&handle->dataset, &read->arguments))
+        return true;
+    const bool meets = mode == TRANSFER_COLLECTIVE && meet_for_order(read, handle);
 
     if (usable && handle->dataset.routes_reads) {
         if (route(call, read, handle, meets))

@@ -112,8 +112,9 @@ static void write_record(struct sequence *sequence, unsigned index)
     MUST(H5Sselect_hyperslab(file_space, H5S_SELECT_SET, start, NULL, count, NULL));
     MUST(H5Dwrite(member->handle, H5T_NATIVE_INT, memory_space, file_space,
                   sequence->serial ? H5P_DEFAULT : list, values));
-    sequence->writes += member->filtered ||
-                        (sequence->mode == MODE_COMPRESS && sizeof values >= sequence->compress_min_bytes);
+    sequence->writes += !has_old_single_chunk(sequence, member->handle) &&
+                        (member->filtered ||
+                         (sequence->mode == MODE_COMPRESS && sizeof values >= sequence->compress_min_bytes));
     H5Sclose(memory_space);
     H5Sclose(file_space);
     H5Pclose(list);

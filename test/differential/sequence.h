@@ -89,6 +89,20 @@ static inline bool may_defer(const struct sequence *sequence)
     return sequence->deferred || (sequence->in_background && !sequence->serial);
 }
 
+/* Before 1.14, HDF5 is left the serial datasets that have the index for a single chunk. */
+static inline bool has_old_single_chunk(const struct sequence *sequence, hid_t handle)
+{
+    H5D_chunk_index_t kind = H5D_CHUNK_IDX_BTREE;
+
+    H5E_BEGIN_TRY
+    {
+        if (sequence->all_serial && !is_reference(sequence) && !H5_VERSION_GE(1, 14, 0))
+            H5Dget_chunk_index_type(handle, &kind);
+    }
+    H5E_END_TRY;
+    return kind == H5D_CHUNK_IDX_SINGLE;
+}
+
 /* Whether HDF5 alone writes the file for now, which tests nothing by itself. */
 static inline bool is_left_to_hdf5(const struct sequence *sequence)
 {

@@ -73,12 +73,9 @@ static herr_t call_write(const struct call *call, hid_t *handles, const struct t
 /* In a serial file, HDF5 is left what h5sluice would make no quicker. */
 static bool takes_writes(const struct sequence *sequence, const struct dataset *dataset)
 {
-    H5D_chunk_index_t kind = H5D_CHUNK_IDX_BTREE;
-
-    if (sequence->all_serial && !is_reference(sequence) && !H5_VERSION_GE(1, 14, 0))
-        MUST(H5Dget_chunk_index_type(sequence->handles[dataset - sequence->datasets][0], &kind));
     return !sequence->all_serial ||
-           !(dataset->lacks_codec || dataset->edges_unfiltered || kind == H5D_CHUNK_IDX_SINGLE);
+           !(dataset->lacks_codec || dataset->edges_unfiltered ||
+             has_old_single_chunk(sequence, sequence->handles[dataset - sequence->datasets][0]));
 }
 
 static void write_part(struct sequence *sequence, const struct call *call, int rank)

@@ -81,3 +81,17 @@ def test_a_damaged_chunk_is_named_on_every_rank(folder):
                 os.write(1, f"{error}\\n".encode())
     """, ON, ranks=3)
     assert ["dataset /d" in line and "chunk 4" in line for line in job.stdout.splitlines()] == [True] * 3
+
+
+def test_single_elements_follow_writes_and_land_in_their_place(folder):
+    script(folder, """
+        with h5py.File("a.h5", "a") as f:
+            d, out = f["d"], np.zeros((3, 4), "f4")
+            for step in range(3):
+                for column in 5, 6:
+                    d.read_direct(out, np.s_[2, 9, column], np.s_[step, column - 4])
+                d[2, 9, 6] = step
+                f.flush()
+            first = field(6, 256, 1024)[2, 9]
+            assert out.tolist() == [[0, first[5], value, 0] for value in (first[6], 0, 1)]
+    """, ON | {"DEBUG": "none"})

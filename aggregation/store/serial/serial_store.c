@@ -69,30 +69,43 @@ const char *serial_store_write_refusal(const struct dataset *dataset)
     return store->all_masked || map_get(&store->masked, dataset->address) ? "filter-mask" : NULL;
 }
 
-/* Both calls first store what HDF5's own chunk cache has for the chunk. The first fails for an absent one. */
-static bool locate(const struct dataset *dataset, uint64_t chunk, struct extent *extent,
-                   struct failure *failure)
+/* Like H5Dread_chunk, this first stores what HDF5's own chunk cache has. It fails for an absent chunk. */
+static bool measure(const struct dataset *dataset, uint64_t chunk, struct extent *extent,
+                    struct failure *failure)
 {
-    struct serial_store *store = store_in(dataset->file);
     uint64_t corner[MAX_DIMENSIONS];
     uint64_t bytes = 0;
 
     *extent = (struct extent){0};
-    store->located_in = NULL;
     grid_corner(&dataset->grid, chunk, corner);
     if (h5.Dget_chunk_storage_size(dataset->id, corner, &bytes) < 0)
         return real_hdf5_failed_in("get_chunk_storage_size") ||
                real_hdf5_check(-1, "looking up a chunk", failure);
-    if (bytes == 0)
-        return true;
-    if (bytes > UINT32_MAX)
-        return FAILURE(failure, "chunk %" PRIu64 " has %" PRIu64 " bytes", chunk, bytes);
-    if (!buffer_reserve(&store->located, bytes, 0, failure) ||
-        !real_hdf5_check(
-            real_hdf5_read_chunk(dataset->id, corner, &extent->mask, store->located.bytes, bytes),
-            "reading a chunk", failure))
-        return false;
     extent->bytes = (uint32_t)bytes;
+    return bytes <= UINT32_MAX || FAILURE(failure, "chunk %" PRIu64 " has %" PRIu64 " bytes", chunk, bytes);
+}
+
+static bool read_with_mask(const struct dataset *dataset, uint64_t chunk, struct extent *extent, void *out,
+                           struct failure *failure)
+{
+    uint64_t corner[MAX_DIMENSIONS];
+
+    grid_corner(&dataset->grid, chunk, corner);
+    return real_hdf5_check(real_hdf5_read_chunk(dataset->id, corner, &extent->mask, out, extent->bytes),
+                           "reading a chunk", failure);
+}
+
+static bool locate(const struct dataset *dataset, uint64_t chunk, struct extent *extent,
+                   struct failure *failure)
+{
+    struct serial_store *store = store_in(dataset->file);
+
+    store->located_in = NULL;
+    if (!measure(dataset, chunk, extent, failure) || extent->bytes == 0)
+        return !failure->failed;
+    if (!buffer_reserve(&store->located, extent->bytes, 0, failure) ||
+        !read_with_mask(dataset, chunk, extent, store->located.bytes, failure))
+        return false;
     store->located_in = dataset;
     store->located_chunk = chunk;
     if (extent->mask != 0)
@@ -104,13 +117,10 @@ static bool read_chunk(const struct dataset *dataset, uint64_t chunk, const stru
                        struct failure *failure)
 {
     const struct serial_store *store = store_in(dataset->file);
-    uint64_t corner[MAX_DIMENSIONS];
 
     if (store->located_in == dataset && store->located_chunk == chunk)
         return memcpy(out, store->located.bytes, extent->bytes);
-    grid_corner(&dataset->grid, chunk, corner);
-    return real_hdf5_check(real_hdf5_read_chunk(dataset->id, corner, &(uint32_t){0}, out, extent->bytes),
-                           "reading a chunk", failure);
+    return read_with_mask(dataset, chunk, &(struct extent){.bytes = extent->bytes}, out, failure);
 }
 
 /* H5Dwrite_chunk checks the rest, but some versions cut a size to 32 bits. */
@@ -258,6 +268,8 @@ bool serial_store_open(struct file *file, struct failure *failure)
         .settle = settle,
         .create = create,
         .close = close_store,
+        .measure = measure,
+        .read_with_mask = read_with_mask,
     };
     file->store = &store->store;
     return true;
