@@ -132,7 +132,7 @@ static bool large_chunks(const struct report_summary *summary, const struct repo
 {
     return figures->sum.chunk_bytes > LARGE_CHUNK_BYTES && figures->sum.tally.chunks_filtered > 0 &&
            !(is_imbalanced(summary, figures) && has_few_chunks_in_a_write(summary, figures)) &&
-           say(advice, "a chunk has %s, which one thread must filter, and any read unfilter: " TRY_RULE,
+           say(advice, "a chunk has %s, which one rank must filter, and any read unfilter: " TRY_RULE,
                report_bytes_cell((double)figures->sum.chunk_bytes, "").text) &&
            prescribe(advice, "chunk=1M");
 }
