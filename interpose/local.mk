@@ -17,6 +17,7 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/policy/forwarded_write.c interpose/policy/forwarded_write.h \
     interpose/policy/holding.c interpose/policy/holding.h \
     interpose/policy/independent_list.h \
+    interpose/policy/late_missing.c interpose/policy/late_missing.h \
     interpose/policy/route.c interpose/policy/route.h \
     interpose/policy/same_call_check.c interpose/policy/same_call_check.h \
     interpose/policy/same_name_check.c interpose/policy/same_name_check.h \

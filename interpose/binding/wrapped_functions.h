@@ -176,6 +176,7 @@
       (PASS_ORIGIN, id, type, values, events))
 
 #define SINGLE_WRAPPERS(X) \
+    X(hid_t, Aopen_by_name, (hid_t id, const char *object, const char *name, hid_t access, hid_t link), ()) \
     X(herr_t, Arename, (hid_t id, const char *old, const char *name), ()) \
     X(herr_t, Arename_by_name, (hid_t id, const char *object, const char *old, const char *name, hid_t link), ()) \
     X(herr_t, close, (void), ()) \

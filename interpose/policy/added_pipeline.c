@@ -23,7 +23,7 @@ bool added_pipeline_is_possible(void)
     return open_files_journalled > 0 || environment_asks_to_compress();
 }
 
-static bool is_in_netcdf(const void *caller)
+bool added_pipeline_is_in_netcdf(const void *caller)
 {
     const struct address_range range = loader_range(caller);
     const uintptr_t landmark = (uintptr_t)loader_find_anywhere("nc_var_par_access");
@@ -51,7 +51,7 @@ void added_pipeline_hide_from_netcdf(const void *caller, hid_t dataset, hid_t li
     if (!file || file->file.is_serial)
         return;
     const struct compress_request request = request_of(file, dataset);
-    if (compress_pipeline_is_in(list, &request) && is_in_netcdf(caller))
+    if (compress_pipeline_is_in(list, &request) && added_pipeline_is_in_netcdf(caller))
         h5.Premove_filter(list, H5Z_FILTER_ALL);
 }
 

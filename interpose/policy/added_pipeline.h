@@ -7,6 +7,8 @@
 /* False if no open file can be under the setting. Quick. */
 bool added_pipeline_is_possible(void);
 
+bool added_pipeline_is_in_netcdf(const void *caller);
+
 /*
  * Takes the pipeline out of the list that H5Dget_create_plist gave, if the caller is netCDF-C. It refuses
  * nc_var_par_access(NC_INDEPENDENT) for a variable that it knows to be filtered, even for reading.

@@ -105,13 +105,30 @@ static const char *judge_pipeline(const struct compression *plan, const struct o
     return max_bytes < settings->min_bytes ? "below-min-bytes" : NULL;
 }
 
+/* With a file for each rank, the job's rank 0 speaks for all. */
+static bool is_to_warn(const struct open_file *file, atomic_flag *warned)
+{
+    return (file->file.team.size == 1 ? log_rank() : file->file.team.rank) == 0 &&
+           !atomic_flag_test_and_set(warned);
+}
+
+void compress_warn_of_plugin(const struct compression *plan, const struct open_file *file)
+{
+    static atomic_flag warned = ATOMIC_FLAG_INIT;
+
+    if (plan->refusal && plan->adds_pipeline && plan->settings.compress.codec == COMPRESS_PLUGIN &&
+        is_to_warn(file, &warned))
+        log_warning("a dataset in %s is stored as the program asked, and not with filter %u: %s; check "
+                    "HDF5_PLUGIN_PATH",
+                    text_word(file->file.name).text, plan->settings.compress.plugin, plan->refusal);
+}
+
 static void warn_of_misfit(const struct compression *plan, const struct open_file *file)
 {
     static atomic_flag warned = ATOMIC_FLAG_INIT;
     char shape[128];
 
-    if (file->file.team.rank != 0 || (file->file.team.size == 1 && log_rank() != 0) ||
-        atomic_flag_test_and_set(&warned))
+    if (!is_to_warn(file, &warned))
         return;
     grid_spell_shape(shape, sizeof shape, plan->settings.chunk.shape, plan->settings.chunk.dimensions);
     log_warning(

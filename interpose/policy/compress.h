@@ -24,6 +24,9 @@ bool compress_is_asked_for(const struct dataset_settings *settings);
 void compress_plan(struct compression *plan, const struct open_file *file, hid_t type, hid_t space,
                    hid_t creation_list);
 
+/* Once for a job, if the dataset is left alone because its plugin is missing or has refused it. */
+void compress_warn_of_plugin(const struct compression *plan, const struct open_file *file);
+
 void compress_log(const struct compression *plan, const char *label);
 
 #endif

@@ -1,20 +1,24 @@
 /* The wrappers of calls that change the attributes by which a dataset is rounded. */
 #include "aggregation/engine/rounding_marks.h"
-#include "interpose/policy/route.h"
-#include "support/log.h"
+#include "interpose/policy/added_pipeline.h"
+#include "interpose/policy/late_missing.h"
 
 #include <string.h>
 
-typedef void ruling_action(struct ruling *ruling, hid_t dataset);
+typedef void ruling_action(struct call *call, struct ruling *ruling, hid_t dataset);
 
 static bool may_be_rounding(const struct library *library)
 {
     return open_files_ruled > 0 && call_concerns_us(library);
 }
 
-/* Changing an attribute is collective. `object` is the name of what has it, as seen from `id`. */
-static void act_on_owner(hid_t id, const char *object, ruling_action *act)
+/*
+ * Changing an attribute is collective. `object` is the name of what has it, as seen from `id`. Gives whether
+ * we round that. `act` may be NULL.
+ */
+static bool act_on_owner(hid_t id, const char *object, ruling_action *act)
 {
+    bool is_rounded = false;
     struct call call;
     uint64_t address;
 
@@ -24,49 +28,32 @@ static void act_on_owner(hid_t id, const char *object, ruling_action *act)
     if (file && file->file.rules && h5.Iget_type(owner) == H5I_DATASET &&
         real_hdf5_identify(owner, &address, NULL, &(struct failure){0})) {
         struct ruling *ruling = map_get(&file->file.rules->rulings, address);
-        if (ruling && ruling->settings.keep_bits > 0)
-            act(ruling, owner);
+        is_rounded = ruling && ruling->rounding.keep_bits > 0;
+        if (ruling && ruling->settings.keep_bits > 0 && act)
+            act(&call, ruling, owner);
     }
     real_hdf5_release(owner);
     call_end(&call);
+    return is_rounded;
 }
 
 /* A program that copies a rounded dataset, or rounds by itself, makes the mark too, and must not find it
  * there. */
-static void withdraw_mark(struct ruling *ruling, hid_t dataset)
+static void withdraw_mark(struct call *call, struct ruling *ruling, hid_t dataset)
 {
+    (void)call;
     if (ruling->has_our_mark)
         h5.Adelete(dataset, ROUNDING_MARK);
     ruling->has_our_mark = false;
 }
 
-static bool has_changed_any(const struct rounding *before, const struct rounding *after)
-{
-    for (size_t i = 0; i < after->exact_count; i++) {
-        struct rounding native = *before;
-        uint64_t wide = after->exact[i];
-        uint32_t narrow = (uint32_t)wide;
-
-        native.is_swapped = false;
-        rounding_apply(&native, native.element_bytes == sizeof narrow ? (void *)&narrow : &wide, 1);
-        if (wide != after->exact[i] || narrow != (uint32_t)after->exact[i])
-            return true;
-    }
-    return false;
-}
-
-static void read_marks(struct ruling *ruling, hid_t dataset)
+static void read_marks(struct call *call, struct ruling *ruling, hid_t dataset)
 {
     const struct rounding before = ruling->rounding;
 
     rounding_marks_read(ruling, dataset);
-    if (!ruling->has_been_rounded || before.keep_bits == 0 || !has_changed_any(&before, &ruling->rounding))
-        return;
-    ruling->has_been_rounded = false;
-    log_warning(
-        "%s was told its missing value only after a write, which has rounded that value like any other; "
-        "spare the dataset with keep_bits=all",
-        route_label(&h5, dataset).text);
+    if (ruling->has_been_rounded && before.keep_bits > 0)
+        late_missing_restore(call, dataset, &before, &ruling->rounding);
 }
 
 static void before_naming(const struct library *library, hid_t id, const char *object, const char *name)
@@ -131,4 +118,19 @@ herr_t wrap_Arename_by_name(hid_t id, const char *object, const char *old, const
     before_naming(library, id, object, name);
     return after_naming(library, id, object, name,
                         library->next.Arename_by_name(id, object, old, name, link));
+}
+
+/*
+ * netCDF-C asks for the mark so, and if it is there rounds what it writes by itself: missing_value too, and
+ * the largest values to infinity. It still lists the mark among the attributes, which it opens in another
+ * way.
+ */
+hid_t wrap_Aopen_by_name(hid_t id, const char *object, const char *name, hid_t access, hid_t link)
+{
+    struct library *library = CALLERS_LIBRARY();
+
+    if (may_be_rounding(library) && name && strcmp(name, ROUNDING_MARK) == 0 &&
+        added_pipeline_is_in_netcdf(__builtin_return_address(0)) && act_on_owner(id, object, NULL))
+        return H5I_INVALID_HID;
+    return library->next.Aopen_by_name(id, object, name, access, link);
 }

@@ -266,6 +266,8 @@ static hid_t note_creation(struct library *library, const struct creation *asked
         note_filtered(&call, asked);
     else if (route_is_watched() || real_hdf5_may_be_chunked(&h5, asked->id))
         open_datasets_opened(&call, asked->id, asked->name);
+    if (asked->planned_in)
+        compress_warn_of_plugin(&asked->plan, asked->planned_in);
     if (asked->planned_in && log_enabled(LOG_ROUTE))
         compress_log(&asked->plan, asked->name ? route_label(&h5, asked->id).text : NO_NAME);
     if (!noted)

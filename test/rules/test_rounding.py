@@ -77,13 +77,42 @@ def test_every_mode_stores_the_same_values(folder, more):
     """)
 
 
-def test_a_missing_value_that_comes_too_late_gets_a_warning(folder):
-    job = script(folder, """
-        with h5py.File("a.h5", "w") as f:
-            f.create_dataset("d", data=field(99)).attrs["missing_value"] = -9999.0
+LATE = """
+        with {} as f:
+            values = np.where(field(300, 999) > 0, np.float32(-9999), 1.5)
+            for name, options in ("plain", {{}}), ("filtered", GZIP):
+                d = f.create_dataset(name, values.shape, "f4", **options)
+                d[...] = values
+                d.attrs["missing_value"] = -9999.0
             f.create_dataset("harmless", data=field(99)).attrs["missing_value"] = -1.0
+            print([bool((f[name][...] == values).all()) for name in ("plain", "filtered")])
+"""
+
+
+def test_a_missing_value_that_is_named_after_the_data_is_restored_in_a_serial_file(folder):
+    job = script(folder, LATE.format('h5py.File("a.h5", "w")'), ON)
+    assert (job.stdout, job.stderr) == ("[True, True]\n", "")
+
+
+def test_in_a_shared_file_it_gets_a_warning(folder):
+    job = script(folder, LATE.format('shared("a.h5", "w")'), ON, ranks=1)
+    assert [line.text.split()[0] for line in job.lines("warning")] == ["/plain", "/filtered"]
+
+
+def test_netcdf_does_not_round_by_itself_when_it_appends(folder):
+    script(folder, """
+        import netCDF4
+        for record, mode in enumerate("wa"):
+            with netCDF4.Dataset("a.nc", mode) as f:
+                if mode == "w":
+                    axes = f.createDimension("time", None), f.createDimension("x", 3)
+                    f.createVariable("v", "f4", axes, zlib=True).missing_value = np.float32(1e20)
+                f["v"][record] = [1e20, 3.4028e38, 1 + 2 ** -10]
     """, ON)
-    assert [line.text.split()[0] for line in job.lines("warning")] == ["/d"]
+    script(folder, """
+        first, appended = h5py.File("a.nc")["v"]
+        assert list(appended) == list(first) and first[0] == np.float32(1e20) and first[2] == 1
+    """)
 
 
 def test_a_program_may_make_the_mark_itself(folder):

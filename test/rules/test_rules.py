@@ -126,3 +126,9 @@ def test_the_worked_example(tmp_path, ranks, words):
         assert (rounded.mask == (exact == np.float32(-999.9))).all() and rounded.mask.any()
         assert (rounded == np.round(exact * 2) / 2).all()
     """)
+
+
+def test_a_missing_plugin_gets_one_warning(tmp_path):
+    job = apply(tmp_path, "* compress=shuffle+499:1,2")
+    assert ["filter 499" in line.text for line in job.lines("warning")] == [True]
+    assert script(tmp_path, DESCRIBE).stdout.splitlines() == UNRULED
