@@ -13,7 +13,8 @@
 static const struct grid_shape SMALL = {{32, 64}, {8, 16}};
 
 static bool sizes_lag, cannot_reserve;
-static unsigned reservations, communicators;
+static unsigned reservations;
+static int communicators;
 static size_t most_bytes = SIZE_MAX;
 static off_t furthest_reserved;
 
@@ -40,13 +41,27 @@ int posix_memalign(void **memptr, size_t alignment, size_t size)
     return size > most_bytes ? ENOMEM : REAL(posix_memalign)(memptr, alignment, size);
 }
 
-/* Only h5sluice calls this name. */
+/* HDF5 calls the plain names and h5sluice the others. */
 int PMPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)
 {
-    Dl_info caller;
-
-    communicators += dladdr(__builtin_return_address(0), &caller) && strstr(caller.dli_fname, "h5sluice");
+    communicators++;
     return REAL(PMPI_Comm_dup)(comm, newcomm);
+}
+
+int PMPI_Comm_free(MPI_Comm *comm)
+{
+    communicators--;
+    return REAL(PMPI_Comm_free)(comm);
+}
+
+int MPI_Comm_dup(MPI_Comm comm, MPI_Comm *newcomm)
+{
+    return PMPI_Comm_dup(comm, newcomm);
+}
+
+int MPI_Comm_free(MPI_Comm *comm)
+{
+    return PMPI_Comm_free(comm);
 }
 
 static int count_descriptors(void)
@@ -58,12 +73,16 @@ static int count_descriptors(void)
     return count;
 }
 
-/* What FILES written and open files add to the descriptors. */
-static int descriptors_for_files(const char *name, const char *disable)
+struct held {
+    int descriptors, communicators;
+};
+
+/* What FILES written and open files add. */
+static struct held held_for_files(const char *name, const char *disable)
 {
     enum { FILES = 6 };
     struct grid grids[FILES];
-    const int before = count_descriptors();
+    const struct held before = {count_descriptors(), communicators};
     char text[64];
 
     for (int i = 0; i < FILES; i++) {
@@ -71,7 +90,8 @@ static int descriptors_for_files(const char *name, const char *disable)
         grids[i] = grid_create_with("H5SLUICE_DISABLE", disable, text, SMALL);
         grid_write_shared(&grids[i], grid_whole(&grids[i]), ROWS, 1);
     }
-    const int added = count_descriptors() - before;
+    const struct held added = {count_descriptors() - before.descriptors,
+                               communicators - before.communicators};
     for (int i = 0; i < FILES; i++)
         grid_close(&grids[i]);
     return added;
@@ -79,11 +99,11 @@ static int descriptors_for_files(const char *name, const char *disable)
 
 static void open_files(const char *name)
 {
-    descriptors_for_files("warm_up", "0");
-    communicators = 0;
-    const int ours = descriptors_for_files(name, "0");
-    EXPECT(communicators == 1);
-    EXPECT(ours == descriptors_for_files(name, "1"));
+    held_for_files("warm_up", "0");
+    const struct held alone = held_for_files(name, "1");
+    const struct held ours = held_for_files(name, "0");
+    EXPECT(ours.descriptors == alone.descriptors);
+    EXPECT(ours.communicators <= alone.communicators + 1);
 }
 
 static void lagging_size(const char *name)

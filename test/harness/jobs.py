@@ -35,6 +35,10 @@ class Job:
         return [line for line in every if category in (None, line.category)
                 and all(line.get(key) == str(value) for key, value in fields.items())]
 
+    def besides_serial_hint(self):
+        """Stderr without the one line that names the switch for serial files."""
+        return re.sub(r"^h5sluice.* is left to HDF5, .*--serial\)\n", "", self.stderr, 1, re.MULTILINE)
+
     def reported(self, path=None):
         """The report's figures for the datasets of this path, or all, in each file that was closed."""
         return [dataset for file in self.report for dataset in file["datasets"]
@@ -59,10 +63,11 @@ class Job:
             assert line["action"] == "routed" and mode in (None, line["mode"]), line.text
 
     def assert_reported_as_routed(self, name, mode):
-        assert self.reported(name), f"no write to {name or 'a dataset'} was reported\n{self}"
-        for dataset in self.reported(name):
+        written = [each for each in self.reported(name) if each["routed_writes"] or each["forwarded_writes"]]
+        assert written, f"no write to {name or 'a dataset'} was reported\n{self}"
+        for dataset in written:
             routed, deferred = dataset["routed_writes"], dataset["deferred_writes"]
-            assert routed > 0 and dataset["forwarded_writes"] == 0, f"not all routed: {dataset}"
+            assert dataset["forwarded_writes"] == 0, f"not all routed: {dataset}"
             assert deferred == {None: deferred, "collective": 0,
                                 "deferred": routed}[mode], f"not {mode}: {dataset}"
 

@@ -65,13 +65,13 @@ def test_preloaded_into_mpirun_itself(tmp_path, stack):
 def test_threads_on_serial_hdf5(tmp_path, settings):
     job = run([DEBIAN.compile(HERE / "serial.c", flags=SERIAL), "out"], cwd=tmp_path,
               env={"LD_PRELOAD": LIBRARY} | settings)
-    assert (job.stdout, job.stderr) == ("ok\n", "")
+    assert (job.stdout, job.besides_serial_hint()) == ("ok\n", "")
 
 
 def test_serial_h5py(tmp_path):
     script = "import h5py; h5py.File('out.h5', 'w')['d'] = range(1000); print(h5py.get_config().mpi)"
     job = run([PYTHON, "-c", script], cwd=tmp_path, env={"LD_PRELOAD": LIBRARY} | EAGER)
-    assert (job.stdout, job.stderr) == ("False\n", "")
+    assert (job.stdout, job.besides_serial_hint()) == ("False\n", "")
     with h5py.File(tmp_path / "out.h5") as file:
         assert file["d"].chunks is None and list(file["d"]) == list(range(1000))
 
@@ -79,7 +79,7 @@ def test_serial_h5py(tmp_path):
 def test_parallel_hdf5_without_mpi_init(tmp_path):
     job = run([HDF5_1_14.require().prefix / "bin" / "h5mkgrp", "out.h5", "group"], cwd=tmp_path,
               env={"LD_PRELOAD": LIBRARY} | EAGER)
-    assert job.stderr == ""
+    assert job.besides_serial_hint() == ""
     with h5py.File(tmp_path / "out.h5") as file:
         assert list(file) == ["group"]
 
@@ -93,7 +93,7 @@ def test_forwarded_calls_are_unchanged(tmp_path, stack, settings):
     assert "failed, errno 2, handler 1" in alone
     assert (tmp_path / "preloaded").read_text() == alone
     assert "not-mpio" in reasons(job) and not job.lines(action="routed")
-    assert {line.category for line in job.lines()} == {"route"}
+    assert {line.category for line in job.lines() if "H5SLUICE_SERIAL" not in line} == {"route"}
 
 
 @pytest.mark.parametrize("stack", [HDF5_1_14, HDF5_2], ids=repr)

@@ -27,7 +27,7 @@ def test_our_filter_is_there_when_hdf5_needs_it(stack, tmp_path):
     program = stack.compile(HERE / "lent_filter.c", "grid.c", "own_filters.c")
     job = stack.mpirun(1, program, cwd=tmp_path, env={"HDF5_PLUGIN_PATH": tmp_path / "none"}, report=True)
     job.assert_routed("/skeleton_filled_in_parallel")
-    assert job.stderr == ""
+    assert job.besides_serial_hint() == ""
 
 
 @pytest.mark.parametrize("first", ["h5sluice", "profiler"])

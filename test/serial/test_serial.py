@@ -113,7 +113,7 @@ def test_a_full_disk_is_an_error_by_the_close(tmp_path):
 def test_swmr_and_other_drivers_are_forwarded_with_their_reasons(tmp_path):
     job = script(tmp_path, """
         with h5py.File("a.h5", "w", libver="latest") as f:
-            d = f.create_dataset("d", (8, 100), "i4", chunks=(8, 100), **GZIP)
+            d = f.create_dataset("d", (8, 100), "i4", chunks=(4, 100), **GZIP)
             d[0] = 1
             f.swmr_mode = True
             d[1] = 2

@@ -18,6 +18,7 @@ HERE = Path(__file__).parent
 BENCH = BUILD / "tools" / "bench" / "h5sluice-bench"
 PATTERNS = ["whole", "split", "one-rank", "tiny", "points", "append", "independent", "history", "reopen",
             "compute"]
+READS = ["read-whole", "read-split", "read-all", "read-bands", "read-in-order", "read-at-random"]
 HAS_ISAL = "#define HAVE_ISAL" in (BUILD / "config.h").read_text()
 WRITERS = ["hdf5", *["isal"] * HAS_ISAL, "libdeflate", "h5sluice", "uncompressed"]
 SMALL = ["--size=256K", "--chunk=16K", "--iterations=1", "--no-warm-up"]
@@ -58,11 +59,11 @@ def test_every_pattern_is_routed_for_h5sluice_alone(tmp_path):
     job = bench(tmp_path, "--pattern=all", "--shape=3x20x32", "--chunk=2x8x16", "--variables=3", "-n1",
                 "--no-warm-up", "--json=-", ranks=3, env={"H5SLUICE_DEBUG": "route"})
     patterns = json.loads(job.stdout)["patterns"]
-    assert [each["pattern"] for each in patterns] == PATTERNS
+    assert [each["pattern"] for each in patterns] == PATTERNS + READS
     assert all(each[writer]["correct"] for each in patterns for writer in WRITERS)
     assert [each["pattern"] for each in patterns if each["deferred"]] == ["append", "independent"]
 
-    calls = sum(1 + each["writes"] for each in patterns)  # a rehearsal and an iteration
+    calls = sum(1 + each["writes"] for each in patterns[:len(PATTERNS)])  # a rehearsal and an iteration
     on_rank_0 = [line["action"] for line in job.lines("route") if line.rank == 0 and "action" in line]
     assert on_rank_0.count("routed") == calls
     assert not list(tmp_path.iterdir())

@@ -153,7 +153,7 @@ def test_check_other_mpi():
 def test_check_serial_hdf5():
     program = DEBIAN.compile(TESTS / "loading/serial.c",
                              flags=["-Wl,--as-needed", "-l:libhdf5_serial.so.103"])
-    assert_check(program, 1, r"HDF5: +1.10.8, serial", "cure: .*parallel HDF5")
+    assert_check(program, 1, r"HDF5: +1.10.8, serial", "cure: .*--serial")
 
 
 def test_check_static_hdf5():

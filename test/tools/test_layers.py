@@ -7,7 +7,7 @@ from harness import SOURCE, run
 @pytest.mark.parametrize("source, header, fault", [
     ("aggregation/write/a.c", "aggregation/plan/plan.h", None),
     ("aggregation/plan/a.c", "aggregation/write/write.h", "points up"),
-    ("interpose/policy/a.c", "interpose/flush/shutdown.h", "points sideways"),
+    ("interpose/report/a.c", "interpose/binding/library.h", "points sideways"),
     ("aggregation/write/a.c", "aggregation/store/mpio/commit.h", "behind the chunk store"),
     ("aggregation/novel/a.c", "support/log.h", "no place in LAYERS"),
     ("tools/bench/a.c", "filters/pipeline.h", "inside the library"),

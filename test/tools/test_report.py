@@ -38,12 +38,14 @@ def advice_in(folder):
 @pytest.mark.quick
 def test_table(tmp_path):
     job = report(tmp_path, "healthy", to=1)
-    title, heading, packed, steps, plain, reason = job.stderr.splitlines()
+    title, heading, packed, steps, layout, plain, reason, *_, file, whole = job.stderr.splitlines()
     assert title == "h5sluice[0] report: file=out.h5 ranks=2 datasets=2"
     assert heading.split() == "dataset routed forwarded in out ratio throughput imbalance rewritten".split()
     assert re.fullmatch(r"  /packed +4 +0 +131.1 kB +[\d.]+ k?B +[\d.]+ +[\d.]+ .?B/s +1.00 +0", packed)
     assert re.search(r"s: map \d+%.* filter \d+%, commit \d+%, write \d+%", steps)
-    assert plain.split()[:3] == ["/plain", "0", "2"] and reason.split() == ["forwarded:", "not-chunked"]
+    assert plain.split()[:3] == ["/plain", "0", "2"] and reason.startswith("    forwarded: not-chunked;")
+    assert re.match(r"    chunk=\S+; \S*gzip:\d; [\d.]+ .?s in calls", layout)
+    assert file.startswith("  file: 131.1 kB routed") and whole.startswith("  job: ran for")
     assert len(heading) == len(packed) == len(plain)
 
 

@@ -94,7 +94,7 @@ def test_worked_example_of_the_log(tmp_path):
     page = (SOURCE / "docs" / "logs.md").read_text()
     script = page.partition("```python\n")[2].partition("```")[0]
     job = DEBIAN.mpirun(2, PYTHON, "-c", script, cwd=tmp_path, settings={"DEBUG": "route,owner,filter,io"})
-    sizes = re.compile(r"(stored_|extents=\d+ )bytes=\d+")
+    sizes = re.compile(r"(stored_|extents=\d+ )bytes=\d+| time=.*file=out.h5")
     shown = re.findall(r"^    h5sluice\[1\] \w+: (.*)$", sizes.sub("", page), re.MULTILINE)
     logged = [sizes.sub("", line.text) for line in job.lines() if line.rank == 1]
     assert shown and logged[-len(shown):] == shown

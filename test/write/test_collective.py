@@ -14,7 +14,7 @@ TELLING = ["whole", "shared", "partial", "edge", "appended", "appended_after_reo
 
 
 def assert_quiet(job):
-    assert not job.lines("error") and not job.lines("warning") and "HDF5-DIAG" not in job.stderr
+    assert not any(word in job.besides_serial_hint() for word in ["] error:", "] warning:", "HDF5-DIAG"])
 
 
 def assert_all_routed_quietly(job):
