@@ -29,7 +29,7 @@ enum { BLOCK = 64 };
             for (size_t each = 0; each < rounding->exact_count; each++) {                                  \
                 const word exact = (word)rounding->exact[each];                                            \
                 for (size_t i = 0; i < BLOCK; i++)                                                         \
-                    fresh[i] = (old[i] == exact) | (fresh[i] == exact) ? old[i] : fresh[i];                \
+                    fresh[i] = ((old[i] == exact) | (fresh[i] == exact)) ? old[i] : fresh[i];              \
             }                                                                                              \
             for (size_t i = 0; rounding->is_swapped && i < BLOCK; i++)                                     \
                 fresh[i] = __builtin_bswap##width(fresh[i]);                                               \

@@ -79,7 +79,7 @@ static bool learn_exact(struct rounding *rounding, hid_t dataset)
     const hid_t type = rounding->element_bytes == sizeof(float) ? *h5.native_float : *h5.native_double;
     const hid_t list = h5.Dget_create_plist(dataset);
     H5D_fill_value_t kind = H5D_FILL_VALUE_UNDEFINED;
-    union numbers numbers;
+    union numbers numbers = {0};
     bool fits = true;
 
     if (h5.Pfill_value_defined(list, &kind) >= 0 && kind == H5D_FILL_VALUE_USER_DEFINED &&

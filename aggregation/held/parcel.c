@@ -107,6 +107,7 @@ static struct parcel *first_from(struct parcel *parcel, const struct held_datase
 
 struct parcel *parcel_first_of(const struct held_dataset *held)
 {
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): unpack() unlinks a parcel before it frees it. */
     return first_from(hold_of(held)->oldest, held);
 }
 
@@ -237,7 +238,7 @@ bool parcel_store(struct parcel *parcel, struct failure *failure)
         parcel_follow_grid(held, &held->dataset->grid);
     for (const struct parcel *member = parcel; member != end && !own.failed; member = member->later)
         add_pieces(&pieces, member, &own);
-    if (!own.failed) {
+    if (!own.failed && pieces.items) {
         qsort(pieces.items, pieces.count, sizeof *pieces.items, piece_compare);
         write_pieces(held->dataset, &pieces, &(struct source){.read = read_stored}, H5P_DEFAULT, &own);
     }

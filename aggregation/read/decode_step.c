@@ -136,6 +136,7 @@ static bool fetch(struct batch *batch, struct buffer *stored, struct failure *fa
     const struct dataset *dataset = batch->reading->dataset;
     size_t bytes = 0;
 
+    /* NOLINTNEXTLINE(bugprone-sizeof-expression): the items are pointers. */
     qsort(batch->chunks, batch->count, sizeof *batch->chunks, compare_offsets);
     for (size_t i = 0; i < batch->count; i++)
         bytes += batch->chunks[i]->extent.bytes;

@@ -43,7 +43,7 @@ static int find_element(hid_t space, uint64_t *extent, uint64_t *position)
 static const unsigned char *find_in_cache(struct dataset *dataset, hid_t file_space)
 {
     const struct grid *grid = &dataset->grid;
-    uint64_t extent[MAX_DIMENSIONS], position[MAX_DIMENSIONS], chunk = 0, element = 0;
+    uint64_t extent[MAX_DIMENSIONS], position[MAX_DIMENSIONS] = {0}, chunk = 0, element = 0;
 
     if (find_element(file_space, extent, position) != (int)grid->dimensions ||
         !dataset_refresh_for_read(dataset, &(struct failure){0}))

@@ -130,7 +130,10 @@ void serial_files_stop(struct open_file *file)
 /* A file can also close in a call that has no wrapper, and another can then have its handle. */
 static bool stop_if_closed(struct open_file *file)
 {
-    if (h5.Iis_valid(file->id) > 0 || (file->id = open_datasets_any_in(file)) >= 0)
+    if (h5.Iis_valid(file->id) > 0)
+        return false;
+    file->id = open_datasets_any_in(file);
+    if (file->id >= 0)
         return false;
     serial_files_stop(file);
     return true;

@@ -47,7 +47,8 @@ class Tool:
         run([PYTHON, "-c", ENLARGE, *bench.input(MAIN_ARRAYS[0])], cwd=bench.work)
         figure = median(speedup() for _ in range(bench.options.iterations))
         run(["h5diff", kept, out, "/v"])
-        return [[self.title, "HDF5 alone", f"{figure:.2f}×", f"{out.stat().st_size / kept.stat().st_size:.3f}"]]
+        size = out.stat().st_size / kept.stat().st_size
+        return [[self.title, "HDF5 alone", f"{figure:.2f}×", f"{size:.3f}"]]
 
 
 def reading(title: str, pattern: str) -> Work:
@@ -69,8 +70,8 @@ TABLES = [
         "read-split": reading("Every chunk is split between the ranks", "split"),
         "read-all": reading("Every rank reads everything", "all"),
         "read-bands": reading("Independent bands of 24 rows through 12 chunks", "bands"),
-        "read-serial": Work("One process with two cores, under `SERIAL`", ("--serial", "--pattern=read-whole"),
-                            ranks=1),
+        "read-serial": Work("One process with two cores, under `SERIAL`",
+                            ("--serial", "--pattern=read-whole"), ranks=1),
         "read-in-order": reading("Single elements, in order", "in-order"),
         "read-at-random": reading("Single elements, at random", "at-random"),
     }),

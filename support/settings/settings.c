@@ -57,8 +57,7 @@ const struct setting settings_table[] = {
     {"LOG", "stderr", "stderr, or " PATH("log.%r"), "Where to log; %r in a path is the rank.", values_log,
      FIELD(log_path)},
     {"REPORT", "none", "1, 0, or " PATH("report.json"),
-     "Summarise the job: 1 for a table on stderr, a path for JSON.", values_report,
-     FIELD(report)},
+     "Summarise the job: 1 for a table on stderr, a path for JSON.", values_report, FIELD(report)},
 };
 const size_t settings_count = COUNT_OF(settings_table);
 

@@ -24,7 +24,8 @@ def test_the_threads_do_not_race(tmp_path):
 
 
 def test_without_a_spare_core_a_write_is_the_usual_one(tmp_path):
-    play(DEBIAN, 2, PROGRAM, tmp_path, *WORKING, settings=ON | {"THREADS": 1}).assert_routed(mode="collective")
+    job = play(DEBIAN, 2, PROGRAM, tmp_path, *WORKING, settings=ON | {"THREADS": 1})
+    job.assert_routed(mode="collective")
 
 
 def test_a_failure_reaches_every_rank(tmp_path):

@@ -61,7 +61,8 @@ static void draw_mode_settings(struct sequence *sequence)
     if (!dice_one_in(&sequence->dice, 4) && sequence->in_background) {
         story_tell("      H5SLUICE_THREADS=2, and BUFFER no less than 40K");
         setenv("H5SLUICE_THREADS", "2", true);
-        if (*getenv("H5SLUICE_BUFFER") == '1' || *getenv("H5SLUICE_BUFFER") == '6')
+        const char *buffer = getenv("H5SLUICE_BUFFER");
+        if (buffer && (*buffer == '1' || *buffer == '6'))
             setenv("H5SLUICE_BUFFER", "40K", true);
     }
 

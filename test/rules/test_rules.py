@@ -31,7 +31,8 @@ def apply(folder, text, program=WRITE, **settings):
 @pytest.mark.parametrize("text", [
     CLEAN,
     "\ufeff" + CLEAN.replace("\n", "\r\n\r\n").rstrip(),
-    "# note\n" + CLEAN.replace("  ", "\t").replace("chunk=4x50", "CHUNK = 4 X 50").replace("yes", '"Yes" # why'),
+    "# note\n" + CLEAN.replace("  ", "\t").replace("chunk=4x50", "CHUNK = 4 X 50")
+                      .replace("yes", '"Yes" # why'),
     CLEAN.replace("gzip:2", "lz4\r* Compress=shuffle + gzip:2"),
 ], ids=["clean", "windows", "loose", "replaced"])
 def test_a_file_as_people_save_it(tmp_path, text):
@@ -67,7 +68,8 @@ def test_one_error_voids_all_rules_and_stops_the_launcher(tmp_path, text, cause)
 def test_a_chunk_that_does_not_fit_gets_one_warning_and_the_usual_choice(tmp_path):
     job = apply(tmp_path, "* compress=gzip chunk=41x100")
     assert ["chunk=41x100 does not fit" in line.text for line in job.lines("warning")] == [True]
-    assert script(tmp_path, DESCRIBE).stdout.splitlines()[:2] == ["(40, 100) gzip 4 True", "(10, 10) gzip 4 True"]
+    described = script(tmp_path, DESCRIBE).stdout.splitlines()
+    assert described[:2] == ["(40, 100) gzip 4 True", "(10, 10) gzip 4 True"]
 
 
 @pytest.mark.parametrize("words, expected", [
@@ -101,7 +103,8 @@ def test_only_rank_0_reads_the_rules_which_may_defer_and_disable(tmp_path):
                 with d.collective:
                     d[rank] = field(99)
     """, {"DEBUG": "route"}, ranks=2)
-    ways = [line.get("mode") or line["reason"] for line in job.lines("route") if line.rank and "action" in line]
+    ways = [line.get("mode") or line["reason"] for line in job.lines("route")
+            if line.rank and "action" in line]
     assert ways == ["deferred", "disabled", "collective"]
     script(tmp_path, 'assert all((d[...] == field(99)).all() for d in h5py.File("a.h5").values())')
 

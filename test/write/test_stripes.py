@@ -11,7 +11,8 @@ from harness.scripts import script
     (False, [1, 1], 64, "no-stripes"), (True, None, 64, "one-node"),
     (True, [1, 1], 64, "short-extents"), (True, [1, 1], 65536, "long-extents")])
 def test_auto_links_only_short_extents_from_several_nodes(tmp_path, is_lustre, hosts, columns, why):
-    mock = DEBIAN.compile(Path(__file__).with_name("lustre.c"), flags=["-shared", "-fPIC", "-Wl,--as-needed"])
+    mock = DEBIAN.compile(Path(__file__).with_name("lustre.c"),
+                          flags=["-D_GNU_SOURCE", "-shared", "-fPIC", "-Wl,--as-needed"])
     job = script(tmp_path, f"""
         with shared("a.h5", "w") as f:
             d = f.create_dataset("d", (2, {columns}), "f4", chunks=(1, {columns}), **GZIP)

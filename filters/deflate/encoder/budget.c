@@ -37,11 +37,20 @@ struct account budget_total(const struct plan *plan)
     return total;
 }
 
+/* A gain that a trial has found is in the estimates already. */
+static int64_t credit_bytes(const struct plan *plan)
+{
+    int64_t bytes = plan->out_bytes * CREDIT_PER_MILLE / 1000;
+
+    for (const struct candidate *each = plan->candidates; each < plan->candidates + plan->count; each++)
+        if (each->options[each->rung].cost.lost_bytes < 0)
+            bytes += each->options[each->rung].cost.lost_bytes;
+    return bytes > 0 && budget_is_predictable(plan) ? bytes : 0;
+}
+
 int64_t budget_spare_bytes(const struct plan *plan)
 {
-    const int64_t credit_bytes = budget_is_predictable(plan) ? plan->out_bytes * CREDIT_PER_MILLE / 1000 : 0;
-
-    return budget_allowance_bytes(plan->chooser, plan->out_bytes) + credit_bytes -
+    return budget_allowance_bytes(plan->chooser, plan->out_bytes) + credit_bytes(plan) -
            budget_total(plan).lost_bytes;
 }
 

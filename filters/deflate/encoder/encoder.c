@@ -91,7 +91,9 @@ static void encode_in_hindsight(struct encoder *encoder, size_t end)
     struct histogram histogram;
 
     survey_region(&encoder->survey, blocks->in, blocks->in_bytes, blocks->end, end, encoder->regions);
-    const enum parser parser = choice_for_small_plane(&encoder->chooser, found);
+    /* Unshuffled numbers repeat in pieces that are too short for the survey's anchors. */
+    const enum parser parser =
+        encoder->plane_count > 1 ? choice_for_small_plane(&encoder->chooser, found) : PARSER_GREEDY_3;
     if (parser == PARSER_GREEDY_3 &&
         (!encoder->greedy_is_ready || (encoder->has_skipped && found->copied_bytes))) {
         parsers_start(&encoder->parsers, parser, &batch, found->copied_bytes ? 0 : blocks->end);

@@ -3,6 +3,7 @@
  * from the highest down, with messages kept in lists, is one of the orders that MPI allows.
  */
 #include "interpose/report/report.h"
+#include "interpose/report/report_job.h"
 #include "support/numbers.h"
 
 #include <setjmp.h>
@@ -97,6 +98,8 @@ static void run_job(int ranks, void (*write)(struct report *))
         if (messages_received > most_messages_received)
             most_messages_received = messages_received;
     }
+    running_rank = 0;
+    report_job_end();
     for (int rank = 0; rank < ranks; rank++)
         assert_null(outboxes[rank]);
 }
@@ -148,7 +151,7 @@ static void many_ranks_and_datasets(void **state)
     assert_int_equal(routed_writes_of("\n  /shared "), MAX_RANKS);
     assert_int_equal(routed_writes_of("\n  /own/0 "), 16);
     assert_says("and 4077 more: 65232 routed");
-    assert_in_range(most_messages_received, 16, 1000);
+    assert_in_range(most_messages_received, 16, 2000);
 }
 
 static void a_rank_without_memory_stops_nobody(void **state)

@@ -136,7 +136,7 @@ static void debug_categories(void **state)
     for (unsigned category = 0; category < LOG_CATEGORIES; category++)
         assert_int_equal(accepted("DEBUG", log_category_names[category])->debug, 1U << category);
     assert_int_equal(accepted("DEBUG", " Route , IO,")->debug, 1U << LOG_ROUTE | 1U << LOG_IO);
-    assert_int_equal(accepted("DEBUG", "ALL")->debug, 0xff);
+    assert_int_equal(accepted("DEBUG", "ALL")->debug, (1U << LOG_CATEGORIES) - 1);
     ASSERT_REFUSED("DEBUG", "routes", "route,bogus", "routeio");
 }
 
