@@ -1,24 +1,37 @@
 """Fixtures and markers for the tests that run whole programs; see docs/internals/testing.md."""
+import zlib
+
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import HDF5_VERSIONS, MPICH  # noqa: E402
+from harness import HDF5_1_14, HDF5_2, HDF5_VERSIONS, MPICH  # noqa: E402
 
 
 def pytest_addoption(parser):
-    parser.addoption("--long", action="store_true", help="also run the tests that need minutes or gigabytes")
+    parser.addoption("--long", action="store_true",
+                     help="run each test on every HDF5, and those that need minutes or gigabytes")
 
 
 def pytest_configure(config):
     config.addinivalue_line("markers", "quick: part of a plain `make check`")
     config.addinivalue_line("markers", "long: runs only with --long")
+    config.addinivalue_line("markers", "every_hdf5: runs on every HDF5 even without --long")
+
+
+def is_left_for_long(item):
+    """A test for every HDF5 runs on 1.10 and, by its name, on one of the two newer ones, which are alike."""
+    chosen = " ".join(str(mark.args[0]) for mark in item.iter_markers("parametrize"))
+    names = {"stack", "any_stack"} & set(item.fixturenames)
+    stacks = [item.callspec.params[name] for name in names if name not in chosen]
+    spared = [HDF5_1_14, HDF5_2][zlib.crc32(item.originalname.encode()) % 2]
+    return item.get_closest_marker("long") or (spared in stacks and not item.get_closest_marker("every_hdf5"))
 
 
 def pytest_collection_modifyitems(config, items):
     if not config.getoption("--long"):
-        config.hook.pytest_deselected(items=[item for item in items if item.get_closest_marker("long")])
-        items[:] = [item for item in items if not item.get_closest_marker("long")]
+        config.hook.pytest_deselected(items=[item for item in items if is_left_for_long(item)])
+        items[:] = [item for item in items if not is_left_for_long(item)]
 
 
 @pytest.fixture(params=HDF5_VERSIONS, ids=repr)

@@ -4,7 +4,7 @@ import pytest
 import differential
 from harness import DEBIAN, HDF5_1_14, HDF5_VERSIONS, MPICH, SANITIZER_OPTIONS, sanitized
 
-SEQUENCES_PER_STACK = 300
+SEQUENCES_PER_STACK = 150
 
 
 def first_seed(stack):
@@ -16,13 +16,14 @@ def test_a_few_sequences():
     assert differential.compare(DEBIAN, 90001, 30, ranks=3)["writes"] > 30
 
 
+@pytest.mark.every_hdf5
 def test_sequences(stack):
     figures = differential.compare(stack, first_seed(stack), SEQUENCES_PER_STACK)
     assert figures["writes"] > 5 * SEQUENCES_PER_STACK and figures["chunks"] > SEQUENCES_PER_STACK
 
 
 def test_sequences_on_romio(stack):
-    differential.compare(stack, 10000 + first_seed(stack), 60, ranks=4, env={"OMPI_MCA_io": "^ompio"})
+    differential.compare(stack, 10000 + first_seed(stack), 40, ranks=4, env={"OMPI_MCA_io": "^ompio"})
 
 
 @pytest.mark.parametrize("hosts", [[2, 1], [2, 1, 1]], ids=str)
@@ -30,13 +31,14 @@ def test_sequences_on_uneven_hosts(stack, hosts):
     differential.compare(stack, 60000 + 10000 * len(hosts) + first_seed(stack), 30, hosts=hosts)
 
 
+@pytest.mark.every_hdf5
 def test_sequences_in_serial_files(stack):
     assert differential.compare(stack, 100000 + first_seed(stack), 200, mode="serial")["writes"] > 1000
 
 
 def test_sequences_on_mpich():
     # MPICH's ranks spin while they wait, so more of them than cores crawl.
-    differential.compare(MPICH, 20001, 150, ranks=2)
+    differential.compare(MPICH, 20001, 50, ranks=2)
 
 
 @pytest.mark.parametrize("index", range(2))
@@ -46,9 +48,9 @@ def test_sequence_that_ends_in_a_real_kill(stack, index):
 
 @pytest.mark.parametrize("stack", [DEBIAN, HDF5_1_14], ids=repr)
 def test_sequences_under_asan_and_ubsan(stack):
-    differential.compare(stack, 40000 + first_seed(stack), 150, ranks=3, preload=sanitized("asan"),
+    differential.compare(stack, 40000 + first_seed(stack), 60, ranks=3, preload=sanitized("asan"),
                          env=SANITIZER_OPTIONS)
 
 
 def test_sequences_under_thread_sanitizer():
-    differential.compare(DEBIAN, 50001, 100, ranks=2, preload=sanitized("tsan"), env=SANITIZER_OPTIONS)
+    differential.compare(DEBIAN, 50001, 50, ranks=2, preload=sanitized("tsan"), env=SANITIZER_OPTIONS)

@@ -73,7 +73,8 @@ class Stack:
         It is kept until they, a header beside them, the flags or a Path among the flags change.
         """
         self.require()
-        sources = [PROGRAMS / source for source in sources]
+        is_program = compiler == "cc" and "-shared" not in flags
+        sources = [PROGRAMS / source for source in (*sources, *["nap.c"] * is_program)]
         command = [compiler, "-std=gnu11", "-O1", "-g", "-Wall", f"-I{PROGRAMS}", *sources, *flags,
                    *self.flags(), "-lm"]
         folders = {PROGRAMS, *(source.parent for source in sources)}
@@ -156,7 +157,7 @@ class DebianMpich(Stack):
 
     @property
     def library(self):
-        return library_variant("mpich", "--with-mpi=mpich", "--enable-werror", "CFLAGS=-O1")
+        return library_variant("mpich", "--with-mpi=mpich", "--enable-werror", "CFLAGS=-O0")
 
     def placed(self, hosts):
         if hosts:

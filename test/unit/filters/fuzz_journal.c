@@ -48,13 +48,7 @@ int fsync(int fd)
     return 0;
 }
 
-/* The reader calls none of these three, and the real ones need MPI. */
-void pool_dismiss(struct pool *pool)
-{
-    (void)pool;
-    abort();
-}
-
+/* The reader calls neither of these two, and the real ones need MPI. */
 struct stamp shared_clock_stamp(struct shared_clock *clock)
 {
     (void)clock;
