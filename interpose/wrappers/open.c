@@ -38,8 +38,7 @@ static hid_t opened(struct library *library, hid_t id, bool by_name)
         return H5I_INVALID_HID;
     }
     if (!call_concerns_us(library)) {
-        if (!lent_filters_is_complete(library))
-            lent_filters_offer_for_object(library, id);
+        offer_filters(library, id, NULL);
     } else if (!by_name || route_is_watched() || real_hdf5_may_be_chunked(&h5, id)) {
         call_begin(&call, "H5Oopen");
         struct open_dataset *handle = open_datasets_opened(&call, id, by_name);
