@@ -33,6 +33,7 @@ dist_man_MANS += tools/bench/h5sluice-bench.1
 EXTRA_DIST += scripts/measure-targets \
     scripts/targets/__init__.py \
     scripts/targets/arrays.py \
+    scripts/targets/switches.py \
     scripts/targets/bench.py \
     scripts/targets/chart.py \
     scripts/targets/costs.py \
