@@ -33,7 +33,6 @@ MPI_ENVIRONMENT = {
     "OMPI_MCA_oob_tcp_if_include": "lo",
     "OMPI_MCA_orte_tmpdir_base": SESSIONS.name,
     "OMPI_MCA_osc": "sm",
-    "PMIX_MCA_gds": "hash",  # the other store needs a fixed address, which a sanitizer may have taken
     "UCX_TLS": "self,sm",
 }
 
