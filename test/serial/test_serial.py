@@ -156,3 +156,15 @@ def test_a_single_chunk_in_the_newest_format_reads_back_at_once(tmp_path):
             f.flush()
             assert (d[...] == field(999)).all()
     """, ON)
+
+
+def test_unshuffled_real_data_keeps_to_the_size_allowance(tmp_path):
+    run(["nccopy", "-k", "nc4", OCEAN, tmp_path / "in.nc"])
+    source = """
+        values = h5py.File("in.nc")["TEMP"][...].ravel()[:6 << 18]
+        with h5py.File("a.h5", "w") as f:
+            print(f.create_dataset("d", data=values, chunks=(1 << 18,), compression=4).id.get_storage_size())
+    """
+    ours = script(tmp_path, source, ON)
+    ours.assert_routed("/d", mode="serial")
+    assert int(ours.stdout) <= 1.03 * int(script(tmp_path, source).stdout)

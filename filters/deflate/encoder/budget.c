@@ -20,7 +20,7 @@ bool budget_is_predictable(const struct plan *plan)
 {
     const struct region *region = plan->candidates[0].region;
 
-    return region->end - region->begin >= MIN_PLANNED_BYTES &&
+    return plan->chooser->is_shuffled && region->end - region->begin >= MIN_PLANNED_BYTES &&
            plan->out_bytes > (int64_t)plan->chooser->planned_bytes / 8 &&
            plan->chooser->parsers->level > MAX_HASTY_LEVEL;
 }

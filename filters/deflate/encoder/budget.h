@@ -25,7 +25,8 @@ struct chooser {
     size_t in_bytes;      /* of the chunk, or of the slice of it that is being encoded */
     size_t planned_bytes; /* of those, up to the end of the present plan */
     struct account spent; /* on them so far */
-    bool trial_failed;    /* one has ended with the lazy parser */
+    bool is_shuffled;
+    bool trial_failed; /* one has ended with the lazy parser */
 };
 
 struct option {

@@ -153,10 +153,12 @@ static void encode_planes(struct encoder *encoder)
     }
 }
 
-static void start_method(struct encoder *encoder, size_t plane_bytes, bool thorough)
+static void start_method(struct encoder *encoder, const struct codec_job *job, size_t plane_bytes,
+                         bool thorough)
 {
     encoder->chooser =
-        (struct chooser){&encoder->blocks, &encoder->parsers, .in_bytes = encoder->blocks.in_bytes};
+        (struct chooser){&encoder->blocks, &encoder->parsers, .in_bytes = encoder->blocks.in_bytes,
+                         .is_shuffled = job->plane_count > 1};
     if (thorough || plane_bytes < MIN_PLANE_BYTES) {
         encoder->method = METHOD_THOROUGH;
     } else {
@@ -174,7 +176,7 @@ size_t encoder_run(struct encoder *encoder, const struct codec_job *job, bool th
     encoder->plane_bytes = job->in_bytes / encoder->plane_count;
     blocks_start(blocks, job->in, job->in_bytes, job->out, job->room_bytes);
     parsers_reset(&encoder->parsers, job->parameter);
-    start_method(encoder, encoder->plane_bytes, thorough);
+    start_method(encoder, job, encoder->plane_bytes, thorough);
     encode_planes(encoder);
 
     /* Many small blocks of noise can pass the bound, and an empty chunk has no block yet. */
@@ -224,7 +226,7 @@ void encoder_run_parts(struct encoder *encoder, const struct codec_job *job, boo
 
     blocks_start(blocks, job->in, job->in_bytes, parts->out, 0);
     parsers_reset(&encoder->parsers, job->parameter);
-    start_method(encoder, MIN_PLANNED_BYTES, thorough);
+    start_method(encoder, job, MIN_PLANNED_BYTES, thorough);
     if (!thorough)
         plan_parts(encoder, job, parts, count, schedules);
     for (size_t i = 0; i < count; i++) {
