@@ -257,6 +257,9 @@ static void begin(struct sequence *sequence, unsigned file_index, unsigned file_
             dataset_release(dataset);
             dataset_draw(dataset, dice, i, false);
         }
+        /* Serial HDF5 writes such a chunk in place, and the rest of it is whatever the disk held. */
+        if (sequence->all_serial && dataset->edges_unfiltered && dataset->never_filled)
+            MUST(H5Pset_fill_time(dataset->creation, H5D_FILL_TIME_ALLOC));
         if (dataset->huge && sequence->steps_left > MOST_STEPS_IF_HUGE)
             sequence->steps_left = MOST_STEPS_IF_HUGE;
         if (dataset_most_bytes(dataset) < sequence->compress_min_bytes)
