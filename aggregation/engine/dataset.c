@@ -84,17 +84,23 @@ bool dataset_refresh_for_read(struct dataset *dataset, struct failure *failure)
     return true;
 }
 
+/* As HDF5 counts them: whole chunks, one in a slot at most. */
+uint64_t dataset_chunks_in_hdf5_cache(const struct dataset *dataset)
+{
+    const hid_t list = h5.Dget_access_plist(dataset->id);
+    size_t slots = 0, bytes = 0;
+
+    h5.Pget_chunk_cache(list, &slots, &bytes, NULL);
+    real_hdf5_release(list);
+    return smaller(slots, bytes / dataset->grid.chunk_bytes);
+}
+
 void dataset_grant_cache(struct dataset *dataset, uint64_t bytes)
 {
     struct cache_grant *grant = &dataset->grant;
 
-    if (!grant->asked) {
-        const hid_t list = h5.Dget_access_plist(dataset->id);
-        size_t slots = 0, cache_bytes = 0;
-        h5.Pget_chunk_cache(list, &slots, &cache_bytes, NULL);
-        real_hdf5_release(list);
-        *grant = (struct cache_grant){true, smaller(slots, cache_bytes / dataset->grid.chunk_bytes), 0};
-    }
+    if (!grant->asked)
+        *grant = (struct cache_grant){true, dataset_chunks_in_hdf5_cache(dataset), 0};
     if (grant->chunks_left > 0) {
         grant->chunks_left--;
         grant->bytes += bytes;

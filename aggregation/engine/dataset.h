@@ -68,6 +68,9 @@ bool dataset_refresh(struct dataset *dataset, struct failure *failure);
 /* The same for a read. It sets `contents`, and does not ask HDF5 if no change has been noted since. */
 bool dataset_refresh_for_read(struct dataset *dataset, struct failure *failure);
 
+/* How many chunks HDF5's own cache would hold, at the size that the program has set. */
+uint64_t dataset_chunks_in_hdf5_cache(const struct dataset *dataset);
+
 /*
  * Before a chunk is cached at that cost. The chunk cache may always hold as much as HDF5's own caches would,
  * at the sizes that the program has set, for as long as their datasets are open.

@@ -16,18 +16,6 @@ struct held_dataset *held_find(const struct dataset *dataset)
     return map_get(&dataset->file->held, dataset->address);
 }
 
-/* As HDF5 counts it: whole chunks, one in a slot at most. */
-static uint64_t cache_bytes_of(const struct held_dataset *held)
-{
-    const hid_t list = h5.Dget_access_plist(held->dataset->id);
-    size_t slots = 0;
-    size_t bytes = 0;
-
-    h5.Pget_chunk_cache(list, &slots, &bytes, NULL);
-    real_hdf5_release(list);
-    return saturating_product(smaller(slots, bytes / held->grid.chunk_bytes), hold_chunk_cost(held));
-}
-
 static struct held_dataset *begin_holding(struct dataset *dataset, struct failure *failure)
 {
     struct file *file = dataset->file;
@@ -40,7 +28,9 @@ static struct held_dataset *begin_holding(struct dataset *dataset, struct failur
     file_count_threads(file);
     held->dataset = dataset;
     held->grid = dataset->grid;
-    held->cache_bytes = file->is_serial ? cache_bytes_of(held) : 0;
+    held->cache_bytes = file->is_serial
+                            ? saturating_product(dataset_chunks_in_hdf5_cache(dataset), hold_chunk_cost(held))
+                            : 0;
     held->threads = chunk_filter_threads(&(struct chunk_filter){.dataset = dataset}, UINT32_MAX);
     TAILQ_INIT(&held->resting[HELD_PARTIAL]);
     TAILQ_INIT(&held->resting[HELD_WHOLE]);

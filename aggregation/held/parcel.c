@@ -190,13 +190,6 @@ void parcel_follow_grid(struct held_dataset *held, const struct grid *grid)
     grid_set_extent(&held->grid, grid->extent);
 }
 
-static bool read_stored(struct source *source, const struct piece *piece, uint64_t position, void *out,
-                        size_t bytes, struct failure *failure)
-{
-    (void)source, (void)failure;
-    return memcpy(out, (const char *)piece->in_source + position, bytes);
-}
-
 static bool add_pieces(struct pieces *pieces, const struct parcel *parcel, struct failure *failure)
 {
     for (const struct sent_chunk *item = parcel->items; item < parcel->items + parcel->count; item++)
@@ -240,7 +233,7 @@ bool parcel_store(struct parcel *parcel, struct failure *failure)
         add_pieces(&pieces, member, &own);
     if (!own.failed && pieces.items) {
         qsort(pieces.items, pieces.count, sizeof *pieces.items, piece_compare);
-        write_pieces(held->dataset, &pieces, &(struct source){.read = read_stored}, H5P_DEFAULT, &own);
+        write_pieces(held->dataset, &pieces, &(struct source){.read = piece_read_copy}, H5P_DEFAULT, &own);
     }
     pieces_free(&pieces);
     while (parcel != end) {

@@ -3,7 +3,6 @@
 #include "aggregation/chunk/builder.h"
 #include "aggregation/read/lease.h"
 #include "aggregation/store/store.h"
-#include "support/clock.h"
 #include "support/log.h"
 
 #include <inttypes.h>
@@ -64,10 +63,9 @@ static bool take_from_cache(struct reading *reading, struct wanted_chunk *wanted
         chunk_cache_find(&engine_of(reading)->chunk_cache, dataset->contents, wanted->chunk);
 
     wanted->cached = cached && cached->size == cached_bytes(dataset, wanted) ? cached : NULL;
-    if (!wanted->cached || !cached->decoded ||
-        (lease_is_needed(dataset) && clock_nanoseconds() >= cached->trust_until))
+    if (!lease_trusts(dataset, wanted->cached))
         return false;
-    wanted->raw = cached->bytes;
+    wanted->raw = wanted->cached->bytes;
     dataset->tally->reading.cache_hits++;
     return true;
 }

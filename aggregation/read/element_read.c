@@ -3,7 +3,6 @@
 #include "aggregation/deferred/deferred.h"
 #include "aggregation/read/lease.h"
 #include "aggregation/request/transfer_list.h"
-#include "support/clock.h"
 #include "support/log.h"
 #include "support/numbers.h"
 
@@ -56,8 +55,7 @@ static const unsigned char *find_in_cache(struct dataset *dataset, hid_t file_sp
     }
     const struct cached_chunk *cached =
         chunk_cache_find(&dataset->file->engine->chunk_cache, dataset->contents, chunk);
-    if (!cached || !cached->decoded ||
-        (lease_is_needed(dataset) && clock_nanoseconds() >= cached->trust_until))
+    if (!lease_trusts(dataset, cached))
         return NULL;
     return cached->bytes + element * grid->element_bytes;
 }

@@ -23,6 +23,12 @@ uint64_t lease_take(const struct dataset *dataset)
     return clock_nanoseconds() + length_of(dataset);
 }
 
+bool lease_trusts(const struct dataset *dataset, const struct cached_chunk *cached)
+{
+    return cached && cached->decoded &&
+           (!lease_is_needed(dataset) || clock_nanoseconds() < cached->trust_until);
+}
+
 void lease_outwait(const struct dataset *dataset)
 {
     const uint64_t end = lease_take(dataset) + length_of(dataset) / MARGIN_DIVISOR;

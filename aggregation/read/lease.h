@@ -14,6 +14,9 @@ bool lease_is_needed(const struct dataset *dataset);
 /* The end of a lease on bytes that are about to be read, by clock_nanoseconds(). */
 uint64_t lease_take(const struct dataset *dataset);
 
+/* Whether a cached chunk, which may be NULL, can be used without a look at the file. */
+bool lease_trusts(const struct dataset *dataset, const struct cached_chunk *cached);
+
 /* After such a write. */
 void lease_outwait(const struct dataset *dataset);
 

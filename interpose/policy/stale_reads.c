@@ -23,12 +23,11 @@ herr_t stale_reads_forget(const struct library *library, hid_t id, herr_t status
 
     if (open_files_reading == 0 || !call_concerns_us(library))
         return status;
-    const hid_t errors = status < 0 ? h5.Eget_current_stack() : H5I_INVALID_HID;
+    const hid_t errors = error_stack_set_aside(status);
     call_begin(&call, "H5Dread");
     forget(&call, id);
     call_end(&call);
-    if (errors >= 0)
-        h5.Eset_current_stack(errors);
+    error_stack_put_back(errors);
     return status;
 }
 

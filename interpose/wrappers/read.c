@@ -212,7 +212,7 @@ static herr_t after_read(struct read *read, herr_t status)
 
     if (!read_is_unfinished(read))
         return status;
-    hid_t errors = status < 0 ? h5.Eget_current_stack() : H5I_INVALID_HID;
+    hid_t errors = error_stack_set_aside(status);
     call_begin(&call, "H5Dread");
     call.reading = true;
     call_lock(&call);
