@@ -392,9 +392,12 @@ bool open_datasets_is_known_plain(const struct library *library, hid_t id)
 bool open_datasets_may_be_virtual(hid_t id)
 {
     struct library *library = library_in_use();
+    const struct open_dataset *handle = look_up(id);
     H5D_layout_t layout = H5D_CONTIGUOUS;
 
-    if (!open_datasets_is_known_plain(library, id) && real_hdf5_may_be_chunked(&h5, id)) {
+    /* Only some ranks may come here, so the header of a dataset that is known to be chunked is not read. */
+    if (!(handle && handle->dataset.grid.chunk_bytes) && !open_datasets_is_known_plain(library, id) &&
+        real_hdf5_may_be_chunked(&h5, id)) {
         const hid_t list = h5.Dget_create_plist(id);
         layout = h5.Pget_layout(list);
         real_hdf5_release(list);
