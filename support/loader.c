@@ -70,21 +70,38 @@ void *loader_open(const void *address)
     return dladdr1(address, &info, (void **)&map, RTLD_DL_LINKMAP) && map ? open_loaded(map->l_name) : NULL;
 }
 
-bool loader_has_versions(void *object)
+static bool has_versions(const struct link_map *map)
 {
-    struct link_map *map = NULL;
-
-    if (dlinfo(object, RTLD_DI_LINKMAP, &map) != 0)
-        return false;
     for (const ElfW(Dyn) *entry = map->l_ld; entry->d_tag != DT_NULL; entry++)
         if (entry->d_tag == DT_VERDEF)
             return true;
     return false;
 }
 
+bool loader_has_versions(void *object)
+{
+    struct link_map *map = NULL;
+    return dlinfo(object, RTLD_DI_LINKMAP, &map) == 0 && has_versions(map);
+}
+
 void *loader_find(void *scope, const char *name)
 {
     void *symbol = dlsym(scope, name);
+    if (!symbol)
+        dlerror();
+    return symbol;
+}
+
+/* The loader takes a definition without a version for any version. dlvsym() does not. */
+void *loader_find_version(void *scope, const char *name, const char *version)
+{
+    void *symbol = loader_find(scope, name);
+    struct link_map *map = NULL;
+    Dl_info info;
+
+    if (!symbol || !version || !dladdr1(symbol, &info, (void **)&map, RTLD_DL_LINKMAP) || !has_versions(map))
+        return symbol;
+    symbol = dlvsym(scope, name, version);
     if (!symbol)
         dlerror();
     return symbol;

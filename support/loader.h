@@ -11,6 +11,11 @@ struct address_range {
     uintptr_t end;
 };
 
+static inline bool range_holds(struct address_range range, uintptr_t address)
+{
+    return range.start <= address && address < range.end;
+}
+
 /* The object that holds `address`, or that address alone if none does. */
 struct address_range loader_range(const void *address);
 
@@ -25,6 +30,9 @@ bool loader_has_versions(void *object);
 
 /* dlsym() that leaves no message for dlerror(). */
 void *loader_find(void *scope, const char *name);
+
+/* Likewise, as the loader binds an import that asks for `version`, which may be NULL. */
+void *loader_find_version(void *scope, const char *name, const char *version);
 
 /* The first definition in an object that was loaded after us, even privately, as Python loads its modules. */
 void *loader_find_anywhere(const char *name);

@@ -2,6 +2,7 @@ noinst_LTLIBRARIES += support/libsupport.la
 support_libsupport_la_SOURCES = \
     support/clock.h \
     support/failure.c support/failure.h \
+    support/imports.c support/imports.h \
     support/loader.c support/loader.h \
     support/log.c support/log.h \
     support/map.c support/map.h \

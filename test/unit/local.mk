@@ -12,6 +12,7 @@ UNIT_TESTS = \
     test/unit/claims \
     test/unit/convertor \
     test/unit/coverage \
+    test/unit/imports \
     test/unit/layout \
     test/unit/ledger \
     test/unit/map \
@@ -33,6 +34,18 @@ test_unit_convertor_LDADD = $(UNIT_TEST_LIBS)
 
 test_unit_coverage_CFLAGS = $(UNIT_TEST_CFLAGS)
 test_unit_coverage_LDADD = $(UNIT_TEST_LIBS)
+
+# One module, bound in each way that the loader knows.
+check_LTLIBRARIES += test/unit/lazy.la test/unit/now.la test/unit/no_plt.la
+test_unit_lazy_la_SOURCES = test/unit/importer.c
+test_unit_lazy_la_LDFLAGS = -module $(SHARED_LDFLAGS) -lz -Wl,-z,lazy
+test_unit_now_la_SOURCES = test/unit/importer.c
+test_unit_now_la_LDFLAGS = -module $(SHARED_LDFLAGS) -lz -Wl,-z,now,-z,relro
+test_unit_no_plt_la_SOURCES = test/unit/importer.c
+test_unit_no_plt_la_CFLAGS = $(AM_CFLAGS) -fno-plt
+test_unit_no_plt_la_LDFLAGS = -module $(SHARED_LDFLAGS) -lz -Wl,-z,relro
+test_unit_imports_CFLAGS = $(UNIT_TEST_CFLAGS) -DMODULES='"$(abs_builddir)/test/unit/.libs/"'
+test_unit_imports_LDADD = $(UNIT_TEST_LIBS)
 
 test_unit_layout_CFLAGS = $(UNIT_TEST_CFLAGS)
 test_unit_layout_LDADD = $(UNIT_TEST_LIBS)
