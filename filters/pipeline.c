@@ -122,7 +122,7 @@ static uint8_t *reserve(struct scratch *scratch, size_t bytes, struct failure *f
         scratch->bytes = malloc(larger(bytes, 1));
         scratch->room_bytes = bytes;
         if (!scratch->bytes)
-            failure_record(failure, OUT_OF_MEMORY " for %zu bytes to filter a chunk in", bytes);
+            failure_record_no_memory(failure, "%zu bytes to filter a chunk in", bytes);
     }
     return scratch->bytes;
 }
@@ -284,7 +284,8 @@ static bool decode_stage(enum filter_id id, struct pipeline_state *state, struct
     if (index < COUNT_OF(codecs))
         return codecs[index].codec->decode(&state->codec_states[index], job);
     if (job->in_bytes > job->room_bytes)
-        return FAILURE(job->failure, "%zu shuffled bytes are too many for the chunk", job->in_bytes);
+        return FAILURE_AS(job->failure, FAILURE_DAMAGED, "%zu shuffled bytes are too many for the chunk",
+                          job->in_bytes);
     shuffle_decode(job->in, job->out, job->in_bytes, job->parameter);
     job->out_bytes = job->in_bytes;
     return true;
@@ -304,7 +305,7 @@ bool pipeline_decode(const struct pipeline *pipeline, struct pipeline_state *sta
             continue;
         if (stage->id == FILTER_FLETCHER32) {
             if (!fletcher32_verify(job.in, job.in_bytes))
-                return FAILURE(failure, "the Fletcher-32 checksum does not match");
+                return FAILURE_AS(failure, FAILURE_DAMAGED, "the Fletcher-32 checksum does not match");
             job.in_bytes -= FLETCHER32_BYTES;
             continue;
         }
@@ -319,7 +320,8 @@ bool pipeline_decode(const struct pipeline *pipeline, struct pipeline_state *sta
         job.in_bytes = job.out_bytes;
     }
     if (job.in_bytes != raw_bytes)
-        return FAILURE(failure, "the chunk holds %zu bytes, not %zu", job.in_bytes, raw_bytes);
+        return FAILURE_AS(failure, FAILURE_DAMAGED, "the chunk holds %zu bytes, not %zu", job.in_bytes,
+                          raw_bytes);
     if (job.in != raw)
         memcpy(raw, job.in, raw_bytes);
     return true;

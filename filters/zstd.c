@@ -72,7 +72,7 @@ static bool encode(void **state, struct codec_job *job)
     if (own && !own->encoder)
         own->encoder = zstd->createCCtx_advanced(our_memory);
     if (!own || !own->encoder)
-        return FAILURE(job->failure, OUT_OF_MEMORY " for the Zstandard encoder");
+        return OUT_OF_MEMORY(job->failure, "the Zstandard encoder");
 
     /* HDF5 stores the negative levels as unsigned numbers. */
     size_t result = zstd->compressCCtx(own->encoder, job->out, job->room_bytes, job->in, job->in_bytes,
@@ -93,7 +93,7 @@ static ZSTD_DCtx *decoder_of(void **state, struct failure *failure)
         own->decoder = libraries_zstd()->createDCtx_advanced(our_memory);
     if (own && own->decoder)
         return own->decoder;
-    failure_record(failure, OUT_OF_MEMORY " for the Zstandard decoder");
+    failure_record_no_memory(failure, "the Zstandard decoder");
     return NULL;
 }
 
@@ -124,7 +124,7 @@ bool zstd_decode_unsized(void **state, struct codec_job *job)
         job->room_bytes = smaller(job->room_bytes * GROWTH, claimed_bytes);
         job->out = malloc(larger(job->room_bytes, 1));
         if (!job->out)
-            return FAILURE(job->failure, OUT_OF_MEMORY " for a chunk of %zu bytes", job->room_bytes);
+            return OUT_OF_MEMORY(job->failure, "a chunk of %zu bytes", job->room_bytes);
         result = decompress(decoder, job);
     } while (zstd->getErrorCode(result) == ZSTD_error_dstSize_tooSmall && job->room_bytes < claimed_bytes);
     return finish(job, result, "decode");

@@ -27,7 +27,7 @@ bool memory_grow(void *array, size_t *capacity, size_t count, size_t item_bytes,
     memcpy(&items, array, sizeof items);
     items = bytes <= PTRDIFF_MAX ? realloc(items, bytes) : NULL;
     if (!items)
-        return FAILURE(failure, OUT_OF_MEMORY " for %zu items of %zu bytes", wanted, item_bytes);
+        return OUT_OF_MEMORY(failure, "%zu items of %zu bytes", wanted, item_bytes);
     memcpy(array, &items, sizeof items);
     *capacity = wanted;
     return true;
@@ -43,7 +43,7 @@ void *arena_allocate(struct arena *arena, size_t bytes, struct failure *failure)
         size_t capacity = larger(bytes, usual);
         block = malloc(sizeof *block + capacity);
         if (!block) {
-            failure_record(failure, OUT_OF_MEMORY " for %zu bytes", capacity);
+            failure_record_no_memory(failure, "%zu bytes", capacity);
             return NULL;
         }
         *block = (struct arena_block){.older = arena->newest, .capacity = capacity};
@@ -73,7 +73,7 @@ bool buffer_reserve(struct buffer *buffer, size_t bytes, size_t kept_bytes, stru
     bool huge = capacity >= HUGE_PAGE_BYTES;
     void *fresh;
     if (posix_memalign(&fresh, huge ? HUGE_PAGE_BYTES : CACHE_LINE_BYTES, capacity) != 0)
-        return FAILURE(failure, OUT_OF_MEMORY " for a buffer of %zu bytes", capacity);
+        return OUT_OF_MEMORY(failure, "a buffer of %zu bytes", capacity);
     if (huge)
         madvise(fresh, capacity, MADV_HUGEPAGE); /* one page fault in place of 512 */
 

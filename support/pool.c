@@ -26,7 +26,7 @@ static void run_one(struct pool_batch *batch, unsigned worker)
     log_set_file(own_file);
     pthread_mutex_lock(&pool->lock);
     if (!done)
-        failure_record(&batch->failure, "%s", failure.cause);
+        failure_record_as(&batch->failure, failure.kind, "%s", failure.cause);
     if (--batch->running == 0)
         pthread_cond_broadcast(&pool->work_ended);
 }
@@ -130,7 +130,7 @@ bool pool_finish(struct pool_batch *batch, struct failure *failure)
         run_one_or_wait(pool, 0, &pool->work_ended);
     *link_to(pool, batch) = batch->later;
     pthread_mutex_unlock(&pool->lock);
-    return !batch->failure.failed || FAILURE(failure, "%s", batch->failure.cause);
+    return failure_pass_on(failure, &batch->failure);
 }
 
 bool pool_run(struct pool *pool, unsigned threads, pool_task *task, void *context, size_t count,

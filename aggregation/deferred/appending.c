@@ -51,7 +51,7 @@ static bool plan_batches(struct batch *batch, size_t chunks, struct failure *fai
             larger((uint64_t)CHUNKS_PER_THREAD * batch->threads, MIN_BATCH_BYTES / batch->slot_bytes);
         uint64_t affordable = engine_budget_bytes(&dataset->file->settings, FOR_BATCH) / batch->slot_bytes;
         batch->capacity = larger(1, smaller(smaller(ideal, affordable), chunks));
-        if (!buffer_reserve(batch->memory, batch->capacity * batch->slot_bytes, 0, &(struct failure){0}))
+        if (!buffer_reserve(batch->memory, batch->capacity * batch->slot_bytes, 0, NULL))
             batch->capacity = 1;
     }
     batch->slots = failure_calloc(failure, batch->capacity, sizeof *batch->slots);

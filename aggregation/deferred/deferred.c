@@ -23,7 +23,7 @@ static void leave_folder(struct file *file)
     journal_files_close(journal);
     if (journal->uncached)
         journal_state_unlock(journal);
-    team_wait(&file->team, &(struct failure){0});
+    team_wait(&file->team, NULL);
     if (*journal->folder.path && file->team.rank == 0)
         journal_folder_remove(&journal->folder);
     *journal->folder.path = '\0';
@@ -64,7 +64,7 @@ bool deferred_is_wanted(const struct settings *settings, const struct team *team
         return false;
     const unsigned cores = cores_available(team);
     uint64_t lacks_core = (settings->threads ? settings->threads : cores) == 1;
-    return team_agree_on_max(team, &lacks_core, 1, &(struct failure){0}) && !lacks_core;
+    return team_agree_on_max(team, &lacks_core, 1, NULL) && !lacks_core;
 }
 
 bool deferred_start(struct file *file, struct journal *inherited, struct failure *failure)
@@ -124,7 +124,7 @@ static void keep_folder(struct file *file)
     }
     journal_files_close(journal);
     journal_state_unlock(journal);
-    team_wait(&file->team, &(struct failure){0});
+    team_wait(&file->team, NULL);
 }
 
 void deferred_stop(struct file *file)

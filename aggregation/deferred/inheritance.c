@@ -20,7 +20,7 @@ static int open_fitting(const struct journal *journal, const char *file_name, in
     const int fd = path_resolve(file_name, path) ? open(path, mode | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
 
     if (fd < 0)
-        failure_record(failure, "opening the file: %s", strerror(errno));
+        failure_record_errno(failure, errno, "opening the file");
     else if (journal_state_fits(&journal->state, fd, failure))
         return fd;
     else

@@ -133,7 +133,7 @@ struct gathering joint_transfer_meet_to_write(const struct dataset *dataset, boo
 void joint_transfer_part(struct gathering gathering, const struct file *file)
 {
     if (gathering.complete && !gathering.none_defers)
-        team_wait(&file->team, &(struct failure){0});
+        team_wait(&file->team, NULL);
 }
 
 void joint_transfer_write(struct gathering gathering, struct dataset *dataset, const char *path,

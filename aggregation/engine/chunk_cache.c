@@ -68,7 +68,7 @@ struct cached_chunk *chunk_cache_add(struct chunk_cache *cache, uint64_t content
         free(cached);
         cached = malloc(sizeof *cached + size);
     }
-    if (!cached || !map_add(&cache->chunks, key, cached, &(struct failure){0})) {
+    if (!cached || !map_add(&cache->chunks, key, cached, NULL)) {
         free(cached);
         return NULL;
     }

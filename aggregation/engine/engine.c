@@ -45,7 +45,7 @@ struct pipeline_state *engine_codecs(struct engine *engine, unsigned worker, str
     struct pipeline_state **codecs = &engine->workers[worker].codecs;
 
     if (!*codecs && !(*codecs = pipeline_state_create()))
-        failure_record(failure, OUT_OF_MEMORY " for a codec");
+        failure_record_no_memory(failure, "a codec");
     return *codecs;
 }
 

@@ -108,6 +108,6 @@ bool chunk_filter_decode(struct chunk_filter *filter, unsigned worker, uint64_t 
 
     cause.failed = false;
     return decode(filter, worker, chunk, stored, stored_bytes, mask, raw, &cause) ||
-           FAILURE(failure, "cannot unfilter chunk %" PRIu64 " at %s: %s", chunk,
-                   grid_corner_text(&dataset->grid, chunk).text, cause.cause);
+           FAILURE_AS(failure, cause.kind, "cannot unfilter chunk %" PRIu64 " at %s: %s", chunk,
+                      grid_corner_text(&dataset->grid, chunk).text, cause.cause);
 }

@@ -54,7 +54,8 @@ static bool replace_placeholders(unsigned char *image, size_t image_bytes, const
             image[at + 1] = (unsigned char)(dataset->filters[replaced - 1].id >> 8);
         }
     return replaced == dataset->filter_count ||
-           FAILURE(failure, "this HDF5 stores a filter pipeline in a way that we do not know");
+           FAILURE_AS(failure, FAILURE_UNSUPPORTED,
+                      "this HDF5 stores a filter pipeline in a way that we do not know");
 }
 
 static hid_t reopen_with_real_filters(hid_t draft, const struct dataset *dataset, struct failure *failure)

@@ -167,7 +167,7 @@ static void renumber(struct held_dataset *held, struct held_chunk *chunk, const 
 
     grid_corner(&held->grid, chunk->index, corner);
     chunk->index = grid_index(grid, corner);
-    map_add(&held->chunks, chunk->index, chunk, &(struct failure){0}); /* it has had room for them all */
+    map_add(&held->chunks, chunk->index, chunk, NULL); /* it has had room for them all */
 }
 
 /* Growth along the first dimension changes no index. */
@@ -200,7 +200,7 @@ static bool add_pieces(struct pieces *pieces, const struct parcel *parcel, struc
                                         .filter_mask = item->extent.mask},
                         failure))
             return false;
-    return !parcel->failure.failed || FAILURE(failure, "%s", parcel->failure.cause);
+    return failure_pass_on(failure, &parcel->failure);
 }
 
 /* The write copies what it stores, so it is given little enough to stay in the processor's cache. */
@@ -244,5 +244,5 @@ bool parcel_store(struct parcel *parcel, struct failure *failure)
     held->stuck = own.failed;
     if (own.failed)
         parcel_recall_all(held);
-    return !own.failed || FAILURE(failure, "%s", own.cause);
+    return failure_pass_on(failure, &own);
 }

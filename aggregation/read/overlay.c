@@ -283,7 +283,7 @@ bool overlay_chunk(struct dataset *dataset, const uint64_t *corner, bool *pendin
     *pending = false;
     if (!dataset_refresh(dataset, failure))
         return false;
-    if (!grid_check_corner(grid, corner, &(struct failure){0}))
+    if (!grid_check_corner(grid, corner, NULL))
         return true; /* for HDF5 to judge */
 
     struct piece piece = {.chunk = grid_index(grid, corner)};

@@ -132,7 +132,7 @@ static bool decode_together(struct reading *reading, struct failure *failure)
 static const char *second_chance(const struct dataset *dataset, hid_t transfer_list,
                                  const struct failure *failure)
 {
-    if (!failure_is_lack_of_memory(failure))
+    if (!failure_is(failure, FAILURE_NO_MEMORY))
         return transfer_list_forgives_damage(transfer_list) ? "damage-forgiven" : NULL;
     engine_release_reading(dataset->file->engine);
     return "out-of-memory";

@@ -162,7 +162,7 @@ static void count_rewrites(const struct dataset *dataset, const struct schedule 
         if (map_get(&file->stored_chunks, key))
             dataset->tally->chunks_rewritten += schedule->placements[i].old.bytes > 0;
         else
-            map_add(&file->stored_chunks, key, file, &(struct failure){0});
+            map_add(&file->stored_chunks, key, file, NULL);
     }
 }
 
@@ -204,9 +204,8 @@ static bool end_attempt(struct attempt *attempt, const struct failure *failure)
     }
     chunk_filter_close(&attempt->write.filter);
     plan_free(&attempt->write.plan);
-    return attempt->write.plan.surveyed && failure_is_lack_of_memory(failure) &&
-           team_agree_on_max(&attempt->write.dataset->file->team, &damaged, 1, &(struct failure){0}) &&
-           !damaged;
+    return attempt->write.plan.surveyed && failure_is(failure, FAILURE_NO_MEMORY) &&
+           team_agree_on_max(&attempt->write.dataset->file->team, &damaged, 1, NULL) && !damaged;
 }
 
 /* Applying a piece twice does no harm, so a write that ran out of memory can start again with less. */

@@ -97,7 +97,7 @@ static bool encode(void **state, struct codec_job *job)
         return zlib_stream_encode(&own->zlib, job);
 
     if (!own->encoders[0] && !(own->encoders[0] = encoder_create()))
-        return FAILURE(job->failure, OUT_OF_MEMORY " for the deflate encoder");
+        return OUT_OF_MEMORY(job->failure, "the deflate encoder");
 
     struct codec_job body = *job;
     body.out += HEADER_BYTES;
@@ -129,10 +129,10 @@ static bool decode(void **state, struct codec_job *job)
     if (!own->decompressor)
         own->decompressor = libdeflate->alloc_decompressor();
     if (!own->decompressor)
-        return FAILURE(job->failure, OUT_OF_MEMORY " for libdeflate's decoder");
+        return OUT_OF_MEMORY(job->failure, "libdeflate's decoder");
     return libdeflate->zlib_decompress(own->decompressor, job->in, job->in_bytes, job->out, job->room_bytes,
                                        &job->out_bytes) == LIBDEFLATE_SUCCESS ||
-           FAILURE(job->failure, "the deflate data is corrupt");
+           FAILURE_AS(job->failure, FAILURE_DAMAGED, "the deflate data is corrupt");
 }
 
 bool deflate_pad(uint8_t *stream, size_t bytes, size_t extra_bytes)

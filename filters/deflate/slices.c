@@ -38,7 +38,7 @@ static bool encode_slice(void *context, size_t index, unsigned worker, struct fa
     struct encoder **encoder = &slicing->encoders[worker];
 
     if (!*encoder && !(*encoder = encoder_create()))
-        return FAILURE(failure, OUT_OF_MEMORY " for the deflate encoder");
+        return OUT_OF_MEMORY(failure, "the deflate encoder");
     encoder_run_parts(*encoder, slicing->job, slicing->thorough, slice->parts, slicing->job->plane_count);
     for (size_t i = 0; i < slicing->job->plane_count; i++)
         slice->adlers[i] =

@@ -50,7 +50,7 @@ bool zlib_stream_encode(struct zlib_streams *streams, struct codec_job *job)
         streams->has_encoder =
             zlib->deflateInit_(stream, (int)job->parameter, ZLIB_VERSION, sizeof *stream) == Z_OK;
         if (!streams->has_encoder)
-            return FAILURE(job->failure, OUT_OF_MEMORY " for zlib's encoder");
+            return OUT_OF_MEMORY(job->failure, "zlib's encoder");
     }
 
     /* At level 0 the sizes of zlib's blocks depend on the room, so it gets what HDF5 would give. */
@@ -73,8 +73,8 @@ bool zlib_stream_decode(struct zlib_streams *streams, struct codec_job *job)
     int result =
         streams->has_decoder ? pump(stream, zlib->inflate, Z_NO_FLUSH, job, job->room_bytes) : Z_MEM_ERROR;
     if (result == Z_MEM_ERROR)
-        return FAILURE(job->failure, OUT_OF_MEMORY " for zlib's decoder");
-    return result == Z_STREAM_END || FAILURE(job->failure, "the deflate data is corrupt");
+        return OUT_OF_MEMORY(job->failure, "zlib's decoder");
+    return result == Z_STREAM_END || FAILURE_AS(job->failure, FAILURE_DAMAGED, "the deflate data is corrupt");
 }
 
 void zlib_stream_release(struct zlib_streams *streams)

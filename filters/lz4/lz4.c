@@ -38,7 +38,7 @@ static bool encode(void **state, struct codec_job *job)
     if (!*state)
         *state = lz4_block_state_create();
     if (!*state)
-        return FAILURE(job->failure, OUT_OF_MEMORY " for the LZ4 encoder");
+        return OUT_OF_MEMORY(job->failure, "the LZ4 encoder");
 
     store_be64(job->out, job->in_bytes);
     store_be32(job->out + 8, (uint32_t)block_bytes);
@@ -80,18 +80,18 @@ static bool decode(void **state, struct codec_job *job)
 {
     (void)state;
     if (!lz4_raw_bytes(job->in, job->in_bytes, &job->out_bytes) || job->out_bytes > job->room_bytes)
-        return FAILURE(job->failure, "the LZ4 header does not fit the chunk");
+        return FAILURE_AS(job->failure, FAILURE_DAMAGED, "the LZ4 header does not fit the chunk");
 
     size_t block_bytes = load_be32(job->in + 8), used = HEADER_BYTES;
     for (size_t done = 0; done < job->out_bytes; done += block_bytes) {
         size_t left = job->in_bytes - used;
         if (left < LENGTH_BYTES || load_be32(job->in + used) > left - LENGTH_BYTES)
-            return FAILURE(job->failure, "the LZ4 data ends early");
+            return FAILURE_AS(job->failure, FAILURE_DAMAGED, "the LZ4 data ends early");
 
         size_t length = load_be32(job->in + used);
         if (!block_bytes || !decode_block(job->in + used + LENGTH_BYTES, length, job->out + done,
                                           smaller(block_bytes, job->out_bytes - done)))
-            return FAILURE(job->failure, "the LZ4 data is corrupt");
+            return FAILURE_AS(job->failure, FAILURE_DAMAGED, "the LZ4 data is corrupt");
         used += LENGTH_BYTES + length;
     }
     return true;

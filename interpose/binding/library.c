@@ -183,11 +183,12 @@ bool library_serve(struct library *library, struct failure *failure)
     if (served == library)
         return library_is_served(library);
     if (!table)
-        return FAILURE(failure, "%s", library->fault.cause);
+        return FAILURE_AS(failure, library->fault.kind, "%s", library->fault.cause);
     if (served)
-        return FAILURE(failure, "the program uses two parallel HDF5 libraries, and we serve only the first");
+        return FAILURE_AS(failure, FAILURE_UNSUPPORTED,
+                          "the program uses two parallel HDF5 libraries, and we serve only the first");
     if (!table->Pget_fapl_mpio)
-        return FAILURE(failure, "the program's HDF5 is not parallel");
+        return FAILURE_AS(failure, FAILURE_UNSUPPORTED, "the program's HDF5 is not parallel");
     if (!real_mpi_load(library->object, failure))
         return false;
     real_hdf5_parallel = *table;

@@ -69,12 +69,7 @@ static void apply(const struct recovery *recovery, struct journal *journal, stru
 
 static bool may_pass(const struct failure *failure)
 {
-    static const int errors[] = {ENOSPC, EDQUOT, EFBIG, EMFILE};
-
-    for (size_t i = 0; i < COUNT_OF(errors); i++)
-        if (strstr(failure->cause, strerror(errors[i])))
-            return true;
-    return failure_is_lack_of_memory(failure) || strstr(failure->cause, "disk may be full");
+    return failure_is(failure, FAILURE_NO_SPACE) || failure_is(failure, FAILURE_NO_MEMORY);
 }
 
 /* For journals that have been tried in vain, or that it is no use to try. */

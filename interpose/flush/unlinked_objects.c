@@ -202,7 +202,7 @@ void unlinked_objects_release(struct open_file *file, hid_t object)
 {
     uint64_t address;
 
-    if (file->unlinked_count == 0 || !real_hdf5_identify(object, &address, NULL, &(struct failure){0}))
+    if (file->unlinked_count == 0 || !real_hdf5_identify(object, &address, NULL, NULL))
         return;
     for (size_t i = 0; i < file->unlinked_count; i++) {
         if (file->unlinked[i] == address && h5.Odecr_refcount(object) >= 0) {

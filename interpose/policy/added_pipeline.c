@@ -38,10 +38,9 @@ static struct compress_request request_of(const struct open_file *file, hid_t da
 
     if (file->refusal)
         return own_request();
-    const struct ruling *ruling =
-        file->file.rules && real_hdf5_identify(dataset, &address, NULL, &(struct failure){0})
-            ? map_get(&file->file.rules->rulings, address)
-            : NULL;
+    const struct ruling *ruling = file->file.rules && real_hdf5_identify(dataset, &address, NULL, NULL)
+                                      ? map_get(&file->file.rules->rulings, address)
+                                      : NULL;
     return ruling ? ruling->settings.compress : file->file.settings.compress;
 }
 
@@ -67,7 +66,7 @@ bool added_pipeline_chunk_is_raw(const struct dataset *dataset, uint32_t mask, c
     struct pipeline_state *state = pipeline_state_create();
     void *decoded = failure_calloc(failure, bytes, 1);
     if (!state)
-        failure_record(failure, OUT_OF_MEMORY " for a codec");
+        failure_record_no_memory(failure, "a codec");
     bool raw =
         state && decoded &&
         !pipeline_decode(&dataset->pipeline, state, 0, chunk, bytes, decoded, bytes, &(struct failure){0});

@@ -195,7 +195,7 @@ void compress_plan(struct compression *plan, const struct open_file *file, hid_t
         plan->refusal = complete_list(plan);
 
     uint64_t refused = plan->refusal != NULL;
-    team_agree_on_max(&file->file.team, &refused, 1, &(struct failure){0});
+    team_agree_on_max(&file->file.team, &refused, 1, NULL);
     if (refused && !plan->refusal)
         plan->refusal = "refused-on-another-rank";
 }

@@ -23,7 +23,7 @@ bool holding_applies(const struct open_dataset *handle)
 
 static bool store_held(struct call *call, const struct open_dataset *handle, const struct failure *failure)
 {
-    return handle->dataset.address && !failure_is_lack_of_memory(failure)
+    return handle->dataset.address && !failure_is(failure, FAILURE_NO_MEMORY)
                ? held_points_store_dataset(call, handle)
                : held_points_store(call, handle->dataset.id, HELD_ANYWHERE);
 }
@@ -76,7 +76,7 @@ bool holding_write(struct call *call, struct open_dataset *handle, const struct 
                 call_fail(call, dataset->file, dataset->label, failure);
             return true;
         }
-        refusal = failure_is_lack_of_memory(failure) ? "out-of-memory" : find_refusal(dataset, mode);
+        refusal = failure_is(failure, FAILURE_NO_MEMORY) ? "out-of-memory" : find_refusal(dataset, mode);
     }
     route_record_forwarded(handle, refusal ? refusal : "invalid-arguments");
     store_of(dataset)->note(dataset->file, dataset->address, STORE_CHANGED);

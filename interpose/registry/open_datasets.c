@@ -71,7 +71,7 @@ static void join_twins(struct open_dataset *handle)
     if (other) {
         handle->twin = other->twin;
         other->twin = handle;
-    } else if (map_add(&handle->file->handles, handle->dataset.address, handle, &(struct failure){0})) {
+    } else if (map_add(&handle->file->handles, handle->dataset.address, handle, NULL)) {
         handle->twin = handle;
     }
 }
@@ -85,7 +85,7 @@ static void leave_twins(struct open_dataset *handle)
     before->twin = handle->twin;
     map_remove(&handle->file->handles, handle->dataset.address);
     if (before != handle)
-        map_add(&handle->file->handles, handle->dataset.address, before, &(struct failure){0});
+        map_add(&handle->file->handles, handle->dataset.address, before, NULL);
 }
 
 /* A strong close leaves handles behind whose identifiers are gone. */
@@ -281,7 +281,7 @@ static struct open_dataset *adopt(struct open_file *file, hid_t id, bool may_ask
     if (!handle->names)
         set_stand_in_name(handle);
     if (own.failed)
-        failure_record(failure, "%s", own.cause);
+        failure_pass_on(failure, &own);
     if (failure->failed || !keep(id, handle, failure))
         unkept = handle;
     else if (file->file.hold && !handle->dataset.refusal)

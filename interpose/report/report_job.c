@@ -84,7 +84,7 @@ static struct series *enter(const struct series_head *head, const char *name)
     } else if ((series = calloc(1, sizeof *series + strlen(name) + 1))) {
         series->head = *head;
         memcpy(series->name, name, strlen(name) + 1);
-        if (!map_add(&job.series, key, series, &(struct failure){0})) {
+        if (!map_add(&job.series, key, series, NULL)) {
             free(series);
             return NULL;
         }

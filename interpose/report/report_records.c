@@ -13,7 +13,7 @@ struct report_record *report_records_find(struct report *report, uint64_t path_h
 
     const size_t path_bytes = strnlen(path, REPORT_MAX_PATH_BYTES);
     node = calloc(1, sizeof *node + path_bytes + 1);
-    if (!node || !map_add(&report->nodes, path_hash, node, &(struct failure){0})) {
+    if (!node || !map_add(&report->nodes, path_hash, node, NULL)) {
         free(node);
         report->incomplete = true;
         return NULL;

@@ -26,7 +26,7 @@ static bool act_on_owner(hid_t id, const char *object, ruling_action *act)
     const hid_t owner = call_file(&call, id) ? h5.Oopen(id, object, H5P_DEFAULT) : H5I_INVALID_HID;
     const struct open_file *file = owner >= 0 ? call_file(&call, owner) : NULL;
     if (file && file->file.rules && h5.Iget_type(owner) == H5I_DATASET &&
-        real_hdf5_identify(owner, &address, NULL, &(struct failure){0})) {
+        real_hdf5_identify(owner, &address, NULL, NULL)) {
         struct ruling *ruling = map_get(&file->file.rules->rulings, address);
         is_rounded = ruling && ruling->rounding.keep_bits > 0;
         if (ruling && ruling->settings.keep_bits > 0 && act)

@@ -135,7 +135,7 @@ static bool record_split(const struct open_file *file, const struct creation *as
 {
     uint64_t failed = !split_record_write(asked->id, &asked->plan.chunking, asked->plan.own_chunk);
 
-    return team_agree_on_max(&file->file.team, &failed, 1, &(struct failure){0}) && !failed;
+    return team_agree_on_max(&file->file.team, &failed, 1, NULL) && !failed;
 }
 
 static void take_back(struct creation *asked, const char *refusal)
@@ -270,7 +270,7 @@ static hid_t note_creation(struct library *library, const struct creation *asked
     if (asked->planned_in && log_enabled(LOG_ROUTE))
         compress_log(&asked->plan, asked->name ? route_label(&h5, asked->id).text : NO_NAME);
     if (!noted)
-        failure_record(&call.failure, OUT_OF_MEMORY " for a split dataset");
+        failure_record_no_memory(&call.failure, "a split dataset");
     return finish_creation(&call, asked->id);
 }
 

@@ -103,7 +103,7 @@ static void fail(struct call *call, const struct dataset *dataset, const struct 
     struct failure named = {.agreed = failure->agreed, .rank = failure->rank};
 
     call_print_failure(dataset->file, dataset->label, failure);
-    failure_record(&named, "dataset %.100s: %s", dataset->label, failure->cause);
+    failure_record_as(&named, failure->kind, "dataset %.100s: %s", dataset->label, failure->cause);
     if (!call->failure.failed)
         call->failure = named;
 }

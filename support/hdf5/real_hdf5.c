@@ -13,7 +13,7 @@ static void find(void *scope, const char *name, void *pointer, struct failure *f
     void *symbol = dlsym(scope, name);
     memcpy(pointer, &symbol, sizeof symbol);
     if (!symbol && failure)
-        failure_record(failure, "the program's HDF5 has no %s", name);
+        failure_record_as(failure, FAILURE_UNSUPPORTED, "the program's HDF5 has no %s", name);
 }
 
 static bool check_version(struct real_hdf5 *library, struct failure *failure)
@@ -30,8 +30,8 @@ static bool check_version(struct real_hdf5 *library, struct failure *failure)
                          version == VERSION_NUMBER(2, 2, 0);
     library->has_special_spaces = version >= VERSION_NUMBER(1, 13, 0);
     return (version >= VERSION_NUMBER(1, 10, 7) && major <= 2) ||
-           FAILURE(failure, "the program uses HDF5 %u.%u.%u, and we serve 1.10.7 to 2.x", major, minor,
-                   release);
+           FAILURE_AS(failure, FAILURE_UNSUPPORTED,
+                      "the program uses HDF5 %u.%u.%u, and we serve 1.10.7 to 2.x", major, minor, release);
 }
 
 bool real_hdf5_load(struct real_hdf5 *library, void *function_scope, void *variable_scope,
@@ -79,8 +79,10 @@ bool real_hdf5_check(int64_t status, const char *action, struct failure *failure
 {
     if (status >= 0)
         return true;
-    const char *words = deepest_error().desc;
-    return FAILURE(failure, "%s: %s", action, words ? words : "HDF5 gave no cause");
+    const H5E_error2_t error = deepest_error();
+    const bool no_memory = error.min_num == *h5.error_no_space || error.min_num == *h5.error_cannot_allocate;
+    return FAILURE_AS(failure, no_memory ? FAILURE_NO_MEMORY : FAILURE_OTHER, "%s: %s", action,
+                      error.desc ? error.desc : "HDF5 gave no cause");
 }
 
 bool real_hdf5_failed_in(const char *word)

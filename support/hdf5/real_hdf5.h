@@ -88,6 +88,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(dataset_access, "H5P_CLS_DATASET_ACCESS_ID_g") X(dataset_create, "H5P_CLS_DATASET_CREATE_ID_g") \
     X(dataset_transfer, "H5P_CLS_DATASET_XFER_ID_g") X(file_access, "H5P_CLS_FILE_ACCESS_ID_g") \
     X(error_class, "H5E_ERR_CLS_g") X(error_dataset, "H5E_DATASET_g") X(error_read, "H5E_READERROR_g") \
+    X(error_no_space, "H5E_NOSPACE_g") X(error_cannot_allocate, "H5E_CANTALLOC_g") \
     X(error_write, "H5E_WRITEERROR_g") X(byte_type, "H5T_STD_U8LE_g") \
     X(float_le, "H5T_IEEE_F32LE_g") X(float_be, "H5T_IEEE_F32BE_g") X(double_le, "H5T_IEEE_F64LE_g") \
     X(double_be, "H5T_IEEE_F64BE_g") X(native_int, "H5T_NATIVE_INT_g") X(native_float, "H5T_NATIVE_FLOAT_g") \

@@ -13,7 +13,8 @@ struct real_mpi mpi;
 bool real_mpi_load(void *scope, struct failure *failure)
 {
     (void)scope;
-    return FAILURE(failure, "this build is for serial files only; configure one with MPI");
+    return FAILURE_AS(failure, FAILURE_UNSUPPORTED,
+                      "this build is for serial files only; configure one with MPI");
 }
 #else
 static void *find(void *scope, const char *name, struct failure *failure)
@@ -22,7 +23,7 @@ static void *find(void *scope, const char *name, struct failure *failure)
     if (!symbol)
         symbol = dlsym(scope, name);
     if (!symbol)
-        failure_record(failure, "the program's MPI has no %s", name);
+        failure_record_as(failure, FAILURE_UNSUPPORTED, "the program's MPI has no %s", name);
     return symbol;
 }
 

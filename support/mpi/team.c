@@ -56,7 +56,7 @@ static void spread_failure(const struct team *team, int root, struct failure *fa
     if (team->rank == root && !failure->agreed)
         failure->rank = log_rank();
     failure->agreed = true;
-    if (!team_broadcast(team, root, failure, sizeof *failure, &(struct failure){0}))
+    if (!team_broadcast(team, root, failure, sizeof *failure, NULL))
         failure_record(failure, "another rank has failed, and MPI could not tell why");
 }
 
@@ -65,7 +65,10 @@ bool team_agree_on_max(const struct team *team, uint64_t *values, size_t count, 
     /* MPICH 4.0 takes the maximum of unsigned values as if they were signed, so they travel as signed. */
     const uint64_t sign = (uint64_t)1 << 63;
     uint64_t votes[1 + TEAM_MAX_VALUES];
+    struct failure unwanted = {0};
 
+    if (!failure)
+        failure = &unwanted;
     votes[0] = failure->failed ? (uint64_t)(team->size - team->rank) : 0;
     for (size_t i = 0; i < count; i++)
         votes[1 + i] = values[i] ^ sign;

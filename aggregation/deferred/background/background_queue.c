@@ -118,8 +118,8 @@ static void take_note(const struct background_job *job)
     journal->raw_bytes = job->raw_bytes;
     job->whole_tally->chunks_filtered += job->tally.chunks_filtered;
     if (job->failure.failed)
-        failure_record(&journal->loss, "a write to %.100s failed in the background: %s", job->label.text,
-                       job->failure.cause);
+        failure_record_as(&journal->loss, job->failure.kind, "a write to %.100s failed in the background: %s",
+                          job->label.text, job->failure.cause);
 }
 
 static void retire(struct background_queue *queue, bool waits_for_one)
@@ -149,7 +149,7 @@ bool background_queue_is_busy(struct journal *journal)
 static void finish_run(struct background_queue *queue)
 {
     if (queue->has_run)
-        pool_finish(&queue->run, &(struct failure){0});
+        pool_finish(&queue->run, NULL);
     queue->has_run = false;
 }
 
@@ -159,8 +159,7 @@ static struct background_queue *queue_of(const struct file *file)
 
     if (queue || !(queue = calloc(1, sizeof *queue)))
         return queue;
-    if (buffer_reserve(&queue->ring, engine_budget_bytes(&file->settings, FOR_BACKGROUND), 0,
-                       &(struct failure){0}))
+    if (buffer_reserve(&queue->ring, engine_budget_bytes(&file->settings, FOR_BACKGROUND), 0, NULL))
         return file->engine->background_queue = queue;
     free(queue);
     return NULL;
@@ -202,7 +201,7 @@ void background_queue_join(struct file *file)
         free(own);
     }
     uint64_t lacking = !journal->background;
-    if (!team_agree_on_max(&file->team, &lacking, 1, &(struct failure){0}) || lacking)
+    if (!team_agree_on_max(&file->team, &lacking, 1, NULL) || lacking)
         background_queue_leave(journal);
 }
 

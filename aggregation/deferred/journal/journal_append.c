@@ -110,7 +110,7 @@ static bool write_staged_data(struct journal_append *append, struct failure *fai
 static bool publish(struct journal *journal, enum journal_part part, struct failure *failure)
 {
     return !journal->uncached || fdatasync(journal_files_own(journal, part, failure)) == 0 ||
-           FAILURE(failure, "writing the journal: %s", strerror(errno));
+           FAILURE_ERRNO(failure, errno, "writing the journal");
 }
 
 static bool write_record(struct journal_append *append, struct failure *failure)
@@ -253,7 +253,7 @@ bool journal_append_close(struct journal_append *append, struct failure *failure
     if (failure->failed || !write_record(append, failure))
         for (enum journal_part part = JOURNAL_UNDO; part-- > 0;)
             if (ftruncate(journal_files_own(journal, part, failure), (off_t)journal->lengths[part]) != 0)
-                failure_record(failure, "truncating the journal: %s", strerror(errno));
+                failure_record_errno(failure, errno, "truncating the journal");
     return !failure->failed;
 }
 

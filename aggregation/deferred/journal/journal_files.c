@@ -75,8 +75,8 @@ static int open_file(struct journal *journal, int rank, enum journal_part part, 
     if (fd < 0 && (errno == EROFS || errno == EACCES) && !(flags & O_CREAT))
         fd = open(path.text, O_RDONLY | flags);
     if (fd < 0)
-        failure_record(failure, "%s the journal %s: %s", flags & O_CREAT ? "creating" : "opening",
-                       strrchr(path.text, '/') + 1, strerror(errno));
+        failure_record_errno(failure, errno, "%s the journal %s", flags & O_CREAT ? "creating" : "opening",
+                             strrchr(path.text, '/') + 1);
     return fd;
 }
 
@@ -112,7 +112,7 @@ int journal_files_get(struct journal *journal, int rank, enum journal_part part,
 int journal_files_own(struct journal *journal, enum journal_part part, struct failure *failure)
 {
     if (!*journal->folder.path) {
-        failure_record(failure, "%s", journal->homeless.cause);
+        failure_pass_on(failure, &journal->homeless);
         return -1;
     }
     const bool exists = part != JOURNAL_STATE && journal->created[part];
@@ -151,7 +151,7 @@ bool journal_files_measure(struct journal *journal, int rank, enum journal_part 
 
     name_file(&path, journal, rank, part);
     if (journal->uncached ? fstat(get(journal, rank, part, 0, failure), &status) : lstat(path.text, &status))
-        return FAILURE(failure, "reading a journal: %s", strerror(errno));
+        return FAILURE_ERRNO(failure, errno, "reading a journal");
     *bytes = (uint64_t)status.st_size;
     return true;
 }
@@ -181,14 +181,14 @@ bool journal_files_write(int fd, uint64_t offset, const void *data, size_t bytes
     /* A write past this limit would not fail but kill the process, with SIGXFSZ. */
     struct rlimit limit;
     if (bytes > 0 && getrlimit(RLIMIT_FSIZE, &limit) == 0 && offset + bytes > limit.rlim_cur)
-        return FAILURE(failure, "writing the journal: %s", strerror(EFBIG));
+        return FAILURE_ERRNO(failure, EFBIG, "writing the journal");
 
     for (size_t done = 0; done < bytes && fd >= 0;) {
         ssize_t moved = pwrite(fd, (const char *)data + done, bytes - done, (off_t)(offset + done));
         if (moved > 0)
             done += (size_t)moved;
         else if (moved == 0 || errno != EINTR)
-            return FAILURE(failure, "writing the journal: %s", strerror(moved ? errno : ENOSPC));
+            return FAILURE_ERRNO(failure, moved ? errno : ENOSPC, "writing the journal");
     }
     return fd >= 0;
 }

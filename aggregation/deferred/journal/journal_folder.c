@@ -68,7 +68,7 @@ bool journal_folder_list(const struct journal_folder *folder,
     for (const struct dirent *entry; going && (errno = 0, entry = readdir(listing));)
         going = entry->d_name[0] == '.' || visit(entry->d_name, context, failure);
     if (!going || errno != 0)
-        failure_record(failure, "listing the journals' folder: %s", strerror(errno));
+        failure_record_errno(failure, errno, "listing the journals' folder");
     if (listing)
         closedir(listing);
     return !failure->failed;
@@ -165,14 +165,14 @@ bool journal_folder_make(const char *file_name, bool may_use_tmpdir, struct jour
     if (found && may_use_tmpdir && parent_in_tmpdir(path, parent.path) && make(folder, &parent))
         return true;
     *folder->path = '\0';
-    return FAILURE(failure, "deferred writes need a private folder beside the file (%s)%s: %s",
-                   "its name and " SUFFIX, may_use_tmpdir ? " or in TMPDIR" : "", strerror(error));
+    return FAILURE_ERRNO(failure, error, "deferred writes need a private folder beside the file (%s)%s",
+                         "its name and " SUFFIX, may_use_tmpdir ? " or in TMPDIR" : "");
 }
 
 bool journal_folder_check(const struct journal_folder *folder, struct failure *failure)
 {
-    return is_private(folder->path) || FAILURE(failure, "opening the journals' folder %s: %s",
-                                               text_word(folder->path).text, strerror(errno));
+    return is_private(folder->path) ||
+           FAILURE_ERRNO(failure, errno, "opening the journals' folder %s", text_word(folder->path).text);
 }
 
 static bool remove_file(const char *name, void *folder, struct failure *failure)

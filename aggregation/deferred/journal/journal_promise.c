@@ -31,7 +31,7 @@ bool journal_promise_make(const struct journal *journal, uint64_t number, struct
     const int fd = open(name_promise(&path, journal, number), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
                         S_IRUSR | S_IWUSR);
 
-    return (fd >= 0 && close(fd) == 0) || FAILURE(failure, "creating a promise: %s", strerror(errno));
+    return (fd >= 0 && close(fd) == 0) || FAILURE_ERRNO(failure, errno, "creating a promise");
 }
 
 void journal_promise_end(struct journal *journal, uint64_t number, bool kept)

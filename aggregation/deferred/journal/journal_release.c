@@ -45,7 +45,7 @@ void journal_release_note(struct journal_release *release, const struct journal_
         const struct journal_data *data = data_of(&window->pieces.items[i]);
         release->bytes += data->bytes;
         if (!(release->count > 0 && extend(&release->ranges[release->count - 1], data)) &&
-            MEMORY_GROW(&release->ranges, &release->capacity, release->count + 1, &(struct failure){0}))
+            MEMORY_GROW(&release->ranges, &release->capacity, release->count + 1, NULL))
             release->ranges[release->count++] = *data;
     }
 }

@@ -46,7 +46,7 @@ static const struct journal_record *load(struct journal_replay *replay, struct j
     if (record->bytes == link.bytes && journal_record_has_sound_head(record) &&
         journal_record_has_sound_body(record))
         return record;
-    failure_record(failure, "the journal's index is damaged");
+    failure_record_as(failure, FAILURE_DAMAGED, "the journal's index is damaged");
     return NULL;
 }
 

@@ -87,7 +87,7 @@ static const struct journal_record *next_record(struct journal_scan *scan, struc
     if (!has_sound_head || !journal_record_has_sound_body(record)) {
         /* NFS can show a file's new length before all of its new pages. */
         if (!scan->journal->uncached)
-            failure_record(failure, "the journal %d.index is damaged", cursor->rank);
+            failure_record_as(failure, FAILURE_DAMAGED, "the journal %d.index is damaged", cursor->rank);
         return NULL;
     }
     cursor->offset += record->bytes;
@@ -192,7 +192,7 @@ static bool note_entries(struct journal_scan *scan, const struct peer *peer, str
         if (scan->journal->inherited &&
             (data->rank != (uint64_t)peer->rank || data->offset > peer->data_bytes ||
              data->bytes > peer->data_bytes - data->offset))
-            return FAILURE(failure, "the journal %d.data is cut short", peer->rank);
+            return FAILURE_AS(failure, FAILURE_DAMAGED, "the journal %d.data is cut short", peer->rank);
         scan->totals.data_bytes += data->bytes;
         filter_add(block, key_of(record->address, entry->corner, 1));
         filter_add(block, key_of(record->address, entry->corner, record->dimensions));
@@ -317,7 +317,7 @@ bool journal_scan_update(struct journal *journal, struct failure *failure)
     if (catch_up_with_all(scan, &first))
         return true;
     return journal_files_follow(journal) ? catch_up_with_all(scan, failure)
-                                         : FAILURE(failure, "%s", first.cause);
+                                         : FAILURE_AS(failure, first.kind, "%s", first.cause);
 }
 
 const struct map *journal_scan_datasets(const struct journal *journal)
@@ -379,7 +379,7 @@ static bool offer_block(struct journal_scan *scan, const struct peer *peer, size
     while (cursor.offset < cursor.end) {
         const struct journal_record *record = cursor.fd >= 0 ? next_record(scan, &cursor, failure) : NULL;
         if (!record)
-            return FAILURE(failure, "the journal %d.index is damaged", peer->rank);
+            return FAILURE_AS(failure, FAILURE_DAMAGED, "the journal %d.index is damaged", peer->rank);
         if (record->address == window->dataset->address && !journal_is_applied(scan->journal, record, NULL) &&
             !journal_window_offer(window, record, peer->rank, failure))
             return false;

@@ -20,8 +20,8 @@ bool journal_source_packing(struct pipeline *packing, uint32_t element_bytes)
 static bool check(const struct journal_data *data, const void *stored, struct failure *failure)
 {
     return crc32_of(0, stored, data->bytes) == data->checksum ||
-           FAILURE(failure, "the journal %" PRIu64 ".data is damaged at byte %" PRIu64, data->rank,
-                   data->offset);
+           FAILURE_AS(failure, FAILURE_DAMAGED, "the journal %" PRIu64 ".data is damaged at byte %" PRIu64,
+                      data->rank, data->offset);
 }
 
 /* Leaves all of the piece, checked and unpacked, in the engine's first buffer for one. */
@@ -42,7 +42,7 @@ static bool load_whole(struct journal *journal, const struct piece *piece, struc
 
     struct pipeline_state *codecs = engine_codecs(engine, 0, failure);
     if (!journal_source_packing(&packing, data->shuffle_bytes))
-        return FAILURE(failure, "reading the journals needs liblz4");
+        return FAILURE_AS(failure, FAILURE_UNSUPPORTED, "reading the journals needs liblz4");
     return codecs && buffer_reserve(engine->piece, piece->bytes, 0, failure) &&
            pipeline_decode(&packing, codecs, 0, stored->bytes, data->bytes, engine->piece->bytes,
                            piece->bytes, failure);

@@ -99,12 +99,13 @@ enum state_verdict journal_state_take(struct journal *journal, bool to_change, s
     if (!journal_files_read(fd, 0, state, start_bytes, failure))
         return STATE_UNREADABLE;
     if (memcmp(state->magic, MAGIC, sizeof state->magic) == 0 && state->version != FORMAT_VERSION)
-        failure_record(failure, "the journals are of version %" PRIu32 ", and this h5sluice reads version %d",
-                       state->version, FORMAT_VERSION);
+        failure_record_as(failure, FAILURE_UNSUPPORTED,
+                          "the journals are of version %" PRIu32 ", and this h5sluice reads version %d",
+                          state->version, FORMAT_VERSION);
     else if (journal_files_read(fd, 0, state, sizeof *state, failure) &&
              (memcmp(state->magic, MAGIC, sizeof state->magic) != 0 ||
               state->checksum != checksum_of(state) || state->ranks > INT_MAX))
-        failure_record(failure, "the state of the journals is damaged");
+        failure_record_as(failure, FAILURE_DAMAGED, "the state of the journals is damaged");
     return failure->failed ? STATE_UNREADABLE : STATE_READ;
 }
 

@@ -56,7 +56,7 @@ static bool read_old(struct undo_list *list, const struct saved *saved, struct f
            journal_files_read(journal_files_get(list->journal, saved->rank, JOURNAL_UNDO, failure),
                               saved->position, list->old.bytes, saved->record.bytes, failure) &&
            (crc32_of(0, list->old.bytes, saved->record.bytes) == saved->record.body_checksum ||
-            FAILURE(failure, "the journal %d.undo is damaged", saved->rank));
+            FAILURE_AS(failure, FAILURE_DAMAGED, "the journal %d.undo is damaged", saved->rank));
 }
 
 /* A last record that is cut short was still being written, so what it saves had not been overwritten. */
@@ -75,7 +75,7 @@ static bool list_records(const char *name, void *context, struct failure *failur
             return false;
         if (record->head_checksum != checksum_of_head(record) || record->bytes > UNDO_RECORD_BYTES ||
             record->offset > INT64_MAX - UNDO_RECORD_BYTES)
-            return FAILURE(failure, "the journal %s is damaged", name);
+            return FAILURE_AS(failure, FAILURE_DAMAGED, "the journal %s is damaged", name);
         saved.position += sizeof *record;
         if (record->bytes > end - saved.position)
             break;
@@ -136,7 +136,7 @@ bool undo_log_roll_back(struct journal *journal, int fd, struct failure *failure
     if (journal_folder_list(&journal->folder, list_records, &list, failure) && list.count > 0) {
         qsort(list.items, list.count, sizeof *list.items, newest_first);
         if (restore(&list, fd, false, failure) && restore(&list, fd, true, failure) && fsync(fd) != 0)
-            failure_record(failure, "syncing the file: %s", strerror(errno));
+            failure_record_errno(failure, errno, "syncing the file");
     }
     free_list(&list);
 

@@ -100,7 +100,7 @@ static void try_somewhere(const char *file_name, struct failure *failure)
         try_file(name, failure);
         unlink(name);
     } else {
-        failure_record(failure, "making a scratch file: %s", strerror(errno));
+        failure_record_errno(failure, errno, "making a scratch file");
     }
 }
 

@@ -30,16 +30,14 @@ void ledger_enter(struct ledger *ledger, const struct grid *grid, const uint64_t
 {
     const uint64_t key = grid_hash(grid, 0, corner);
     struct extent *known = map_get(&ledger->extents, key);
-    struct failure ignored;
 
     if (is_past_furthest(ledger, grid, corner)) {
         memcpy(ledger->furthest, corner, grid->dimensions * sizeof *corner);
         ledger->has_furthest = true;
     }
     if (!known) {
-        ignored.failed = false;
-        known = *room > 0 ? arena_allocate(&ledger->arena, sizeof *known, &ignored) : NULL;
-        if (!known || !map_add(&ledger->extents, key, known, &ignored)) {
+        known = *room > 0 ? arena_allocate(&ledger->arena, sizeof *known, NULL) : NULL;
+        if (!known || !map_add(&ledger->extents, key, known, NULL)) {
             ledger->doubt = larger(ledger->doubt, DOUBT_EXTENTS);
             return;
         }

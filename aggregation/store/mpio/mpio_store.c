@@ -81,7 +81,7 @@ static void trim(struct file *file)
 {
     uint64_t end = bounds(file).end;
 
-    if (team_agree_on_max(&file->team, &end, 1, &(struct failure){0}) && end > 0)
+    if (team_agree_on_max(&file->team, &end, 1, NULL) && end > 0)
         mpi.File_set_size(*mpio_store_of(file)->handle, (MPI_Offset)end);
 }
 
@@ -122,8 +122,8 @@ bool mpio_store_reserve(const struct file *file, uint64_t bytes, uint64_t aligne
 
     store->reserved = true;
     if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && end > limit.rlim_cur)
-        return FAILURE(failure, "the file may grow to %" PRIu64 " bytes, past the limit on file size: %s",
-                       end, strerror(EFBIG));
+        return FAILURE_ERRNO(failure, EFBIG,
+                             "the file may grow to %" PRIu64 " bytes, past the limit on file size", end);
     return reservation_extend(&store->reservation, allocated - smaller(allocated, SLACK_BYTES), end, failure);
 }
 
@@ -154,7 +154,7 @@ static void close_store(struct file *file)
     reservation_close(&store->reservation,
                       store->reservation.used ? real_hdf5_allocated_end(store->handle, store->driver) : 0);
     if (store->reserved)
-        team_wait(&file->team, &(struct failure){0});
+        team_wait(&file->team, NULL);
     chunk_index_close(store);
     stand_in_release();
     free(store);

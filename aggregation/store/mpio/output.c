@@ -75,8 +75,8 @@ static void check_write(int code, const MPI_Status *status, MPI_Datatype type, c
         return;
     mpi.Get_elements_x(status, type, &written);
     if ((uint64_t)written != call->bytes)
-        failure_record(
-            failure,
+        failure_record_as(
+            failure, FAILURE_NO_SPACE,
             "writing chunks: only %lld of %zu bytes were written at offset %lld; the disk may be full",
             (long long)written, call->bytes, (long long)call->in_file[0]);
 }
@@ -153,7 +153,7 @@ static void write_linked(struct commit *commit, const unsigned char *stored, str
         needs[MOST_STRETCHES] = (uint64_t)call.count;
         needs[MORE_CALLS] = next < commit->stretch_count;
         if (!team_agree_on_max(&file->team, needs, NEEDS, &none)) {
-            failure_record(failure, "%s", none.cause);
+            failure_pass_on(failure, &none);
             return;
         }
         if (needs[MOST_STRETCHES] > 1) {
@@ -221,6 +221,6 @@ void output_write(struct commit *commit, size_t round, const unsigned char *stor
     (linked ? write_linked : write_each)(commit, stored, &writing);
     if (writing.failed) {
         commit->damaged = true;
-        failure_record(failure, "%s", writing.cause);
+        failure_pass_on(failure, &writing);
     }
 }

@@ -89,7 +89,7 @@ bool reservation_extend(struct reservation *reservation, uint64_t start, uint64_
     }
     reservation->used = true; /* even a call that failed may have taken some */
     return !is_lack_of_space(error) ||
-           FAILURE(failure, "reserving %" PRIu64 " bytes: %s", end - start, strerror(error));
+           FAILURE_ERRNO(failure, error, "reserving %" PRIu64 " bytes", end - start);
 }
 
 void reservation_note_truncation(struct reservation *reservation)

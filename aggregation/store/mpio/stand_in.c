@@ -68,7 +68,7 @@ bool stand_in_reserve(size_t bytes, struct failure *failure)
     char *fresh =
         mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (fresh == MAP_FAILED)
-        return FAILURE(failure, OUT_OF_MEMORY " for a stand-in of %zu bytes", bytes);
+        return OUT_OF_MEMORY(failure, "a stand-in of %zu bytes", bytes);
     replace(memset(fresh, MARK, MARKED_BYTES), bytes);
     return true;
 }

@@ -39,8 +39,7 @@ static void note_masked(const struct dataset *dataset)
 {
     struct serial_store *store = store_in(dataset->file);
 
-    if (!map_get(&store->masked, dataset->address) &&
-        !map_add(&store->masked, dataset->address, store, &(struct failure){0}))
+    if (!map_get(&store->masked, dataset->address) && !map_add(&store->masked, dataset->address, store, NULL))
         store->all_masked = true;
 }
 
@@ -195,7 +194,7 @@ static herr_t write_chunk(struct serial_store *store, const struct placement *pl
          h5.Dwrite_chunk(dataset->id, H5P_DEFAULT, 0, corner, fresh->bytes == 1 ? 2 : 1, "\0") >= 0) &&
         h5.Dwrite_chunk(dataset->id, H5P_DEFAULT, fresh->mask, corner, fresh->bytes, bytes) >= 0)
         return 0;
-    map_add(&store->unentered, key, store, &(struct failure){0});
+    map_add(&store->unentered, key, store, NULL);
     return -1;
 }
 
