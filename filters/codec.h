@@ -11,7 +11,7 @@
 #include <stdint.h>
 
 /* From this size on, threads can share one chunk. */
-#define CODEC_SHARED_BYTES ((size_t)5 << 19)
+#define CODEC_SHARED_BYTES ((size_t)256 << 10)
 
 /* One chunk through one codec, in either direction. The two buffers do not overlap. */
 struct codec_job {

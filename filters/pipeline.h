@@ -30,6 +30,12 @@ struct pipeline {
         enum filter_id id;
         unsigned parameter;
     } stages[PIPELINE_MAX_STAGES];
+
+    /*
+     * 0, or the element size by which the input is already shuffled. Deflate alone then gives the bytes that
+     * shuffle and deflate give for the raw chunk. A wrong hint costs time, and no more.
+     */
+    size_t shuffled_bytes;
 };
 
 /* Codec state and scratch buffers, kept from chunk to chunk. One thread uses it at a time. */
@@ -59,7 +65,8 @@ void pipeline_state_set_crew(struct pipeline_state *state, struct crew crew);
 
 /*
  * Runs every filter, so the chunk's filter mask is 0. `stored` has room for pipeline_bound() bytes.
- * The same input always gives the same output, whatever `state` has seen before.
+ * The same input always gives the same output, whatever `state` has seen before and whatever its crew.
+ * Our deflate encoder needs that room to work in, but its result fits HDF5's own buffer for compress2().
  */
 bool pipeline_encode(const struct pipeline *pipeline, struct pipeline_state *state, const void *raw,
                      size_t raw_bytes, void *stored, size_t *stored_bytes, struct failure *failure);

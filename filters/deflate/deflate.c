@@ -24,6 +24,7 @@ static bool prepare(enum deflate_mode mode, const unsigned *values, size_t value
     if (value_count != 1 || values[0] > MAX_LEVEL)
         return false;
     *level = values[0];
+    libraries_libdeflate(); /* now, so that no worker thread has to load it */
     return libraries_zlib();
 }
 
@@ -106,7 +107,7 @@ static bool encode(void **state, struct codec_job *job)
     uint32_t adler = 0;
     size_t body_bytes = slices_encode(own->encoders, &body, thorough, &adler);
 
-    if (body_bytes == 0) {
+    if (body_bytes == 0 || body_bytes + 8 > encoder_bound(job->in_bytes)) {
         body_bytes = encoder_run(own->encoders[0], &body, thorough);
         adler = adler32_of(job->in, job->in_bytes);
     }

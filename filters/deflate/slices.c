@@ -7,7 +7,10 @@
 #include <string.h>
 
 /* Parts are this long or up to twice as long, so that learning the window before each costs little. */
-enum { LEAST_PART_BYTES = ENCODER_MAX_PART_BYTES / 2 };
+enum { LONG_PART_BYTES = ENCODER_MAX_PART_BYTES / 2 };
+
+/* A chunk with shorter planes is cut in two, down to parts of this size. */
+enum { LEAST_PART_BYTES = 32 * KIB };
 
 /* More than the bounds of two parts exceed the bound of their sum. */
 enum { PART_SLACK_BYTES = 32 };
@@ -80,11 +83,12 @@ static size_t join(const struct slicing *slicing, uint32_t *adler)
 
 size_t slices_encode(struct encoder **encoders, const struct codec_job *job, bool thorough, uint32_t *adler)
 {
-    struct slicing slicing = {encoders, job, thorough, job->in_bytes / job->plane_count / LEAST_PART_BYTES,
-                              NULL};
+    const size_t plane_bytes = job->in_bytes / job->plane_count;
+    struct slicing slicing = {encoders, job, thorough, larger(plane_bytes / LONG_PART_BYTES, 2), NULL};
     size_t bytes = 0;
 
-    if (job->in_bytes < CODEC_SHARED_BYTES || job->plane_count > ENCODER_MAX_PARTS || slicing.count < 2 ||
+    if (job->in_bytes < CODEC_SHARED_BYTES || job->plane_count > ENCODER_MAX_PARTS ||
+        plane_bytes < 2 * LEAST_PART_BYTES ||
         !(slicing.slices = calloc(slicing.count, sizeof *slicing.slices)))
         return 0;
     cut(&slicing);

@@ -43,6 +43,29 @@ static void a_used_state_gives_the_same_bytes_as_a_new_one(void **unused)
     pipeline_state_destroy(used);
 }
 
+static void input_that_is_already_shuffled_gives_the_same_bytes(void **unused)
+{
+    struct pipeline_state *state = pipeline_state_create();
+    const struct pipeline shuffle = pipeline_of(DEFLATE_FAST, "shuffle:4"),
+                          both = pipeline_of(DEFLATE_FAST, "shuffle:4 deflate:4");
+    struct pipeline deflate = pipeline_of(DEFLATE_FAST, "deflate:4");
+
+    (void)unused;
+    deflate.shuffled_bytes = 4;
+    for (int i = 0; i < 200; i++) {
+        struct buffer raw = random_chunk(), planes = encoded(&shuffle, state, raw);
+        struct buffer expected = encoded(&both, state, raw), stored = encoded(&deflate, state, planes);
+
+        assert_buffers_equal(stored, expected);
+        assert_true(stored.bytes <= raw.bytes + raw.bytes / 4096 + 12); /* the room that HDF5 gives zlib */
+        buffer_destroy(raw);
+        buffer_destroy(planes);
+        buffer_destroy(expected);
+        buffer_destroy(stored);
+    }
+    pipeline_state_destroy(state);
+}
+
 static void padding_is_exact_or_changes_nothing(void **unused)
 {
     const char *const pipelines[] = {
@@ -117,6 +140,7 @@ int main(void)
     const struct CMUnitTest tests[] = {
         cmocka_unit_test(any_pipeline_gives_back_its_input),
         cmocka_unit_test(a_used_state_gives_the_same_bytes_as_a_new_one),
+        cmocka_unit_test(input_that_is_already_shuffled_gives_the_same_bytes),
         cmocka_unit_test(padding_is_exact_or_changes_nothing),
         cmocka_unit_test(masked_filters_are_skipped),
         cmocka_unit_test(filters_that_hdf5_would_refuse_are_refused),
