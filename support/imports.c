@@ -135,8 +135,8 @@ bool imports_replace(void *object, const char *name, void *replacement, void **p
     if (dlinfo(object, RTLD_DI_LINKMAP, &map) != 0)
         return false;
     const struct table table = table_of(map);
-    for (size_t part = 0; part < 2; part++)
-        for (size_t i = 0; i < table.relocations[part].count; i++) {
+    for (size_t part = 0; part < 2 && table.symbols && table.strings; part++)
+        for (size_t i = 0; table.relocations[part].entries && i < table.relocations[part].count; i++) {
             const ElfW(Rela) *entry = &table.relocations[part].entries[i];
             const int kind = (int)ELF64_R_TYPE(entry->r_info);
             const size_t symbol = ELF64_R_SYM(entry->r_info);

@@ -5,6 +5,8 @@
 #include <dlfcn.h>
 #include <stdio.h>
 
+#define MODULES BUILT_LIBDIR "/"
+
 typedef unsigned long function(unsigned long);
 
 enum { REPLACED = 42, MAPS_BYTES = 1 << 16 };

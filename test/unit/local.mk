@@ -44,7 +44,7 @@ test_unit_now_la_LDFLAGS = -module $(SHARED_LDFLAGS) -lz -Wl,-z,now,-z,relro
 test_unit_no_plt_la_SOURCES = test/unit/importer.c
 test_unit_no_plt_la_CFLAGS = $(AM_CFLAGS) -fno-plt
 test_unit_no_plt_la_LDFLAGS = -module $(SHARED_LDFLAGS) -lz -Wl,-z,relro
-test_unit_imports_CFLAGS = $(UNIT_TEST_CFLAGS) -DMODULES='"$(abs_builddir)/test/unit/.libs/"'
+test_unit_imports_CFLAGS = $(UNIT_TEST_CFLAGS) -DBUILT_LIBDIR='"$(abs_builddir)/test/unit/.libs"'
 test_unit_imports_LDADD = $(UNIT_TEST_LIBS)
 
 test_unit_layout_CFLAGS = $(UNIT_TEST_CFLAGS)
