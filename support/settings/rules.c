@@ -8,6 +8,8 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <fnmatch.h>
+#include <locale.h>
+#include <math.h>
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
@@ -17,6 +19,48 @@
 #define SPACES " \t\v\f"
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define FIELD(name) offsetof(struct dataset_settings, name), sizeof((struct dataset_settings *)0)->name
+
+/* As C, Fortran or ncdump spell it. With an f after it, it is the float nearest to the digits. */
+static bool parse_real(const char *text, size_t bytes, locale_t locale, double *value)
+{
+    char digits[128], *end;
+
+    if (bytes >= sizeof digits)
+        return false;
+    *(char *)mempcpy(digits, text, bytes) = '\0';
+    char *fortran_exponent = strpbrk(digits, "xX") ? NULL : strpbrk(digits, "dD");
+    if (fortran_exponent)
+        *fortran_exponent = 'e';
+    errno = 0;
+    *value = strtod_l(digits, &end, locale);
+    const bool is_float = *end == 'f' || *end == 'F';
+    if (is_float)
+        *value = strtof_l(digits, &end, locale);
+    const bool is_in_range = errno != ERANGE || (isfinite(*value) && *value != 0);
+    return end > digits && is_in_range && values_blank(end + is_float);
+}
+
+/* NaN and the infinities are always exact, and so take no place. */
+static bool parse_missing(const char *text, void *field)
+{
+    const locale_t locale = newlocale(LC_ALL_MASK, "C", NULL);
+    struct missing_values missing = {0};
+    bool is_valid = locale != NULL;
+
+    for (const char *at = values_is(text, "none") ? NULL : text; at && is_valid;) {
+        const char *end = strchrnul(at, ',');
+        double value;
+        is_valid = missing.count < RULES_MAX_MISSING && parse_real(at, (size_t)(end - at), locale, &value);
+        if (is_valid && isfinite(value))
+            missing.values[missing.count++] = value;
+        at = *end ? end + 1 : NULL;
+    }
+    if (locale)
+        freelocale(locale);
+    if (is_valid)
+        *(struct missing_values *)field = missing;
+    return is_valid;
+}
 
 static const struct {
     const char *name, *accepted;
@@ -30,6 +74,8 @@ static const struct {
     [RULE_CHUNK] = {"chunk", "a shape such as 1x45x180, a size such as 4M, or auto", values_chunk,
                     FIELD(chunk)},
     [RULE_KEEP_BITS] = {"keep_bits", "a number from 1 to 52, or all", values_keep_bits, FIELD(keep_bits)},
+    [RULE_MISSING] = {"missing", "up to 8 numbers with commas between, such as -999.9,1e20, or none",
+                      parse_missing, FIELD(missing)},
 };
 
 /* Each process may read it, so a pipe will not do. */
@@ -130,7 +176,8 @@ static bool assign(struct rule *rule, const char *name, char *value, struct fail
     while (key < RULE_KEYS && !values_is(name, keys[key].name))
         key++;
     if (key == RULE_KEYS)
-        return FAILURE(failure, "%.80s is not one of disable, compress, deflate, defer, chunk and keep_bits",
+        return FAILURE(failure,
+                       "%.80s is not one of disable, compress, deflate, defer, chunk, keep_bits and missing",
                        text_word(name).text);
     trim_end(without_quotes(value));
     rule->values.is_ruled[key] = true;

@@ -5,7 +5,7 @@
 #include "support/memory.h"
 #include "support/settings/settings.h"
 
-enum { RULES_MAX_BYTES = 64 * 1024, RULES_MAX_DIMENSIONS = 32 };
+enum { RULES_MAX_BYTES = 64 * 1024, RULES_MAX_DIMENSIONS = 32, RULES_MAX_MISSING = 8 };
 
 enum rule_key {
     RULE_DISABLE,
@@ -14,6 +14,7 @@ enum rule_key {
     RULE_DEFER,
     RULE_CHUNK,
     RULE_KEEP_BITS,
+    RULE_MISSING,
     RULE_KEYS
 };
 
@@ -24,6 +25,12 @@ struct chunk_request {
     uint64_t shape[RULES_MAX_DIMENSIONS];
 };
 
+/* Finite values that rounding leaves exact. In a dataset of floats each stands for the nearest float. */
+struct missing_values {
+    unsigned count;
+    double values[RULES_MAX_MISSING];
+};
+
 struct dataset_settings {
     bool is_ruled[RULE_KEYS]; /* the value comes from a rule */
     bool disable;
@@ -32,6 +39,7 @@ struct dataset_settings {
     bool defer;
     struct chunk_request chunk;
     unsigned keep_bits;
+    struct missing_values missing;
 };
 
 struct rule {
