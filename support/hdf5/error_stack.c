@@ -17,11 +17,19 @@ void error_stack_discard(void)
     kept = 0;
 }
 
+static bool is_paused(const struct real_hdf5 *library)
+{
+    bool paused = false;
+    return library->Eis_paused && library->Eis_paused(H5E_DEFAULT, &paused) >= 0 && paused;
+}
+
 void error_stack_hush(struct hush *hush, const struct real_hdf5 *library)
 {
     unsigned new_style = true;
 
     *hush = (struct hush){.library = library, .saved_errno = errno};
+    while (is_paused(library) && library->Eresume_stack(H5E_DEFAULT) >= 0)
+        hush->pauses++;
     library->Eauto_is_v2(H5E_DEFAULT, &new_style);
     if (new_style)
         library->Eget_auto2(H5E_DEFAULT, &hush->handler, &hush->data);
@@ -41,6 +49,8 @@ void error_stack_restore(const struct hush *hush)
     if (hush->old_style_handler)
         hush->library->Eset_auto1(hush->old_style_handler, hush->data);
     hush->library->Eclear2(H5E_DEFAULT);
+    for (unsigned i = 0; i < hush->pauses; i++)
+        hush->library->Epause_stack(H5E_DEFAULT);
     errno = hush->saved_errno;
 }
 
@@ -49,7 +59,7 @@ void error_stack_raise(const struct hush *hush, const char *function, hid_t mino
     const struct real_hdf5 *library = hush->library;
 
     if (kept > 0 && library == &h5)
-        library->Eset_current_stack(kept);
+        error_stack_put_back(kept);
     kept = 0;
     library->Epush2(H5E_DEFAULT, "h5sluice", function, 0, *library->error_class, *library->error_dataset,
                     minor, "%s", message);
@@ -67,5 +77,5 @@ hid_t error_stack_set_aside(int64_t status)
 void error_stack_put_back(hid_t errors)
 {
     if (errors >= 0)
-        h5.Eset_current_stack(errors);
+        (is_paused(&h5) ? h5.Eclose_stack : h5.Eset_current_stack)(errors);
 }

@@ -5,19 +5,23 @@
 
 #include "support/hdf5/real_hdf5.h"
 
-/* The program's handler for automatic error printing, and its errno. */
+/* The program's handler for automatic error printing, its pauses of the stack, and its errno. */
 struct hush {
     const struct real_hdf5 *library;
     H5E_auto2_t handler;
     herr_t (*old_style_handler)(void *data);
     void *data;
+    unsigned pauses;
     int saved_errno;
 };
 
-/* Turns automatic printing off. */
+/*
+ * Turns automatic printing off. It also undoes H5Epause_stack(), since only the stack tells an absent chunk
+ * from a failure, or a failure's cause. So whatever reads the stack must come after this.
+ */
 void error_stack_hush(struct hush *hush, const struct real_hdf5 *library);
 
-/* Turns it on again, empties the stack and restores errno. */
+/* Undoes both, empties the stack and restores errno. */
 void error_stack_restore(const struct hush *hush);
 
 /* After error_stack_restore(): leaves `message` on the stack as an error of `function`, and calls the

@@ -69,6 +69,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(herr_t, Dread_chunk2, (hid_t, hid_t, const uint64_t *, uint32_t *, void *, size_t *)) \
     X(herr_t, Eget_auto1, (herr_t (**)(void *), void **)) \
     X(herr_t, Eset_auto1, (herr_t (*)(void *), void *)) \
+    X(herr_t, Eis_paused, (hid_t, bool *)) X(herr_t, Epause_stack, (hid_t)) X(herr_t, Eresume_stack, (hid_t)) \
     X(herr_t, Oget_info2, (hid_t, void *, unsigned)) \
     X(herr_t, Oget_info3, (hid_t, void *, unsigned)) \
     X(hid_t, Oopen_by_addr, (hid_t, uint64_t)) \

@@ -3,7 +3,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import assert_grids_routed, play
+from harness import HDF5_1_14, HDF5_2, assert_grids_routed, play
 
 HERE = Path(__file__).parent
 
@@ -27,6 +27,16 @@ def test_rare_calls_unwatched(stack, defer, tmp_path):
     """With no log or report, h5sluice learns of a dataset later and never looks for its name."""
     assert play(stack, 2, HERE / "rarely_used_calls.c", tmp_path, settings={"DEFER": defer}).stderr == ""
     assert_grids_routed(tmp_path)
+
+
+@pytest.mark.parametrize("stack, switch", [(HDF5_1_14, None), (HDF5_2, None), (HDF5_1_14, "DEFER"),
+                                           (HDF5_2, "READS")], ids=repr)
+def test_absent_chunks_under_a_paused_error_stack(stack, switch, tmp_path):
+    job = play(stack, 2, HERE / "paused_error_stack.c", tmp_path, settings={switch: 1} if switch else {},
+               report=True)
+    job.assert_routed()
+    assert ["past its maximum" in line["cause"] for line in job.lines("error")] == [True]
+    assert any(each["routed_reads"] for each in job.reported()) == (switch == "READS")
 
 
 def test_exit_without_finalize_commits(stack, tmp_path):
