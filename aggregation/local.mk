@@ -1,16 +1,18 @@
 noinst_LTLIBRARIES += aggregation/libaggregation.la
 aggregation_libaggregation_la_SOURCES = \
     aggregation/chunk/builder.c aggregation/chunk/builder.h \
+    aggregation/deferred/abandoned.c aggregation/deferred/abandoned.h \
     aggregation/deferred/appending.c aggregation/deferred/appending.h \
     aggregation/deferred/background/background_queue.c aggregation/deferred/background/background_queue.h \
     aggregation/deferred/background/background_write.c aggregation/deferred/background/background_write.h \
     aggregation/deferred/deferred.c aggregation/deferred/deferred.h \
     aggregation/deferred/deferred_commit.c \
     aggregation/deferred/deferred_write.c \
-    aggregation/deferred/inheritance.c aggregation/deferred/inheritance.h \
     aggregation/deferred/joint_transfer.c aggregation/deferred/joint_transfer.h \
     aggregation/deferred/ordering.c aggregation/deferred/ordering.h \
+    aggregation/deferred/redo.c aggregation/deferred/redo.h \
     aggregation/deferred/transaction.c aggregation/deferred/transaction.h \
+    aggregation/deferred/journal/epoch_log.c aggregation/deferred/journal/epoch_log.h \
     aggregation/deferred/journal/journal.c aggregation/deferred/journal/journal.h \
     aggregation/deferred/journal/journal_append.c aggregation/deferred/journal/journal_append.h \
     aggregation/deferred/journal/journal_files.c aggregation/deferred/journal/journal_files.h \
@@ -23,6 +25,7 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/deferred/journal/journal_source.c aggregation/deferred/journal/journal_source.h \
     aggregation/deferred/journal/journal_state.c aggregation/deferred/journal/journal_state.h \
     aggregation/deferred/journal/journal_window.c aggregation/deferred/journal/journal_window.h \
+    aggregation/deferred/journal/redo_log.c aggregation/deferred/journal/redo_log.h \
     aggregation/deferred/journal/undo_log.c aggregation/deferred/journal/undo_log.h \
     aggregation/engine/chunk_cache.c aggregation/engine/chunk_cache.h \
     aggregation/engine/compress_pipeline.c aggregation/engine/compress_pipeline.h \

@@ -34,7 +34,7 @@ static void find_folder(struct file *file)
 {
     struct journal *journal = file->journal;
     const struct team *team = &file->team;
-    struct failure *failure = &journal->homeless;
+    struct failure *failure = &journal->folder_failure;
     const bool one_node = !journal->clock->several_nodes;
 
     if (team->rank == 0 && journal_folder_make(file->name, one_node, &journal->folder, failure) &&
@@ -67,13 +67,13 @@ bool deferred_is_wanted(const struct settings *settings, const struct team *team
     return team_agree_on_max(team, &lacks_core, 1, NULL) && !lacks_core;
 }
 
-bool deferred_start(struct file *file, struct journal *inherited, struct failure *failure)
+bool deferred_start(struct file *file, struct journal *abandoned, struct failure *failure)
 {
-    struct journal *journal = inherited ? inherited : failure_calloc(failure, 1, sizeof *journal);
+    struct journal *journal = abandoned ? abandoned : failure_calloc(failure, 1, sizeof *journal);
     struct ordering *ordering = team_agree(&file->team, failure) ? ordering_join(file, failure) : NULL;
 
     if (!ordering || !journal) {
-        if (!inherited)
+        if (!abandoned)
             free(journal);
         return false;
     }
@@ -81,7 +81,7 @@ bool deferred_start(struct file *file, struct journal *inherited, struct failure
     journal->ordering = ordering;
     journal->clock = &ordering->clock;
     file_count_threads(file); /* a deferred write is local, and could not */
-    if (inherited)
+    if (abandoned)
         return true;
 
     journal->engine = file->engine;
@@ -119,8 +119,8 @@ static void keep_folder(struct file *file)
                 text_word(journal->folder.path).text);
     }
     if (file->team.rank == 0 && !journal->broken && !journal->unflushed) {
-        journal->state.epoch++;
-        transaction_store_state(file, &journal->state, &(struct failure){0});
+        journal->state.epoch = transaction_next_epoch(journal);
+        transaction_store_state(file, &journal->state, NULL);
     }
     journal_files_close(journal);
     journal_state_unlock(journal);
@@ -134,8 +134,7 @@ void deferred_stop(struct file *file)
         return;
 
     background_queue_leave(journal);
-    uint64_t pending =
-        journal->chains.count > 0 || journal->unflushed || (journal->inherited && journal->raw_bytes > 0);
+    uint64_t pending = journal->chains.count > 0 || journal->unflushed || journal->has_unapplied;
     if (!ordering_meet(file, MEETING_OF_ALL, &pending, 1) || pending) {
         keep_folder(file);
     } else if (deferred_has_folder(file)) {

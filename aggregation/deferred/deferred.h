@@ -13,9 +13,9 @@ bool deferred_is_wanted(const struct settings *settings, const struct team *team
 /*
  * Collective, when a writable file opens. Sets file->journal on every rank or on none. If journals have
  * nowhere to go, deferred writes fail with the cause. For recovery, it takes over the journals that are
- * `inherited`.
+ * `abandoned`.
  */
-bool deferred_start(struct file *file, struct journal *inherited, struct failure *failure);
+bool deferred_start(struct file *file, struct journal *abandoned, struct failure *failure);
 
 /* False if the journals have nowhere to go. The same on every rank. */
 bool deferred_has_folder(const struct file *file);
@@ -39,6 +39,16 @@ bool deferred_write_chunk(struct dataset *dataset, const char *path, const uint6
 /* Local. Whether any rank has writes pending for the dataset at `address`, or with 0, for any dataset. */
 bool deferred_is_pending(struct file *file, uint64_t address, bool *pending, struct failure *failure);
 
+/*
+ * Collective, after a dataset has been created or has grown, so that recovery finds it as later writes do.
+ * `path` is absolute, or NULL. If either fails, so will the next commit.
+ */
+void deferred_note_creation(const struct dataset *dataset, const char *path);
+void deferred_note_growth(struct dataset *dataset);
+
+/* Local, on every rank, when a link moves. */
+void deferred_note_renaming(struct file *file);
+
 struct commit_listener {
     struct tally *(*tally_of)(struct file *file, const char *path); /* never NULL */
     /* On every rank, with the agreed failure, for each dataset whose commit fails. */
@@ -59,5 +69,11 @@ bool deferred_commit_is_due(const struct file *file);
 /* Collective. A commit that the program has not asked for. If it fails, the writes just stay pending for
  * longer. */
 bool deferred_commit_early(struct file *file, hid_t location, const struct commit_listener *listener);
+
+/*
+ * Collective, in a file that has a journal, before a call that every rank has to make. True if any rank has
+ * the `wish` to commit; otherwise it commits if the journals are long.
+ */
+bool deferred_meet_all(struct file *file, hid_t location, bool wish, const struct commit_listener *listener);
 
 #endif

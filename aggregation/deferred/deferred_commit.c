@@ -6,8 +6,8 @@
 #include "aggregation/deferred/journal/journal_scan.h"
 #include "aggregation/deferred/journal/journal_source.h"
 #include "aggregation/deferred/ordering.h"
+#include "aggregation/deferred/redo.h"
 #include "aggregation/deferred/transaction.h"
-#include "aggregation/write/resize.h"
 #include "aggregation/write/write.h"
 #include "support/clock.h"
 #include "support/numbers.h"
@@ -32,6 +32,7 @@ struct commit {
     struct journal_state progress; /* for the next checkpoint */
     uint64_t highest_stamp;        /* of all ranks */
     bool has_gap;                  /* a dataset has failed, so the mark can go no further */
+    bool found_damage;             /* in the journals of the present dataset */
     bool releases;                 /* the same on every rank */
     uint64_t step_bytes;
     struct journal_release release;
@@ -95,6 +96,7 @@ static bool apply_window(struct commit *commit, struct dataset *dataset, struct 
 
     struct journal_source source = journal_source_open(commit->journal, &window->pieces);
     const bool written = write_pieces(dataset, &window->pieces, &source.source, H5P_DEFAULT, failure);
+    commit->found_damage |= source.found_damage;
     journal_source_close(&source);
     if (written && !commit->has_gap)
         advance_mark(commit, dataset, window);
@@ -111,8 +113,8 @@ static bool apply_windows(struct commit *commit, struct dataset *dataset, struct
     if (!failure->failed)
         journal_replay_open(&replay, dataset, failure);
     do {
-        if (!failure->failed && commit->journal->inherited)
-            journal_scan_fill(commit->journal, &replay.window, false, failure);
+        if (!failure->failed && commit->journal->abandoned)
+            commit->found_damage = !journal_scan_fill(commit->journal, &replay.window, false, failure);
         else if (!failure->failed)
             journal_replay_fill(&replay, failure);
         dataset->tally->seconds[STEP_JOURNAL] += clock_lap(&mark);
@@ -121,22 +123,6 @@ static bool apply_windows(struct commit *commit, struct dataset *dataset, struct
     } while (applied && !journal_window_is_last(&replay.window));
     journal_replay_close(&replay);
     return applied;
-}
-
-/* The job that left the journals may have been killed before the file knew of its latest extent. */
-static void restore_extent(const struct commit *commit, struct dataset *dataset, struct failure *failure)
-{
-    const struct journal_dataset *pending = map_get(journal_scan_datasets(commit->journal), dataset->address);
-    uint64_t extent[MAX_DIMENSIONS];
-    bool grows = false;
-
-    for (unsigned d = 0; d < dataset->grid.dimensions; d++) {
-        extent[d] = larger(dataset->grid.extent[d], pending->extent[d]);
-        grows |= extent[d] > dataset->grid.extent[d];
-    }
-    if (grows && pending->shape == journal_record_shape(&dataset->grid) &&
-        resize_dataset(dataset, extent, failure))
-        dataset_refresh(dataset, failure);
 }
 
 /* Collective. The name by which the lowest rank that wrote the dataset knew it, for free(); or NULL. */
@@ -167,7 +153,8 @@ static bool open_and_apply(struct commit *commit, uint64_t address, const char *
     const struct text_word label = text_word(path);
     struct dataset dataset = {
         .file = commit->file,
-        .id = real_hdf5_open_address(commit->location, address),
+        .id = commit->journal->abandoned ? redo_open(commit->file, commit->location, address)
+                                         : real_hdf5_open_address(commit->location, address),
         .address = address,
         .label = label.text,
         .ruling = commit->file->rules ? map_get(&commit->file->rules->rulings, address) : NULL,
@@ -178,8 +165,8 @@ static bool open_and_apply(struct commit *commit, uint64_t address, const char *
     if (opened && dataset_describe(&dataset, failure)) {
         if (dataset.refusal)
             failure_record(failure, "the dataset is no longer routed: %s", dataset.refusal);
-        else if (dataset_refresh(&dataset, failure) && commit->journal->inherited)
-            restore_extent(commit, &dataset, failure);
+        else if (dataset_refresh(&dataset, failure) && commit->journal->abandoned)
+            redo_growth(&dataset, failure);
     }
     const bool applied = apply_windows(commit, &dataset, failure);
     dataset_forget(&dataset);
@@ -187,17 +174,22 @@ static bool open_and_apply(struct commit *commit, uint64_t address, const char *
     return applied;
 }
 
-/* Collective. `first` becomes the agreed failure, unless it is set. */
+/*
+ * Collective. `first` becomes the agreed failure, unless it is set. Recovery gives the journals up for
+ * damage, so that kind stays only if they themselves are damaged, and nothing else has failed.
+ */
 static void commit_dataset(struct commit *commit, uint64_t address, struct failure *first)
 {
     struct failure failure = {0};
     char *path = share_path(commit, address, &failure);
-    const bool applied = path && open_and_apply(commit, address, path, &failure);
 
-    if (!applied) {
+    commit->found_damage = false;
+    if (!path || !open_and_apply(commit, address, path, &failure)) {
         commit->has_gap = true;
         commit->listener->failed(commit->file, path ? path : "", &failure);
-        if (!first->failed)
+        if (commit->journal->abandoned && failure.kind == FAILURE_DAMAGED && !commit->found_damage)
+            failure.kind = FAILURE_OTHER;
+        if (!first->failed || (first->kind == FAILURE_DAMAGED && failure.kind != FAILURE_DAMAGED))
             *first = failure;
     }
     free(path);
@@ -263,7 +255,7 @@ static void finish(struct commit *commit, bool whole, struct failure *upkeep)
 static void plan_release(struct commit *commit)
 {
     const struct journal *journal = commit->journal;
-    const uint64_t bytes = journal->inherited ? journal->raw_bytes : journal->lengths[JOURNAL_DATA];
+    const uint64_t bytes = journal->abandoned ? journal->raw_bytes : journal->lengths[JOURNAL_DATA];
     const uint64_t saved_bytes = journal->raw_bytes - smaller(bytes, journal->raw_bytes);
 
     commit->step_bytes = larger(bytes / RELEASE_STEPS, LEAST_RELEASE_BYTES);
@@ -283,30 +275,32 @@ bool deferred_commit(struct file *file, hid_t location, const struct commit_list
     struct commit commit = {file, journal, location, listener, .progress = journal->state};
     struct failure upkeep = {0};
 
+    journal->may_reuse_names = true; /* a deletion starts with a commit */
     journal_settle(journal);
     ordering_meet(file, MEETING_OF_ALL, NULL, 0);
-    if (!journal->inherited)
+    if (!journal->abandoned)
         journal_scan_free(journal);
     plan_release(&commit);
     uint64_t *own =
-        list_addresses(journal->inherited ? journal_scan_datasets(journal) : &journal->chains, &upkeep);
+        list_addresses(journal->abandoned ? journal_scan_datasets(journal) : &journal->chains, &upkeep);
     uint64_t votes[VOTES] = {
         own ? ~own[0] : 0,
-        journal->inherited ? journal_scan_totals(journal).highest_stamp : journal->clock->last_stamp,
-        commit.releases, journal->protected_bytes > 0 || journal->lengths[JOURNAL_INDEX] > 0};
+        journal->abandoned ? journal_scan_totals(journal).highest_stamp : journal->clock->last_stamp,
+        commit.releases,
+        journal->protected_bytes > 0 || journal->lengths[JOURNAL_INDEX] + journal->lengths[JOURNAL_REDO] > 0};
 
     if (team_agree_on_max(&file->team, votes, VOTES, &upkeep) && own &&
         (~votes[FIRST_ADDRESS] != NO_ADDRESS || votes[HAS_LEFTOVERS])) {
         commit.highest_stamp = larger(votes[HIGHEST_STAMP], journal->state.applied_stamp);
         commit.releases = votes[RELEASES] && !journal->broken;
-        if (!journal->inherited)
+        if (!journal->abandoned)
             journal->clock->last_stamp = commit.highest_stamp;
         commit_datasets(&commit, ~votes[FIRST_ADDRESS], own, failure, &upkeep);
         finish(&commit, !failure->failed && !upkeep.failed, &upkeep);
     }
     if (journal->background && !team_agree(&file->team, &journal->loss))
         journal_is_intact(journal, &upkeep);
-    if (upkeep.failed && !failure->failed) {
+    if (upkeep.failed && (!failure->failed || (journal->abandoned && failure->kind == FAILURE_DAMAGED))) {
         *failure = upkeep;
         listener->failed(file, "", failure);
     }
@@ -333,4 +327,13 @@ bool deferred_commit_early(struct file *file, hid_t location, const struct commi
         return true;
     file->journal->limit_bytes = larger(file->journal->limit_bytes, 2 * own_bytes(file->journal));
     return false;
+}
+
+bool deferred_meet_all(struct file *file, hid_t location, bool wish, const struct commit_listener *listener)
+{
+    uint64_t votes[] = {wish, deferred_commit_is_due(file)};
+
+    if (ordering_meet(file, MEETING_OF_ALL, votes, COUNT_OF(votes)) && !votes[0] && votes[1])
+        deferred_commit_early(file, location, listener);
+    return votes[0];
 }

@@ -26,17 +26,17 @@ static bool is_unanimous(const uint64_t *pair)
     return pair[0] == INT64_MAX - pair[1];
 }
 
-static struct gathering meet(struct file *file, hid_t location, enum meeting_kind kind, uint64_t *votes,
-                             const struct commit_listener *listener)
+static struct joint_decision meet(struct file *file, hid_t location, enum meeting_kind kind, uint64_t *votes,
+                                  const struct commit_listener *listener)
 {
     votes[FILE_HASH] = file->journal->identity & INT64_MAX;
     votes[NOT_FILE_HASH] = INT64_MAX - votes[FILE_HASH];
     votes[NOT_ADDRESS] = INT64_MAX - votes[ADDRESS];
     if (!ordering_meet(file, kind, votes, VOTES))
-        return (struct gathering){.none_defers = file->settings.wait_nanoseconds == 0};
+        return (struct joint_decision){.none_defers = file->settings.wait_nanoseconds == 0};
     const bool committed = votes[COMMIT_IS_DUE] && is_unanimous(votes + FILE_HASH) &&
                            deferred_commit_early(file, location, listener);
-    return (struct gathering){.complete = true, .committed = committed, .none_defers = !votes[DEFERS]};
+    return (struct joint_decision){.complete = true, .committed = committed, .none_defers = !votes[DEFERS]};
 }
 
 static bool is_pending_here(const struct dataset *dataset)
@@ -44,8 +44,8 @@ static bool is_pending_here(const struct dataset *dataset)
     return map_get(&dataset->file->journal->chains, dataset->address);
 }
 
-struct gathering joint_transfer_meet_to_read(const struct dataset *dataset, bool defers,
-                                             const struct commit_listener *listener)
+struct joint_decision joint_transfer_meet_to_read(const struct dataset *dataset, bool defers,
+                                                  const struct commit_listener *listener)
 {
     uint64_t votes[VOTES] = {
         [DEFERS] = defers,
@@ -73,7 +73,7 @@ static uint64_t mean_chunk_bytes(const struct grid *grid)
 }
 
 /* Collective. Chunks that are written a little at a time would be filtered again and again. */
-static void choose_way(struct gathering *gathering, const struct dataset *dataset,
+static void choose_way(struct joint_decision *decision, const struct dataset *dataset,
                        const struct request *request, const struct commit_listener *listener)
 {
     enum { BYTES, PIECES, PENDING, IN_FOREGROUND, SUMS };
@@ -94,15 +94,15 @@ static void choose_way(struct gathering *gathering, const struct dataset *datase
             (sums[IN_FOREGROUND] ? LEAST_THROUGH_BYTES : background_write_least_bytes(dataset->file)) ||
         sums[BYTES] / smaller(sums[PIECES], ends[1] - ~ends[0] + 1) <= mean_chunk_bytes(&dataset->grid) / 2)
         return;
-    gathering->follows_pending = sums[PENDING];
-    gathering->goes_to_background = !sums[IN_FOREGROUND];
-    gathering->goes_through = sums[IN_FOREGROUND] &&
-                              (!sums[PENDING] || deferred_commit_early(dataset->file, dataset->id, listener));
+    decision->follows_pending = sums[PENDING];
+    decision->goes_to_background = !sums[IN_FOREGROUND];
+    decision->goes_through = sums[IN_FOREGROUND] &&
+                             (!sums[PENDING] || deferred_commit_early(dataset->file, dataset->id, listener));
 }
 
-struct gathering joint_transfer_meet_to_write(const struct dataset *dataset, bool defers,
-                                              const struct request *request,
-                                              const struct commit_listener *listener)
+struct joint_decision joint_transfer_meet_to_write(const struct dataset *dataset, bool defers,
+                                                   const struct request *request,
+                                                   const struct commit_listener *listener)
 {
     const struct file *file = dataset->file;
     const bool may_go_through = request && !dataset_is_set_to_defer(dataset) && !file->journal->broken;
@@ -118,38 +118,38 @@ struct gathering joint_transfer_meet_to_write(const struct dataset *dataset, boo
                       : may_go_through           ? request->bytes
                                                  : NEVER_THROUGH,
     };
-    struct gathering gathering = meet(dataset->file, dataset->id, MEETING_WRITE, votes, listener);
+    struct joint_decision decision = meet(dataset->file, dataset->id, MEETING_WRITE, votes, listener);
 
-    if (!gathering.complete || !is_unanimous(votes + FILE_HASH))
-        return gathering;
+    if (!decision.complete || !is_unanimous(votes + FILE_HASH))
+        return decision;
     if (votes[OWN_BYTES] == HAS_LOSS)
         team_agree(&file->team, &file->journal->loss);
     else if (request && votes[OWN_BYTES] != NEVER_THROUGH && is_unanimous(votes + ADDRESS) &&
              votes[OWN_BYTES] >= least_bytes / (uint64_t)file->team.size)
-        choose_way(&gathering, dataset, request, listener);
-    return gathering;
+        choose_way(&decision, dataset, request, listener);
+    return decision;
 }
 
-void joint_transfer_part(struct gathering gathering, const struct file *file)
+void joint_transfer_part(struct joint_decision decision, const struct file *file)
 {
-    if (gathering.complete && !gathering.none_defers)
+    if (decision.complete && !decision.none_defers)
         team_wait(&file->team, NULL);
 }
 
-void joint_transfer_write(struct gathering gathering, struct dataset *dataset, const char *path,
+void joint_transfer_write(struct joint_decision decision, struct dataset *dataset, const char *path,
                           struct request *request, hid_t transfer_list,
                           const struct commit_listener *listener, struct failure *failure)
 {
     struct file *file = dataset->file;
 
-    if (gathering.goes_to_background) {
-        if (background_write_jointly(dataset, path, request, gathering.follows_pending)) {
+    if (decision.goes_to_background) {
+        if (background_write_jointly(dataset, path, request, decision.follows_pending)) {
             transfer_list_report(transfer_list, STRATEGY_LINKED_CHUNK);
             return;
         }
-        gathering.goes_through = deferred_commit_early(file, dataset->id, listener);
+        decision.goes_through = deferred_commit_early(file, dataset->id, listener);
     }
-    if (gathering.goes_through) {
+    if (decision.goes_through) {
         transaction_begin(file);
         if (write_pieces(dataset, &request->pieces, &request->source, transfer_list, failure))
             dataset->tally->bytes_in += request->bytes;
@@ -160,5 +160,5 @@ void joint_transfer_write(struct gathering gathering, struct dataset *dataset, c
     }
     if (!failure->failed && deferred_write_request(dataset, path, request, failure))
         transfer_list_report(transfer_list, STRATEGY_LINKED_CHUNK); /* the commit is collective */
-    joint_transfer_part(gathering, file);
+    joint_transfer_part(decision, file);
 }

@@ -16,13 +16,13 @@ static void save(struct file *file, uint64_t offset, uint64_t bytes)
     const uint64_t end = smaller(offset + bytes, file->journal->protected_bytes);
     struct failure failure = {0};
 
-    for (; offset < end && !failure.failed; offset += UNDO_RECORD_BYTES) {
-        const size_t part_bytes = smaller(end - offset, UNDO_RECORD_BYTES);
-        if (!buffer_reserve(buffer, sizeof(struct undo_record) + part_bytes, 0, &failure))
+    for (; offset < end && !failure.failed; offset += LOG_RECORD_BYTES) {
+        const size_t part_bytes = smaller(end - offset, LOG_RECORD_BYTES);
+        if (!buffer_reserve(buffer, sizeof(struct log_record) + part_bytes, 0, &failure))
             return;
-        struct undo_record *record = (void *)buffer->bytes;
-        *record = (struct undo_record){
-            .offset = offset, .bytes = file->store->read_bytes(file, offset, record + 1, part_bytes)};
+        struct log_record *record = (void *)buffer->bytes;
+        *record = (struct log_record){.offset = offset,
+                                      .bytes = file->store->read_bytes(file, offset, record + 1, part_bytes)};
         if (record->bytes > 0)
             undo_log_add(file->journal, record, &failure);
     }
@@ -129,7 +129,7 @@ bool transaction_checkpoint(struct file *file, hid_t location, const struct jour
     real_hdf5_check(h5.Fflush(location, H5F_SCOPE_LOCAL), "flushing the file", failure);
     journal->flushing = false;
 
-    state.epoch = journal->state.epoch + 1; /* `progress` may date from before other checkpoints */
+    state.epoch = transaction_next_epoch(journal); /* `progress` may date from before other checkpoints */
     if (team_agree(&file->team, failure) && file->team.rank == 0)
         transaction_store_state(file, &state, failure);
     journal->unflushed = !team_agree(&file->team, failure);
@@ -138,6 +138,8 @@ bool transaction_checkpoint(struct file *file, hid_t location, const struct jour
     journal->state = state;
     journal->protected_bytes = 0;
     file->before_overwrite = NULL;
+    journal->checkpoint_end = file->store->bounds(file).end;
     journal_files_remove(journal, JOURNAL_UNDO);
+    journal_files_remove(journal, JOURNAL_REDO);
     return true;
 }

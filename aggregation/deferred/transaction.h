@@ -19,6 +19,11 @@ void transaction_begin(struct file *file);
 bool transaction_checkpoint(struct file *file, hid_t location, const struct journal_state *progress,
                             struct failure *failure);
 
+static inline uint64_t transaction_next_epoch(const struct journal *journal)
+{
+    return journal->state.epoch + (journal->abandoned ? 1 : JOB_EPOCH);
+}
+
 /* For rank 0, while the others wait. Stores `state` as that of the file as it is now. */
 bool transaction_store_state(struct file *file, struct journal_state *state, struct failure *failure);
 

@@ -140,13 +140,6 @@ static const char *find_refusal(const struct dataset *dataset, hid_t type)
     return dataset->grid.chunk_bytes > UINT32_MAX ? "chunk-too-large" : NULL;
 }
 
-static herr_t encode_list(hid_t list, void *image, size_t *bytes)
-{
-    if (h5.Pencode2)
-        return h5.Pencode2(list, image, bytes, H5P_DEFAULT);
-    return h5.Pencode ? h5.Pencode(list, image, bytes) : -1;
-}
-
 /*
  * The parameters that HDF5 does not give out, as N-bit has for a wide compound. In the list's encoded form
  * they follow the `first` ones, as little-endian words. They are taken only if those occur once.
@@ -157,11 +150,12 @@ static bool read_long_values(struct dataset *dataset, struct filter *filter, hid
     const size_t first_bytes = MAX_FILTER_VALUES * sizeof *first;
     const size_t all_bytes = filter->value_count * sizeof *first;
     size_t bytes = 0;
-    char *image = real_hdf5_check(encode_list(list, NULL, &bytes), "encoding the creation list", failure)
-                      ? failure_calloc(failure, bytes, 1)
-                      : NULL;
-    const bool encoded =
-        image && real_hdf5_check(encode_list(list, image, &bytes), "encoding the creation list", failure);
+    char *image =
+        real_hdf5_check(real_hdf5_encode_list(list, NULL, &bytes), "encoding the creation list", failure)
+            ? failure_calloc(failure, bytes, 1)
+            : NULL;
+    const bool encoded = image && real_hdf5_check(real_hdf5_encode_list(list, image, &bytes),
+                                                  "encoding the creation list", failure);
 
     for (size_t i = 0; i < MAX_FILTER_VALUES; i++)
         first[i] = htole32(first[i]);

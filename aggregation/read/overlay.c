@@ -1,8 +1,10 @@
 #include "aggregation/read/overlay.h"
 
 #include "aggregation/chunk/builder.h"
+#include "aggregation/deferred/deferred.h"
 #include "aggregation/deferred/journal/journal_scan.h"
 #include "aggregation/geometry/coverage.h"
+#include "aggregation/request/transfer_list.h"
 #include "aggregation/store/store.h"
 #include "support/numbers.h"
 
@@ -225,6 +227,19 @@ static bool deliver_newest(struct overlay *overlay, struct request *request, siz
     return !failure->failed;
 }
 
+/* HDF5 leaves the buffer as it is for an absent chunk, if the dataset is not to be filled. */
+static bool is_skipped(struct overlay *overlay, struct failure *failure)
+{
+    const struct dataset *dataset = overlay->filter.dataset;
+    struct builder *builder = &overlay->builder;
+
+    if (builder->base != BASE_FILE || !dataset->skips_absent_chunks ||
+        !store_of(dataset)->locate(dataset, builder->chunk, &builder->extent, failure))
+        return false;
+    builder->base = BASE_LOCATED;
+    return builder->extent.bytes == 0;
+}
+
 static bool deliver(struct overlay *overlay, struct request *request, bool every_chunk,
                     struct failure *failure)
 {
@@ -240,7 +255,7 @@ static bool deliver(struct overlay *overlay, struct request *request, bool every
             return false;
         if (!every_chunk && overlay->builder.base == BASE_FILE)
             continue;
-        if (!deliver_chunk(overlay, request, piece, failure))
+        if (!is_skipped(overlay, failure) && !deliver_chunk(overlay, request, piece, failure))
             return false;
         piece->bytes = 0;
     }
@@ -256,6 +271,25 @@ static bool lay_over(const struct dataset *dataset, struct request *request, boo
     if (start(&overlay, dataset, &request->pieces, failure) && (every_chunk || overlay.journal))
         deliver(&overlay, request, every_chunk, failure);
     return stop(&overlay, failure);
+}
+
+/* By those rules an undefined fill value is an error. Any other skips the transform, and covers all members.
+ */
+bool overlay_replaces_hdf5(struct dataset *dataset, const struct arguments *arguments)
+{
+    static const uint64_t origin[MAX_DIMENSIONS];
+    struct failure failure = {0};
+    struct extent first;
+    bool pending = false;
+
+    if (!dataset->file->journal || dataset->has_had_chunks ||
+        !(dataset->skips_absent_chunks || h5.Tget_class(arguments->memory_type) == H5T_COMPOUND ||
+          transfer_list_has_transform(arguments->transfer_list)))
+        return false;
+    dataset->has_had_chunks = dataset_refresh(dataset, &failure) && grid_contains(&dataset->grid, origin) &&
+                              store_of(dataset)->locate(dataset, 0, &first, &failure) && first.bytes > 0;
+    return !dataset->has_had_chunks &&
+           deferred_is_pending(dataset->file, dataset->address, &pending, &failure) && pending;
 }
 
 bool overlay_take_pending(const struct dataset *dataset, struct request *request, struct failure *failure)

@@ -12,6 +12,12 @@
 bool overlay_read(struct dataset *dataset, const struct arguments *arguments, bool every_chunk,
                   struct failure *failure);
 
+/*
+ * Whether HDF5 must not be given the read, so that overlay_read() has to do `every_chunk`. It reads a dataset
+ * without stored chunks by other rules, and cannot know of the pending ones.
+ */
+bool overlay_replaces_hdf5(struct dataset *dataset, const struct arguments *arguments);
+
 /* For a routed read: delivers the pieces whose chunks have pending writes, and takes them out of the request.
  */
 bool overlay_take_pending(const struct dataset *dataset, struct request *request, struct failure *failure);

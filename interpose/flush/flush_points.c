@@ -1,7 +1,6 @@
 #include "interpose/flush/flush_points.h"
 
 #include "aggregation/deferred/joint_transfer.h"
-#include "aggregation/deferred/ordering.h"
 #include "aggregation/deferred/transaction.h"
 #include "interpose/flush/unlinked_objects.h"
 #include "support/numbers.h"
@@ -53,11 +52,7 @@ void flush_points_before_flush(struct call *call, struct open_file *file, hid_t 
 
 bool flush_points_gather(struct open_file *file, hid_t location, bool wish)
 {
-    uint64_t votes[] = {wish, deferred_commit_is_due(&file->file)};
-
-    if (ordering_meet(&file->file, MEETING_OF_ALL, votes, COUNT_OF(votes)) && !votes[0] && votes[1])
-        deferred_commit_early(&file->file, location, &flush_points_listener);
-    return votes[0];
+    return deferred_meet_all(&file->file, location, wish, &flush_points_listener);
 }
 
 void flush_points_checkpoint(struct open_file *file, hid_t location)

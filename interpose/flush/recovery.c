@@ -1,6 +1,6 @@
 #include "interpose/flush/recovery.h"
 
-#include "aggregation/deferred/inheritance.h"
+#include "aggregation/deferred/abandoned.h"
 #include "aggregation/deferred/journal/journal_promise.h"
 #include "aggregation/deferred/journal/journal_scan.h"
 #include "interpose/binding/environment.h"
@@ -8,10 +8,12 @@
 #include "interpose/flush/flush_points.h"
 #include "interpose/registry/tracking.h"
 #include "support/log.h"
+#include "support/path.h"
 #include "support/text.h"
 
 #include <errno.h>
-#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 struct recovery {
     struct library *library;
@@ -67,62 +69,98 @@ static void apply(const struct recovery *recovery, struct journal *journal, stru
     call_end(&call);
 }
 
-static bool may_pass(const struct failure *failure)
+/* If HDF5 closes the file without us, it cuts off the byte by which the journals know it. */
+static void apply_or_keep_fit(const struct recovery *recovery, struct journal *journal,
+                              struct failure *failure)
 {
-    return failure_is(failure, FAILURE_NO_SPACE) || failure_is(failure, FAILURE_NO_MEMORY);
-}
+    struct stat before, after;
+    char path[PATH_MAX];
 
-/* For journals that have been tried in vain, or that it is no use to try. */
-static void give_up(struct recovery *recovery, const struct journal_folder *folder,
-                    const struct failure *failure)
-{
-    struct journal *journal;
-
-    recovery->incomplete = true;
-    log_warning(
-        "%s is incomplete, and the writes in %s cannot be applied: %s; remove that folder to give them up",
-        text_word(recovery->name).text, text_word(folder->path).text, failure->cause);
-    if (!recovery->may_write || recovery->start)
-        return;
-    if (may_pass(failure)) {
-        failure_record(&recovery->blocked, "recovering what an earlier job wrote: %s", failure->cause);
-        return;
-    }
-    if (inheritance_examine(&journal, folder, recovery->name, &tracking_engine, true, &(struct failure){0}) !=
-            INHERITANCE_IN_USE &&
-        journal)
-        inheritance_disown(journal);
-    if (journal)
-        journal_free(journal);
-}
-
-/* Takes over the journal. */
-static void recover(struct recovery *recovery, struct journal *journal, bool due, struct failure *failure)
-{
-    const struct journal_totals totals = journal_scan_totals(journal);
-    struct failure obstacle = {0};
-
-    if (!can_apply(recovery, &obstacle)) {
-        recovery->incomplete |= due;
-        if (due)
-            log_warning(
-                "%s is incomplete: a job has left writes in %s, and %s; run h5sluice-recover on the file "
-                "before anything writes to it",
-                text_word(recovery->name).text, text_word(journal->folder.path).text, obstacle.cause);
-        journal_free(journal);
-        return;
-    }
-    if (totals.torn)
-        log_warning("a journal of %s ends in a torn record, which is left out",
-                    text_word(recovery->name).text);
-    if (!inheritance_roll_back(journal, recovery->name, failure)) {
+    if (!path_resolve(recovery->name, path) || stat(path, &before) != 0) {
+        failure_record_errno(failure, errno, "opening the file");
         journal_free(journal);
         return;
     }
     apply(recovery, journal, failure);
-    if (due && !failure->failed)
-        log_warning("%s has been recovered from the journals of a job that did not close it",
-                    text_word(recovery->name).text);
+    if (failure->failed && stat(path, &after) == 0 && after.st_size < before.st_size &&
+        truncate(path, before.st_size) != 0)
+        log_warning("the journals of %s no longer fit it", text_word(recovery->name).text);
+}
+
+static const char *cure_for(const struct failure *failure)
+{
+    if (failure->kind == FAILURE_NO_SPACE)
+        return "make room";
+    if (failure->kind == FAILURE_NO_MEMORY)
+        return "free some memory";
+    return failure->kind == FAILURE_UNSUPPORTED
+               ? "use the h5sluice and the HDF5 of the job that wrote them"
+               : "remove that cause, or if the job used a newer HDF5, put its libhdf5.so in LD_PRELOAD";
+}
+
+/* A writable opening would end sound journals, so it fails. */
+static void block(struct recovery *recovery, const struct failure *failure)
+{
+    recovery->incomplete = true;
+    failure_record_as(&recovery->blocked, failure->kind, "recovering what an earlier job wrote: %s",
+                      failure->cause);
+}
+
+/* Only proof ends journals: that they are damaged, or that the file has changed since. */
+static void report_failure(struct recovery *recovery, const struct journal_folder *folder,
+                           const struct failure *failure)
+{
+    const struct text_word name = text_word(recovery->name), path = text_word(folder->path);
+
+    if (failure->kind != FAILURE_DAMAGED) {
+        log_warning(
+            "%s is incomplete, and the writes in %s cannot be applied yet: %s; they are kept: %s, and run "
+            "h5sluice-recover on the file",
+            name.text, path.text, failure->cause, cure_for(failure));
+        block(recovery, failure);
+        return;
+    }
+    recovery->incomplete = true;
+    log_warning(
+        "%s is incomplete, and the writes in %s cannot be applied: %s; remove that folder to give them up",
+        name.text, path.text, failure->cause);
+    if (recovery->may_write && !recovery->start)
+        abandoned_invalidate(folder, &tracking_engine);
+}
+
+/* Takes over the journal. */
+static void recover(struct recovery *recovery, struct journal *journal, bool pending, struct failure *failure)
+{
+    const struct text_word name = text_word(recovery->name);
+    struct failure obstacle = {0};
+
+    if (!can_apply(recovery, &obstacle)) {
+        recovery->incomplete |= pending;
+        if (pending)
+            log_warning(
+                "%s is incomplete: a job has left writes in %s, and %s; run h5sluice-recover on the file "
+                "before anything writes to it",
+                name.text, text_word(journal->folder.path).text, obstacle.cause);
+        journal_free(journal);
+        return;
+    }
+    if (journal_scan_totals(journal).torn)
+        log_warning("a journal of %s ends in a torn record, which is left out", name.text);
+    if (abandoned_roll_back(journal, recovery->name, failure))
+        apply_or_keep_fit(recovery, journal, failure);
+    else
+        journal_free(journal);
+    if (pending && !failure->failed)
+        log_warning("%s has been recovered from the journals of a job that did not close it", name.text);
+}
+
+/* Damage elsewhere leaves the undo log of use. While that cannot be applied, nothing is given up. */
+static void salvage(const struct recovery *recovery, struct journal *journal, struct failure *failure)
+{
+    struct failure own = {0};
+
+    if (!abandoned_roll_back(journal, recovery->name, &own) && own.kind != FAILURE_DAMAGED)
+        *failure = own;
 }
 
 static void visit(const struct journal_folder *folder, void *context)
@@ -132,37 +170,43 @@ static void visit(const struct journal_folder *folder, void *context)
     struct journal *journal;
 
     call_lock_engine();
-    const enum inheritance found = inheritance_examine(&journal, folder, recovery->name, &tracking_engine,
-                                                       recovery->may_write, &failure);
-    if (found != INHERITANCE_IN_USE && journal && recovery->may_write && journal_promise_count(journal) > 0)
+    const enum abandoned_verdict found =
+        abandoned_examine(&journal, folder, recovery->name, &tracking_engine, recovery->may_write, &failure);
+    if (found != ABANDONED_IN_USE && recovery->may_write && journal_promise_count(folder) > 0)
         log_warning("%s lacks the last writes of a job that ended while it filtered them in the background",
                     text_word(recovery->name).text);
-    if (found == INHERITANCE_DUE || found == INHERITANCE_STAINED) {
-        recover(recovery, journal, found == INHERITANCE_DUE, &failure);
-    } else if (journal) {
-        if (found == INHERITANCE_USELESS && recovery->may_write)
-            inheritance_roll_back(journal, recovery->name, &(struct failure){0});
+    if (found == ABANDONED_UNUSABLE && recovery->may_write && failure.kind == FAILURE_DAMAGED)
+        salvage(recovery, journal, &failure);
+    if (found == ABANDONED_PENDING || found == ABANDONED_UNCLOSED)
+        recover(recovery, journal, found == ABANDONED_PENDING, &failure);
+    else
         journal_free(journal);
-    }
 
-    if (found == INHERITANCE_EMPTY && recovery->may_write) {
+    if (found == ABANDONED_EMPTY && recovery->may_write) {
         journal_folder_remove(folder);
-    } else if (found == INHERITANCE_IN_USE && recovery->start) {
+    } else if (found == ABANDONED_IN_USE && recovery->start) {
         recovery->incomplete = true;
         log_warning("%s is still open in a running job", text_word(recovery->name).text);
-    } else if (failure.failed && found != INHERITANCE_EMPTY) {
-        give_up(recovery, folder, &failure);
+    } else if (failure.failed && found != ABANDONED_EMPTY) {
+        report_failure(recovery, folder, &failure);
     }
     call_unlock_engine();
 }
 
 static void run(struct recovery *recovery)
 {
-    if (journal_folder_visit(recovery->name, visit, recovery))
-        return;
-    recovery->incomplete = true;
-    log_warning("%s may be incomplete: the folder of journals beside it is another user's, or not private",
-                text_word(recovery->name).text);
+    struct failure failure = {0};
+
+    if (!journal_folder_visit(recovery->name, visit, recovery, &failure)) {
+        recovery->incomplete = true;
+        log_warning(
+            "%s may be incomplete: the folder of journals beside it is another user's, or not private",
+            text_word(recovery->name).text);
+    }
+    if (failure.failed) {
+        log_warning("%s may be incomplete: %s", text_word(recovery->name).text, failure.cause);
+        block(recovery, &failure);
+    }
 }
 
 /* Collective if the list is for MPI-IO. Otherwise the team is this process alone. */

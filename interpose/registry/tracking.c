@@ -1,7 +1,7 @@
 #include "interpose/registry/tracking.h"
 
+#include "aggregation/deferred/abandoned.h"
 #include "aggregation/deferred/deferred.h"
-#include "aggregation/deferred/inheritance.h"
 #include "aggregation/read/file_reads.h"
 #include "aggregation/store/mpio/mpio_store.h"
 #include "interpose/binding/environment.h"
@@ -180,7 +180,7 @@ static struct open_file *track(hid_t id, const char *name, hid_t access_list, bo
     if (inherited)
         settle_for_recovery(&draft.file.settings);
     else if (is_new && draft.file.team.rank == 0)
-        inheritance_discard(name, &tracking_engine);
+        abandoned_discard(name, &tracking_engine);
     const char *refusal = find_refusal(&draft.file);
     struct open_file *file = refusal ? NULL : create(&draft, name, access_list, &failure);
     if (file) {

@@ -32,6 +32,8 @@ static void resize(struct call *call, struct open_dataset *handle, const uint64_
         transaction_begin(dataset->file);
     if (!resize_dataset(dataset, extent, failure))
         call_fail(call, dataset->file, dataset->label, failure);
+    else if (!commits)
+        deferred_note_growth(dataset);
     if (commits)
         flush_points_checkpoint(handle->file, dataset->id);
 }

@@ -72,7 +72,8 @@ herr_t wrap_Olink(hid_t id, hid_t group, const char *name, hid_t link, hid_t acc
         file ? open_datasets_get_routed(&call, id, &(struct failure){0}) : NULL;
     if (handle && open_datasets_defer(handle)) {
         flush_points_gather(file, id, false);
-        same_name_check(&call, handle, name);
+        if (same_name_check(&call, handle, name))
+            flush_points_checkpoint(file, id);
     }
     return call_finish(&call);
 }

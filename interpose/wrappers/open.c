@@ -238,7 +238,7 @@ static void note_filtered(struct call *call, const struct creation *asked)
     const bool may_defer =
         open_files_can_defer(handle->file) && (has_filters(asked->creation_list) || !asked->plan.refusal);
     if (may_defer && (!asked->name || same_name_check(call, handle, asked->name)))
-        flush_points_checkpoint(handle->file, asked->id);
+        deferred_note_creation(&handle->dataset, asked->name && handle->names ? handle->path : NULL);
 }
 
 static hid_t finish_creation(struct call *call, hid_t id)

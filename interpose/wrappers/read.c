@@ -47,11 +47,11 @@ static bool meet_for_order(struct read *read, const struct open_dataset *handle)
 {
     if (!open_files_can_defer(handle->file))
         return true;
-    const struct gathering gathering =
+    const struct joint_decision decision =
         joint_transfer_meet_to_read(&handle->dataset, read->handle, &flush_points_listener);
-    if (!gathering.none_defers && !read->handle)
+    if (!decision.none_defers && !read->handle)
         make_independent(read);
-    return gathering.complete;
+    return decision.complete;
 }
 
 static void read_overlay(struct call *call, struct read *read, struct failure *failure)
@@ -170,7 +170,8 @@ static void read_begin(struct call *call, struct read *read, hid_t id)
     if (!read->handle || (!failure.failed && is_left_to_hdf5(read->handle)))
         return;
     join_with_nothing(read, id);
-    if (failure.failed || !store_of(&read->handle->dataset)->hdf5_can_read(&read->handle->dataset)) {
+    if (failure.failed || !store_of(&read->handle->dataset)->hdf5_can_read(&read->handle->dataset) ||
+        overlay_replaces_hdf5(&read->handle->dataset, &read->arguments)) {
         if (read->handle->file->collective_metadata_reads)
             real_hdf5_load_index(id, &failure);
         read->by_hdf5 = false;

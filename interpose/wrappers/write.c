@@ -21,12 +21,12 @@ static void write_jointly(struct open_dataset *handle, const struct arguments *a
 
     request_open(&request, dataset, arguments, TO_FILE, failure);
     dataset->tally->seconds[STEP_MAP] += clock_lap(&mark);
-    const struct gathering gathering = joint_transfer_meet_to_write(
+    const struct joint_decision decision = joint_transfer_meet_to_write(
         dataset, true, failure->failed ? NULL : &request, &flush_points_listener);
-    route_record(handle, gathering.goes_through         ? ROUTE_COLLECTIVE
-                         : gathering.goes_to_background ? ROUTE_BACKGROUND
-                                                        : ROUTE_DEFERRED);
-    joint_transfer_write(gathering, dataset, handle->path, &request, arguments->transfer_list,
+    route_record(handle, decision.goes_through         ? ROUTE_COLLECTIVE
+                         : decision.goes_to_background ? ROUTE_BACKGROUND
+                                                       : ROUTE_DEFERRED);
+    joint_transfer_write(decision, dataset, handle->path, &request, arguments->transfer_list,
                          &flush_points_listener, failure);
     request_close(&request);
 }
@@ -67,9 +67,9 @@ static bool meet_or_forward_alone(struct call *call, struct open_dataset *handle
                                   const struct arguments *arguments)
 {
     const struct dataset *dataset = &handle->dataset;
-    const struct gathering gathering =
+    const struct joint_decision decision =
         joint_transfer_meet_to_write(dataset, false, NULL, &flush_points_listener);
-    const bool alone = !gathering.none_defers && dataset->refusal && dataset->filter_count == 0;
+    const bool alone = !decision.none_defers && dataset->refusal && dataset->filter_count == 0;
 
     if (alone) {
         const hid_t list = independent_list_make(arguments->transfer_list);
@@ -77,7 +77,7 @@ static bool meet_or_forward_alone(struct call *call, struct open_dataset *handle
         write_by_hdf5(call, handle, dataset->id, arguments, list);
         independent_list_end(list, arguments->transfer_list);
     }
-    joint_transfer_part(gathering, dataset->file);
+    joint_transfer_part(decision, dataset->file);
     return alone;
 }
 

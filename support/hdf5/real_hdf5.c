@@ -119,6 +119,18 @@ herr_t real_hdf5_read_chunk(hid_t dataset, const uint64_t *corner, uint32_t *mas
                            : h5.Dread_chunk(dataset, H5P_DEFAULT, corner, mask, out);
 }
 
+herr_t real_hdf5_encode_list(hid_t list, void *image, size_t *bytes)
+{
+    if (h5.Pencode2)
+        return h5.Pencode2(list, image, bytes, H5P_DEFAULT);
+    return h5.Pencode ? h5.Pencode(list, image, bytes) : -1;
+}
+
+hid_t real_hdf5_decode_type(const void *image, size_t bytes)
+{
+    return h5.Tdecode2 ? h5.Tdecode2(image, bytes) : h5.Tdecode(image);
+}
+
 bool real_hdf5_identify(hid_t object, uint64_t *address, unsigned *links, struct failure *failure)
 {
     enum { BASIC_FIELDS = 1 };

@@ -38,6 +38,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(Dget_access_plist) X(Fget_access_plist) X(Fget_name) X(Pget_chunk_cache) X(Pset_fapl_sec2) X(Eclose_stack) \
     X(Dget_chunk_index_type) X(Pget_edc_check) X(Pset_data_transform) X(Oopen) \
     X(Acreate2) X(Adelete) X(Aexists) X(Aget_name) X(Aget_space) X(Aopen) X(Aread) X(Awrite) \
+    X(Pdecode) X(Pset_create_intermediate_group) X(Tencode) \
     X(Zfilter_avail) X(Zregister) X(free_memory)
 
 /* In every version. Their hsize_t is unsigned long long in some and uint64_t in others; we say uint64_t. */
@@ -77,6 +78,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(herr_t, Pencode, (hid_t, void *, size_t *)) \
     X(herr_t, Pencode2, (hid_t, void *, size_t *, hid_t)) \
     X(herr_t, Pset_relax_file_integrity_checks, (hid_t, uint64_t)) \
+    X(hid_t, Tdecode, (const void *)) X(hid_t, Tdecode2, (const void *, size_t)) \
     X(ssize_t, VLget_connector_name, (hid_t, char *, size_t)) \
     X(herr_t, TS_mutex_lock, (void *)) X(herr_t, TS_mutex_unlock, (void *)) \
     X(herr_t, TS_api_lock, (void)) X(herr_t, TS_api_unlock, (void)) X(herr_t, TS_user_cb_prepare, (void)) \
@@ -88,6 +90,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
 #define REAL_HDF5_VARIABLES(X) \
     X(dataset_access, "H5P_CLS_DATASET_ACCESS_ID_g") X(dataset_create, "H5P_CLS_DATASET_CREATE_ID_g") \
     X(dataset_transfer, "H5P_CLS_DATASET_XFER_ID_g") X(file_access, "H5P_CLS_FILE_ACCESS_ID_g") \
+    X(link_create, "H5P_CLS_LINK_CREATE_ID_g") \
     X(error_class, "H5E_ERR_CLS_g") X(error_dataset, "H5E_DATASET_g") X(error_read, "H5E_READERROR_g") \
     X(error_no_space, "H5E_NOSPACE_g") X(error_cannot_allocate, "H5E_CANTALLOC_g") \
     X(error_write, "H5E_WRITEERROR_g") X(byte_type, "H5T_STD_U8LE_g") \
@@ -158,6 +161,10 @@ void real_hdf5_release(hid_t id);
 /* H5Dread_chunk() into room for `capacity` bytes, which is enough. */
 herr_t real_hdf5_read_chunk(hid_t dataset, const uint64_t *corner, uint32_t *mask, void *out,
                             size_t capacity);
+
+/* H5Pencode() and H5Tdecode(), under whichever names they have. */
+herr_t real_hdf5_encode_list(hid_t list, void *image, size_t *bytes);
+hid_t real_hdf5_decode_type(const void *image, size_t bytes);
 
 /* An object's address, which identifies it in its file, and its number of links. Reads metadata. */
 bool real_hdf5_identify(hid_t object, uint64_t *address, unsigned *links, struct failure *failure);

@@ -19,7 +19,7 @@
 
 enum { RANKS = 2, DATASETS = 2, MAX_STEPS = 256 };
 
-enum kind { END, CREATE, EXTEND, INDEPENDENT, COLLECTIVE, FLUSH, ANNOTATE, REOPEN };
+enum kind { END, CROWD, CREATE, EXTEND, INDEPENDENT, COLLECTIVE, FLUSH, ANNOTATE, REOPEN };
 
 struct step {
     enum kind kind;
@@ -50,6 +50,11 @@ static struct story stories[] = {
     {"unflushed", 8, 64, 4, .steps = {{CREATE}, ROW(0), ROW(1), {FLUSH}, ROW(2), ROW(1), ROW(5), ROW(6)}},
     {"sample", 6, 8192, 2, true, .steps = {{CREATE}, {EXTEND, .rows = 1}, ROW(0), {FLUSH}, {EXTEND, .rows = 6},
                                            {INDEPENDENT, 0, 1, 5}, {INDEPENDENT, 0, 0, 5}}},
+    {"crowded", 8, 64, 2, true, .steps = {{CROWD}, {CREATE}, {EXTEND, .rows = 3}, ROW(0), {CREATE, 1},
+                                          {EXTEND, 1, .rows = 2}, {INDEPENDENT, 1, 0, 2}, {EXTEND, .rows = 8},
+                                          {EXTEND, .rows = 4}, ROW(3), {EXTEND, 1, .rows = 5}}},
+    {"crowded_to_the_end", 8, 64, 2, true, .steps = {{CROWD}, {CREATE}, {EXTEND, .rows = 3}, ROW(0), {CREATE, 1},
+                                                     {EXTEND, 1, .rows = 2}, {EXTEND, .rows = 8}}},
     {"independent_rows", 224, 8192, 0, false, INDEPENDENT, {{CREATE}}},
     {"collective_rows", 224, 8192, 0, false, COLLECTIVE, {{CREATE}}},
     {"deep_rows", 224, 8192, 8, false, INDEPENDENT, {{CREATE}}},
@@ -108,6 +113,21 @@ static hid_t create_dataset(hid_t file, const char *name)
     return dataset;
 }
 
+/* So many datasets that the next ones go to the redo log. The watcher is spared their checkpoints. */
+static void create_crowd(hid_t file)
+{
+    char *watched = getenv("WATCHER_FOLDER");
+    char name[16];
+
+    unsetenv("WATCHER_FOLDER");
+    for (int i = 0; i < 32; i++) {
+        snprintf(name, sizeof name, "crowd%d", i);
+        MUST(H5Dclose(create_dataset(file, name)));
+    }
+    if (watched)
+        setenv("WATCHER_FOLDER", watched, true);
+}
+
 static void write_rows(hid_t dataset, int index, int rank)
 {
     const struct step *step = &story->steps[index];
@@ -158,7 +178,9 @@ static void play(const char *action, const char *folder)
     EXPECT(progress && size_of(MPI_COMM_WORLD) == RANKS);
     for (const struct step *step = story->steps; step->kind != END; step++) {
         hid_t *dataset = &datasets[step->dataset];
-        if (step->kind == CREATE) {
+        if (step->kind == CROWD) {
+            create_crowd(file);
+        } else if (step->kind == CREATE) {
             *dataset = create_dataset(file, dataset_names[step->dataset]);
         } else if (step->kind == EXTEND) {
             MUST(H5Dset_extent(*dataset, (hsize_t[]){step->rows, story->columns}));
@@ -229,8 +251,24 @@ static enum verdict judge_row(const int *values, int dataset, hsize_t row, int r
     return verdict;
 }
 
+/* A step that has returned on any rank counts. `rows` is -1 if the dataset is absent. */
+static enum verdict judge_extent(long rows, int dataset, int returned)
+{
+    long before = -1, after = -1;
+
+    for (int i = 0; i <= returned; i++) {
+        const struct step *step = &story->steps[i];
+        before = after;
+        if (step->kind == CREATE && step->dataset == dataset)
+            after = story->grows ? 0 : (long)story->rows;
+        if (step->kind == EXTEND && step->dataset == dataset)
+            after = (long)step->rows;
+    }
+    return rows == before || rows == after ? OK : rows < before ? INCOMPLETE : WRONG;
+}
+
 /* What is not in the file stays 0. */
-static bool read_values(hid_t file, const char *name, int *values)
+static bool read_values(hid_t file, const char *name, int *values, long *rows)
 {
     const htri_t exists = H5Lexists(file, name, H5P_DEFAULT);
     if (exists <= 0)
@@ -240,6 +278,7 @@ static bool read_values(hid_t file, const char *name, int *values)
     const hid_t space = H5Dget_space(dataset);
     const bool read = (hsize_t)H5Sget_simple_extent_npoints(space) <= story->rows * story->columns &&
                       H5Dread(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, values) >= 0;
+    *rows = H5Sget_simple_extent_npoints(space) / (long)story->columns;
     H5Sclose(space);
     H5Dclose(dataset);
     return read;
@@ -258,8 +297,11 @@ static enum verdict judge(const char *folder)
     const hid_t file = H5Fopen(path_in(folder, "out.h5"), H5F_ACC_RDONLY, H5P_DEFAULT);
     for (int dataset = 0; dataset < DATASETS && returned[0] + returned[1] > 0; dataset++) {
         int *values = allocate(story->rows * story->columns * sizeof *values);
-        if (!read_values(file, dataset_names[dataset], values) && verdict < UNREADABLE)
-            verdict = UNREADABLE;
+        long rows = -1;
+        const enum verdict whole = read_values(file, dataset_names[dataset], values, &rows)
+                                       ? judge_extent(rows, dataset, returned[returned[1] > returned[0]])
+                                       : UNREADABLE;
+        verdict = whole > verdict ? whole : verdict;
         for (hsize_t row = 0; row < story->rows; row++)
             for (int rank = 0; rank < RANKS; rank++) {
                 const enum verdict own = judge_row(values, dataset, row, rank, returned[rank]);

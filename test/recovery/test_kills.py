@@ -6,7 +6,7 @@ import pytest
 from harness import DEBIAN, HDF5_1_14, HDF5_2, HDF5_VERSIONS
 from short_job import MODES, ShortJob, Watch, duplicate, journals_of, recover
 
-STORIES = ["deep", "growing", "overwrite", "released"]
+STORIES = ["deep", "growing", "overwrite", "released", "crowded"]
 USUAL = [
     ("deep", "defer", DEBIAN, False),
     ("deep", "compress", HDF5_1_14, True),
@@ -15,6 +15,8 @@ USUAL = [
     ("overwrite", "defer", HDF5_1_14, False),
     ("overwrite", "compress", DEBIAN, True),
     ("released", "compress", HDF5_2, False),
+    ("crowded", "defer", DEBIAN, False),
+    ("crowded", "compress", HDF5_2, True),
 ]
 EVERY = [(story, mode, stack, latest)
          for story in STORIES for mode in MODES for stack in HDF5_VERSIONS for latest in (False, True)]
@@ -35,6 +37,8 @@ def test_the_next_opening_recovers_from_every_moment(story, mode, stack, latest,
     job = ShortJob(story, mode, stack, latest)
     watch = play_with_copies(job, tmp_path / "job")
     assert "incomplete" in job.verdicts(*watch.copies()) or latest, "no moment needs the journals"
+    if story == "crowded":
+        assert [call for call in watch.calls() if call.file == "0.redo"]
     if (story, mode) == ("released", "compress"):
         assert [call for call in watch.calls() if "fallocate" in call.name and call.file == "0.data"]
 
@@ -69,6 +73,15 @@ def test_recovery_can_be_killed_at_every_moment(story, mode, latest, moments, tm
         assert "incomplete" not in job.open(*watch.copies()).stderr
         job.assert_whole(folder, *watch.copies())
         shutil.rmtree(watch.copies_folder)
+
+
+def test_recovery_that_creates_datasets_can_be_killed_at_every_moment(tmp_path):
+    job = ShortJob("crowded_to_the_end", "defer")
+    folder = job.abandon(tmp_path / "job")
+    watch = Watch(folder, copies=True)
+    recover(folder, watch)
+    assert "incomplete" not in job.open(*watch.copies()).stderr
+    job.assert_whole(folder, *watch.copies())
 
 
 @pytest.mark.parametrize("mode", MODES)

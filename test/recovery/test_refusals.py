@@ -143,7 +143,7 @@ def test_an_unknown_version_is_refused(folder):
 
 
 def test_a_folder_without_a_state_is_discarded(job, folder):
-    """Release 8b94947 left such folders."""
+    """A kill can leave one, since the state is removed first."""
     journals_of(folder, "state")[0].unlink()
     before = (folder / "out.h5").read_bytes()
     recover(folder)

@@ -59,7 +59,8 @@ void journal_forget_applied(struct journal *journal, bool everywhere)
     if (!everywhere)
         return;
     journal->raw_bytes = 0;
-    if (journal->inherited)
+    journal->has_unapplied = false;
+    if (journal->abandoned)
         return;
     journal_files_remove(journal, JOURNAL_INDEX);
     journal_files_remove(journal, JOURNAL_DATA);
@@ -68,6 +69,8 @@ void journal_forget_applied(struct journal *journal, bool everywhere)
 
 void journal_free(struct journal *journal)
 {
+    if (!journal)
+        return;
     journal_scan_free(journal);
     journal_files_close(journal);
     journal_state_unlock(journal);

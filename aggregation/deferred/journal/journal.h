@@ -9,7 +9,17 @@
 #include "aggregation/deferred/journal/journal_record.h"
 #include "aggregation/engine/dataset.h"
 
-enum journal_part { JOURNAL_DATA, JOURNAL_INDEX, JOURNAL_UNDO, JOURNAL_PARTS, JOURNAL_STATE = JOURNAL_PARTS };
+enum journal_part {
+    JOURNAL_DATA,
+    JOURNAL_INDEX,
+    JOURNAL_UNDO,
+    JOURNAL_REDO,
+    JOURNAL_PARTS,
+    JOURNAL_STATE = JOURNAL_PARTS
+};
+
+/* A checkpoint of the job adds this to the epoch, and one of recovery adds 1. */
+#define JOB_EPOCH ((uint64_t)1 << 32)
 
 /* The pieces up to `stamp` that are in the file: those of lower addresses, and of lower corners at this one.
  */
@@ -25,7 +35,7 @@ struct journal_state {
     uint32_t version;
     uint32_t checksum; /* of all that follows */
     uint64_t ranks;
-    uint64_t epoch;         /* undo records of any other are void */
+    uint64_t epoch;         /* see epoch_log.h */
     uint64_t applied_stamp; /* every piece up to it is in the file */
     struct journal_mark mark;
 
@@ -44,13 +54,14 @@ struct journal_chain {
 struct journal {
     struct engine *engine;
     int rank; /* whose files this process writes; it writes none but undo records if the journals are
-                 inherited */
+                 abandoned */
     struct journal_folder folder;
-    uint64_t identity;       /* of the opening; the same on every rank */
-    struct failure homeless; /* why there is no folder */
-    bool uncached;           /* other nodes see a file only if we sync it and they reopen it */
-    bool inherited;          /* from a job that is gone, so nothing in it is trusted unchecked */
-    void *mapping;           /* see journal_state.h; on rank 0 it holds the lock */
+    uint64_t identity;             /* of the opening; the same on every rank */
+    struct failure folder_failure; /* why there is no folder */
+    bool uncached;                 /* other nodes see a file only if we sync it and they reopen it */
+    bool abandoned;                /* from a job that is gone, so nothing in it is trusted unchecked */
+    bool has_unapplied;            /* if so: recovery has yet to apply something */
+    void *mapping;                 /* see journal_state.h; on rank 0 it holds the lock */
     struct journal_state state;
 
     uint64_t lengths[JOURNAL_PARTS]; /* of this rank's files */
@@ -69,6 +80,11 @@ struct journal {
     bool broken;              /* the transaction cannot end before a commit has mended what one damaged */
     uint64_t limit_bytes;     /* past which a collective call commits */
     struct ordering *ordering;
+
+    /* See redo.h. */
+    uint64_t checkpoint_end; /* of the file, at the last one */
+    uint64_t creations;
+    bool may_reuse_names; /* a link may have gone since the last creation */
 
     struct background *background;           /* NULL on every rank or on none; see background_queue.h */
     void (*settle)(struct journal *journal); /* with that: waits until this rank's writes are all in */
@@ -92,7 +108,7 @@ int journal_compare_marks(const struct journal_mark *a, const struct journal_mar
  * files. */
 void journal_forget_applied(struct journal *journal, bool everywhere);
 
-/* Frees the journal, and leaves its files as they are. */
+/* Frees the journal, which may be NULL, and leaves its files as they are. */
 void journal_free(struct journal *journal);
 
 #endif

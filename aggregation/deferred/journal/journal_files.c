@@ -10,7 +10,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-static const char *const suffixes[JOURNAL_PARTS] = {".data", ".index", ".undo"};
+static const char *const suffixes[JOURNAL_PARTS] = {".data", ".index", ".undo", ".redo"};
 
 struct file_path {
     char text[PATH_MAX + sizeof "/2147483647.index"];
@@ -112,7 +112,7 @@ int journal_files_get(struct journal *journal, int rank, enum journal_part part,
 int journal_files_own(struct journal *journal, enum journal_part part, struct failure *failure)
 {
     if (!*journal->folder.path) {
-        failure_pass_on(failure, &journal->homeless);
+        failure_pass_on(failure, &journal->folder_failure);
         return -1;
     }
     const bool exists = part != JOURNAL_STATE && journal->created[part];
@@ -131,8 +131,9 @@ void journal_files_remove(struct journal *journal, enum journal_part part)
     journal_files_follow(journal);
     name_file(&path, journal, journal->rank, part);
     journal_files_close(journal);
-    if (journal->uncached && part != JOURNAL_UNDO ? truncate(path.text, 0) == 0 : unlink(path.text) == 0) {
-        journal->created[part] = journal->uncached && part != JOURNAL_UNDO;
+    const bool stays = journal->uncached && part < JOURNAL_UNDO;
+    if ((stays ? truncate(path.text, 0) : unlink(path.text)) == 0) {
+        journal->created[part] = stays;
         journal->lengths[part] = 0;
     }
 }
@@ -164,14 +165,21 @@ int journal_files_rank(const struct journal *journal, const char *name, enum jou
     return end > name && rank < journal->state.ranks && strcmp(end, suffixes[part]) == 0 ? (int)rank : -1;
 }
 
+bool journal_files_damaged(int rank, enum journal_part part, struct failure *failure)
+{
+    return FAILURE_AS(failure, FAILURE_DAMAGED, "the journal %d%s is damaged", rank, suffixes[part]);
+}
+
 bool journal_files_read(int fd, uint64_t offset, void *out, size_t bytes, struct failure *failure)
 {
     for (size_t done = 0; done < bytes && fd >= 0;) {
         ssize_t moved = pread(fd, (char *)out + done, bytes - done, (off_t)(offset + done));
         if (moved > 0)
             done += (size_t)moved;
-        else if (moved == 0 || errno != EINTR)
-            return FAILURE(failure, "reading a journal: %s", moved ? strerror(errno) : "it was cut short");
+        else if (moved == 0)
+            return FAILURE_AS(failure, FAILURE_DAMAGED, "reading a journal: it was cut short");
+        else if (errno != EINTR)
+            return FAILURE_ERRNO(failure, errno, "reading a journal");
     }
     return fd >= 0;
 }

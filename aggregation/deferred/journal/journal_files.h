@@ -28,6 +28,9 @@ bool journal_files_measure(struct journal *journal, int rank, enum journal_part 
 /* The rank whose file of that kind has this name, or -1. */
 int journal_files_rank(const struct journal *journal, const char *name, enum journal_part part);
 
+/* Records that one of them is damaged. False. */
+bool journal_files_damaged(int rank, enum journal_part part, struct failure *failure);
+
 /* For any thread. Both move all of `bytes`, or fail; with a descriptor of -1 they have failed already. */
 bool journal_files_read(int fd, uint64_t offset, void *out, size_t bytes, struct failure *failure);
 bool journal_files_write(int fd, uint64_t offset, const void *data, size_t bytes, struct failure *failure);

@@ -7,11 +7,9 @@
 
 #include <dirent.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <inttypes.h>
 #include <linux/magic.h>
 #include <stdio.h>
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 #include <unistd.h>
@@ -67,11 +65,12 @@ bool journal_folder_list(const struct journal_folder *folder,
 
     for (const struct dirent *entry; going && (errno = 0, entry = readdir(listing));)
         going = entry->d_name[0] == '.' || visit(entry->d_name, context, failure);
-    if (!going || errno != 0)
+    const bool listed = going && errno == 0;
+    if (!listed)
         failure_record_errno(failure, errno, "listing the journals' folder");
     if (listing)
         closedir(listing);
-    return !failure->failed;
+    return listed;
 }
 
 static bool join(struct journal_folder *inner, const struct journal_folder *outer, const char *name)
@@ -85,41 +84,39 @@ struct search {
     void *context;
 };
 
+/* Whether the folder is there to be used. A fault of the file system does not show that it is not. */
+static bool is_found(const char *path, struct failure *failure)
+{
+    if (is_private(path))
+        return true;
+    if (errno == EIO || errno == ESTALE || errno == ETIMEDOUT || errno == ENOMEM)
+        failure_record_errno(failure, errno, "looking for journals");
+    return false;
+}
+
 static bool visit_if_ours(const char *name, void *context, struct failure *failure)
 {
     const struct search *search = context;
     struct journal_folder folder;
 
     if (strspn(name, "0123456789abcdef") == TOKEN_DIGITS && !name[TOKEN_DIGITS] &&
-        join(&folder, &search->parent, name) && is_private(folder.path))
+        join(&folder, &search->parent, name) && is_found(folder.path, failure))
         search->visit(&folder, search->context);
-    return !failure->failed;
+    return true;
 }
 
-static void remove_if_unlocked(const struct journal_folder *folder, void *unused)
+/* The job that made a parent may remove it at any moment. */
+static void search_parent(struct search *search, struct failure *failure)
 {
-    const int fd = open(folder->path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    struct failure own = {0};
 
-    (void)unused;
-    if (fd < 0)
-        return;
-    if (flock(fd, LOCK_EX | LOCK_NB) == 0)
-        journal_folder_remove(folder);
-    close(fd);
+    if (journal_folder_list(&search->parent, visit_if_ours, search, &own) ||
+        is_found(search->parent.path, failure))
+        failure_pass_on(failure, &own);
 }
 
-/* Release 8b94947 kept those of all files in one parent, and none of them can be applied. */
-static void sweep_shared_parent(void)
-{
-    struct search search = {.visit = remove_if_unlocked};
-
-    if (fits_path(snprintf(search.parent.path, PATH_MAX, "%s/h5sluice-%ju", path_temporary_folder(),
-                           (uintmax_t)geteuid())) &&
-        is_private(search.parent.path))
-        journal_folder_list(&search.parent, visit_if_ours, &search, &(struct failure){0});
-}
-
-bool journal_folder_visit(const char *file_name, journal_folder_visitor *visit, void *context)
+bool journal_folder_visit(const char *file_name, journal_folder_visitor *visit, void *context,
+                          struct failure *failure)
 {
     struct search search = {.visit = visit, .context = context};
     char path[PATH_MAX];
@@ -127,12 +124,12 @@ bool journal_folder_visit(const char *file_name, journal_folder_visitor *visit, 
 
     if (!path_resolve(file_name, path))
         return true;
-    if (parent_beside(path, search.parent.path) && is_private(search.parent.path))
-        journal_folder_list(&search.parent, visit_if_ours, &search, &(struct failure){0});
+    if (parent_beside(path, search.parent.path) && is_found(search.parent.path, failure))
+        search_parent(&search, failure);
     else
         seen = errno != EACCES;
     if (parent_in_tmpdir(path, search.parent.path) && is_private(search.parent.path))
-        journal_folder_list(&search.parent, visit_if_ours, &search, &(struct failure){0});
+        search_parent(&search, failure);
     return seen;
 }
 
@@ -158,7 +155,6 @@ bool journal_folder_make(const char *file_name, bool may_use_tmpdir, struct jour
     char path[PATH_MAX];
     const bool found = path_resolve(file_name, path);
 
-    sweep_shared_parent();
     if (found && parent_beside(path, parent.path) && make(folder, &parent))
         return true;
     const int error = errno;
@@ -179,9 +175,10 @@ static bool remove_file(const char *name, void *folder, struct failure *failure)
 {
     struct journal_folder file;
 
+    (void)failure;
     if (join(&file, folder, name))
         unlink(file.path);
-    return !failure->failed;
+    return true;
 }
 
 void journal_folder_remove(const struct journal_folder *folder)
@@ -189,8 +186,8 @@ void journal_folder_remove(const struct journal_folder *folder)
     struct journal_folder copy = *folder;
 
     /* The rest means nothing without the state, so a kill cannot leave part of it to be applied. */
-    remove_file("state", &copy, &(struct failure){0});
-    journal_folder_list(folder, remove_file, &copy, &(struct failure){0});
+    remove_file("state", &copy, NULL);
+    journal_folder_list(folder, remove_file, &copy, NULL);
     rmdir(copy.path);
     *strrchr(copy.path, '/') = '\0';
     rmdir(copy.path);

@@ -15,9 +15,10 @@ typedef void journal_folder_visitor(const struct journal_folder *folder, void *c
 
 /*
  * Visits those that lie beside the file or in its place under $TMPDIR, whether or not their jobs are gone.
- * False if there is one beside it that this user may not look into.
+ * False if there is one beside it that this user may not look into. `failure` is for one that cannot be read.
  */
-bool journal_folder_visit(const char *file_name, journal_folder_visitor *visit, void *context);
+bool journal_folder_visit(const char *file_name, journal_folder_visitor *visit, void *context,
+                          struct failure *failure);
 
 /* Makes one beside the file, or else, if allowed, under $TMPDIR. */
 bool journal_folder_make(const char *file_name, bool may_use_tmpdir, struct journal_folder *folder,

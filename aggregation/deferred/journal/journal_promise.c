@@ -75,14 +75,15 @@ bool journal_promise_await_all(struct journal *journal, struct failure *failure)
 
 static bool count_one(const char *name, void *count, struct failure *failure)
 {
+    (void)failure;
     *(size_t *)count += is_promise(name);
-    return !failure->failed;
+    return true;
 }
 
-size_t journal_promise_count(const struct journal *journal)
+size_t journal_promise_count(const struct journal_folder *folder)
 {
     size_t count = 0;
 
-    journal_folder_list(&journal->folder, count_one, &count, &(struct failure){0});
+    journal_folder_list(folder, count_one, &count, NULL);
     return count;
 }

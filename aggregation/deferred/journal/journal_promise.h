@@ -16,6 +16,6 @@ void journal_promise_end(struct journal *journal, uint64_t number, bool kept);
 bool journal_promise_await_all(struct journal *journal, struct failure *failure);
 
 /* How many a job that is gone has left. */
-size_t journal_promise_count(const struct journal *journal);
+size_t journal_promise_count(const struct journal_folder *folder);
 
 #endif

@@ -69,7 +69,7 @@ void journal_release_run(struct journal_release *release, struct journal *journa
         while (i < release->count && extend(&range, &release->ranges[i]))
             i++;
         if (range.bytes >= SMALLEST_BLOCK_BYTES)
-            fallocate(journal_files_get(journal, (int)range.rank, JOURNAL_DATA, &(struct failure){0}),
+            fallocate(journal_files_get(journal, (int)range.rank, JOURNAL_DATA, NULL),
                       FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE, (off_t)range.offset, (off_t)range.bytes);
     }
     release->count = 0;

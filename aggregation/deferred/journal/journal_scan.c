@@ -32,7 +32,7 @@ struct peer {
     size_t capacity;
     unsigned merges;     /* a block is merged up to BLOCK_BYTES, doubled this many times */
     uint64_t mark;       /* an offset in its index */
-    uint64_t data_bytes; /* of inherited journals */
+    uint64_t data_bytes; /* of abandoned journals */
 };
 
 struct journal_scan {
@@ -87,7 +87,7 @@ static const struct journal_record *next_record(struct journal_scan *scan, struc
     if (!has_sound_head || !journal_record_has_sound_body(record)) {
         /* NFS can show a file's new length before all of its new pages. */
         if (!scan->journal->uncached)
-            failure_record_as(failure, FAILURE_DAMAGED, "the journal %d.index is damaged", cursor->rank);
+            journal_files_damaged(cursor->rank, JOURNAL_INDEX, failure);
         return NULL;
     }
     cursor->offset += record->bytes;
@@ -163,24 +163,35 @@ static struct block *open_block(const struct journal_scan *scan, struct peer *pe
     return &peer->blocks[peer->count - 1];
 }
 
-static bool note_dataset(struct journal_scan *scan, const struct journal_record *record,
-                         struct failure *failure)
+struct journal_dataset *journal_scan_note_extent(struct journal *journal, uint64_t address, uint64_t shape,
+                                                 const uint64_t *extent, uint64_t dimensions,
+                                                 struct failure *failure)
 {
-    struct journal_dataset *dataset = map_get(&scan->datasets, record->address);
+    struct journal_dataset *dataset = map_get(&journal->scan->datasets, address);
 
     if (!dataset) {
         dataset = failure_calloc(failure, 1, sizeof *dataset);
-        if (!dataset || !map_add(&scan->datasets, record->address, dataset, failure)) {
+        if (!dataset || !map_add(&journal->scan->datasets, address, dataset, failure)) {
             free(dataset);
-            return false;
+            return NULL;
         }
-        dataset->shape = record->shape;
+        dataset->shape = shape;
     }
-    for (uint64_t d = 0; d < record->dimensions; d++)
-        dataset->extent[d] = larger(dataset->extent[d], journal_record_extent(record)[d]);
-    for (struct journal_sum *sum = dataset->sums; sum < dataset->sums + COUNT_OF(dataset->sums); sum++)
-        sum->horizon = smaller(sum->horizon, record->stamp.time - 1);
-    return true;
+    for (uint64_t d = 0; d < dimensions; d++)
+        dataset->extent[d] = larger(dataset->extent[d], extent[d]);
+    return dataset;
+}
+
+static bool note_dataset(struct journal_scan *scan, const struct journal_record *record,
+                         struct failure *failure)
+{
+    struct journal_dataset *dataset =
+        journal_scan_note_extent(scan->journal, record->address, record->shape, journal_record_extent(record),
+                                 record->dimensions, failure);
+
+    for (size_t i = 0; dataset && i < SUMS; i++)
+        dataset->sums[i].horizon = smaller(dataset->sums[i].horizon, record->stamp.time - 1);
+    return dataset;
 }
 
 static bool note_entries(struct journal_scan *scan, const struct peer *peer, struct block *block,
@@ -189,7 +200,7 @@ static bool note_entries(struct journal_scan *scan, const struct peer *peer, str
     filter_add(block, key_of(record->address, NULL, 0));
     for (const struct journal_entry *entry = NULL; (entry = journal_record_next(record, entry));) {
         const struct journal_data *data = &entry->data;
-        if (scan->journal->inherited &&
+        if (scan->journal->abandoned &&
             (data->rank != (uint64_t)peer->rank || data->offset > peer->data_bytes ||
              data->bytes > peer->data_bytes - data->offset))
             return FAILURE_AS(failure, FAILURE_DAMAGED, "the journal %d.data is cut short", peer->rank);
@@ -211,7 +222,7 @@ static bool note_record(struct journal_scan *scan, struct peer *peer, const stru
          !(note_dataset(scan, record, failure) && note_entries(scan, peer, block, record, failure))))
         return false;
     scan->totals.highest_stamp = larger(scan->totals.highest_stamp, record->stamp.time);
-    if (!scan->journal->inherited)
+    if (!scan->journal->abandoned)
         clock->last_stamp = larger(clock->last_stamp, record->stamp.time);
     block->end += record->bytes;
     block->stamp = record->stamp.time;
@@ -225,12 +236,12 @@ static bool catch_up(struct journal_scan *scan, struct peer *peer, struct failur
     struct cursor cursor = {peer->rank, .offset = block_start(peer, peer->count),
                             .end = journal->lengths[JOURNAL_INDEX]};
 
-    if ((journal->inherited || peer->rank != journal->rank) &&
+    if ((journal->abandoned || peer->rank != journal->rank) &&
         !journal_files_measure(journal, peer->rank, JOURNAL_INDEX, &cursor.end, failure))
         return false;
     if (cursor.end <= cursor.offset)
         return true;
-    if (journal->inherited &&
+    if (journal->abandoned &&
         !journal_files_measure(journal, peer->rank, JOURNAL_DATA, &peer->data_bytes, failure))
         return false;
 
@@ -379,7 +390,7 @@ static bool offer_block(struct journal_scan *scan, const struct peer *peer, size
     while (cursor.offset < cursor.end) {
         const struct journal_record *record = cursor.fd >= 0 ? next_record(scan, &cursor, failure) : NULL;
         if (!record)
-            return FAILURE_AS(failure, FAILURE_DAMAGED, "the journal %d.index is damaged", peer->rank);
+            return journal_files_damaged(peer->rank, JOURNAL_INDEX, failure);
         if (record->address == window->dataset->address && !journal_is_applied(scan->journal, record, NULL) &&
             !journal_window_offer(window, record, peer->rank, failure))
             return false;
@@ -472,6 +483,7 @@ static void free_dataset(void *item)
 
     for (size_t i = 0; i < COUNT_OF(dataset->sums); i++)
         map_free(&dataset->sums[i].terms, free);
+    buffer_free(&dataset->creation);
     free(dataset);
 }
 

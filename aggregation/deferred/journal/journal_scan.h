@@ -29,6 +29,7 @@ enum { SUM_OF_BYTES, SUM_OF_NEW_CHUNKS, SUMS };
 struct journal_dataset {
     uint64_t shape;
     uint64_t extent[MAX_DIMENSIONS]; /* the largest that its pending writes have seen */
+    struct buffer creation;          /* a struct redo, if recovery may have to create it */
     struct journal_sum sums[SUMS];
 };
 
@@ -43,6 +44,11 @@ bool journal_scan_update(struct journal *journal, struct failure *failure);
 
 /* A struct journal_dataset for each address that has pending writes. */
 const struct map *journal_scan_datasets(const struct journal *journal);
+
+/* Enters a dataset among those, with at least that extent; or gives NULL. */
+struct journal_dataset *journal_scan_note_extent(struct journal *journal, uint64_t address, uint64_t shape,
+                                                 const uint64_t *extent, uint64_t dimensions,
+                                                 struct failure *failure);
 
 struct journal_totals journal_scan_totals(const struct journal *journal);
 

@@ -51,13 +51,13 @@ static bool load_whole(struct journal *journal, const struct piece *piece, struc
 static bool read_piece(struct source *source, const struct piece *piece, uint64_t position, void *out,
                        size_t bytes, struct failure *failure)
 {
-    const struct journal_source *own = (const struct journal_source *)source;
+    struct journal_source *own = (struct journal_source *)source;
     const struct journal_data *data = piece->in_source;
     struct journal *journal = own->journal;
     struct engine *engine = journal->engine;
 
     /* What this job has just written is trusted as far as the file itself is. */
-    if (data->shuffle_bytes == 0 && !journal->inherited)
+    if (data->shuffle_bytes == 0 && !journal->abandoned)
         return journal_files_read(
             own->fd >= 0 ? own->fd : journal_files_get(journal, (int)data->rank, JOURNAL_DATA, failure),
             data->offset + position, out, bytes, failure);
@@ -65,6 +65,7 @@ static bool read_piece(struct source *source, const struct piece *piece, uint64_
     /* A piece is read from its start, and mostly to its end before the next. */
     if (position == 0 || engine->unpacked != data) {
         engine->unpacked = load_whole(journal, piece, failure) ? data : NULL;
+        own->found_damage |= failure_is(failure, FAILURE_DAMAGED);
         if (!engine->unpacked)
             return false;
     }
@@ -74,18 +75,18 @@ static bool read_piece(struct source *source, const struct piece *piece, uint64_
 
 struct journal_source journal_source_of(struct journal *journal)
 {
-    return (struct journal_source){{.read = read_piece}, journal, -1};
+    return (struct journal_source){{.read = read_piece}, journal, .fd = -1};
 }
 
 struct journal_source journal_source_open(struct journal *journal, const struct pieces *pieces)
 {
     struct journal_source source = journal_source_of(journal);
-    bool plain = pieces->count > 0 && !journal->inherited;
+    bool plain = pieces->count > 0 && !journal->abandoned;
 
     for (size_t i = 0; i < pieces->count && plain; i++)
         plain = ((const struct journal_data *)pieces->items[i].in_source)->shuffle_bytes == 0;
     if (plain)
-        source.fd = fcntl(journal_files_own(journal, JOURNAL_DATA, &(struct failure){0}), F_DUPFD_CLOEXEC, 0);
+        source.fd = fcntl(journal_files_own(journal, JOURNAL_DATA, NULL), F_DUPFD_CLOEXEC, 0);
     source.source.thread_safe = source.fd >= 0;
     return source;
 }

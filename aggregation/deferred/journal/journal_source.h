@@ -8,6 +8,7 @@
 struct journal_source {
     struct source source;
     struct journal *journal;
+    bool found_damage;
     int fd; /* of this rank's data if it is held for other threads; else -1 */
 };
 

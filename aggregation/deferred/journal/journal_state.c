@@ -45,7 +45,7 @@ static bool lock(struct journal *journal, int fd, int kind)
 
 void journal_state_attach(struct journal *journal)
 {
-    const int fd = journal_files_get(journal, 0, JOURNAL_STATE, &(struct failure){0});
+    const int fd = journal_files_get(journal, 0, JOURNAL_STATE, NULL);
 
     if (fd >= 0 && !journal->mapping)
         map(journal, fd);
@@ -82,31 +82,35 @@ bool journal_state_create(struct journal *journal, struct failure *failure)
     return fd >= 0 && journal_state_write(journal, &journal->state, failure);
 }
 
+static bool read_checked(int fd, struct journal_state *state, struct failure *failure)
+{
+    if (!journal_files_read(fd, 0, state, offsetof(struct journal_state, ranks), failure))
+        return false;
+    const bool has_magic = memcmp(state->magic, MAGIC, sizeof state->magic) == 0;
+    if (has_magic && state->version != FORMAT_VERSION)
+        return FAILURE_AS(failure, FAILURE_UNSUPPORTED,
+                          "the journals are of version %" PRIu32 ", and this h5sluice reads version %d",
+                          state->version, FORMAT_VERSION);
+    return journal_files_read(fd, 0, state, sizeof *state, failure) &&
+           ((has_magic && state->checksum == checksum_of(state) && state->ranks <= INT_MAX) ||
+            FAILURE_AS(failure, FAILURE_DAMAGED, "the state of the journals is damaged"));
+}
+
 enum state_verdict journal_state_take(struct journal *journal, bool to_change, struct failure *failure)
 {
-    struct journal_state *state = &journal->state;
-    struct stat status;
     const int fd = journal_files_get(journal, 0, JOURNAL_STATE, failure);
+    struct journal_state state;
 
     if (fd < 0)
         return errno == ENOENT ? STATE_ABSENT : STATE_UNREADABLE;
     if (!lock(journal, fd, to_change ? LOCK_EX : LOCK_SH))
         return STATE_IN_USE;
-    if (fstat(fd, &status) == 0 && status.st_size == 0)
+    if (pread(fd, &state, 1, 0) == 0)
         return STATE_ABSENT;
-
-    const size_t start_bytes = offsetof(struct journal_state, ranks);
-    if (!journal_files_read(fd, 0, state, start_bytes, failure))
+    if (!read_checked(fd, &state, failure))
         return STATE_UNREADABLE;
-    if (memcmp(state->magic, MAGIC, sizeof state->magic) == 0 && state->version != FORMAT_VERSION)
-        failure_record_as(failure, FAILURE_UNSUPPORTED,
-                          "the journals are of version %" PRIu32 ", and this h5sluice reads version %d",
-                          state->version, FORMAT_VERSION);
-    else if (journal_files_read(fd, 0, state, sizeof *state, failure) &&
-             (memcmp(state->magic, MAGIC, sizeof state->magic) != 0 ||
-              state->checksum != checksum_of(state) || state->ranks > INT_MAX))
-        failure_record_as(failure, FAILURE_DAMAGED, "the state of the journals is damaged");
-    return failure->failed ? STATE_UNREADABLE : STATE_READ;
+    journal->state = state;
+    return STATE_READ;
 }
 
 bool journal_state_reread(struct journal *journal, struct journal_state *state, struct failure *failure)
@@ -149,13 +153,12 @@ bool journal_state_fits(const struct journal_state *state, int fd, struct failur
     unsigned char superblock[SUPERBLOCK_BYTES] = {0};
     struct stat status;
 
-    if (fstat(fd, &status) == 0 &&
-        pread(fd, superblock, sizeof superblock, (off_t)state->superblock_offset) > 0) {
-        const struct fingerprint found = journal_state_fingerprint(superblock, state->superblock_offset);
-        for (size_t i = 0; i < COUNT_OF(state->superblocks); i++)
-            if (found.hash != 0 && found.hash == state->superblocks[i] &&
-                (uint64_t)status.st_size > found.end)
-                return true;
-    }
-    return FAILURE(failure, "the file has been replaced or written since");
+    if (fstat(fd, &status) != 0 ||
+        pread(fd, superblock, sizeof superblock, (off_t)state->superblock_offset) < 0)
+        return FAILURE_ERRNO(failure, errno, "reading the file");
+    const struct fingerprint found = journal_state_fingerprint(superblock, state->superblock_offset);
+    for (size_t i = 0; i < COUNT_OF(state->superblocks); i++)
+        if (found.hash != 0 && found.hash == state->superblocks[i] && (uint64_t)status.st_size > found.end)
+            return true;
+    return FAILURE_AS(failure, FAILURE_DAMAGED, "the file has been replaced or written since");
 }

@@ -141,7 +141,7 @@ bool journal_window_offer(struct journal_window *window, const struct journal_re
         if (!grid_contains(grid, entry->corner) || !is_wanted(window, chunk) ||
             journal_is_applied(journal, record, entry->corner))
             continue;
-        if (journal->inherited && !journal_record_has_sound_entry(entry, grid))
+        if (journal->abandoned && !journal_record_has_sound_entry(entry, grid))
             return FAILURE_AS(failure, FAILURE_DAMAGED, "the journal %d.index is damaged", rank);
 
         struct piece piece = piece_from_descriptor(entry->corner + grid->dimensions);

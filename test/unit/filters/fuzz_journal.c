@@ -1,9 +1,9 @@
 /*
- * Fuzzes the reader of inherited journals. The input is a list of edits to a sound state, index, data and
+ * Fuzzes the reader of abandoned journals. The input is a list of edits to a sound state, index, data and
  * undo log, whose checksums are then mostly set again. The files are examined, rolled back and applied to
  * chunks.
  */
-#include "aggregation/deferred/inheritance.h"
+#include "aggregation/deferred/abandoned.h"
 #include "aggregation/deferred/journal/journal_files.h"
 #include "aggregation/deferred/journal/journal_scan.h"
 #include "aggregation/deferred/journal/journal_source.h"
@@ -127,8 +127,8 @@ static void make_sound_images(void)
     unsigned char *superblock = extend(&sound[HDF5_FILE], SUPERBLOCK_BYTES);
     memcpy(superblock, "\211HDF\r\n\032\n\2\10\10", 12);
     for (uint64_t i = 0; i < 2; i++) {
-        struct undo_record *record = extend(&sound[UNDO], sizeof *record + 16);
-        *record = (struct undo_record){.stamp = i, .offset = i * 100, .bytes = 16};
+        struct log_record *record = extend(&sound[UNDO], sizeof *record + 16);
+        *record = (struct log_record){.stamp = i, .offset = i * 100, .bytes = 16};
         memcpy(record + 1, superblock + record->offset, record->bytes);
     }
     struct journal_state *state = extend(&sound[STATE], sizeof *state);
@@ -189,7 +189,7 @@ static void seal_index(struct image *index, struct image *data)
 static void seal(struct image *images)
 {
     struct journal_state *state = at(&images[STATE], 0);
-    struct undo_record *record;
+    struct log_record *record;
 
     state->checksum = crc32_of(0, &state->ranks, sizeof *state - offsetof(struct journal_state, ranks));
     seal_index(&images[INDEX], &images[DATA]);
@@ -231,10 +231,10 @@ static size_t recover(struct image *images)
                 ftruncate(fd, (off_t)images[i].bytes) == 0);
         close(fd);
     }
-    const enum inheritance found = inheritance_examine(&file.journal, &(struct journal_folder){FOLDER},
-                                                       paths[HDF5_FILE], &engine, true, &failure);
-    REQUIRE(found != INHERITANCE_USELESS || *failure.cause);
-    if (found == INHERITANCE_DUE && inheritance_roll_back(file.journal, paths[HDF5_FILE], &failure) &&
+    const enum abandoned_verdict found = abandoned_examine(&file.journal, &(struct journal_folder){FOLDER},
+                                                           paths[HDF5_FILE], &engine, true, &failure);
+    REQUIRE(found != ABANDONED_UNUSABLE || *failure.cause);
+    if (found == ABANDONED_PENDING && abandoned_roll_back(file.journal, paths[HDF5_FILE], &failure) &&
         journal_scan_fill(file.journal, &window, false, &failure))
         while (count < window.pieces.count &&
                apply_piece(&window.pieces.items[count], journal_scan_source(file.journal), &failure))
