@@ -1,5 +1,6 @@
 noinst_LTLIBRARIES += interpose/libh5sluice.la
 interpose_libh5sluice_la_SOURCES = \
+    interpose/binding/callers.c interpose/binding/callers.h \
     interpose/binding/environment.c interpose/binding/environment.h \
     interpose/binding/lent_filters.c interpose/binding/lent_filters.h \
     interpose/binding/library.c interpose/binding/library.h \
@@ -49,4 +50,4 @@ interpose_libh5sluice_la_LIBADD = \
     interpose/libreport.la aggregation/libaggregation.la filters/libfilters.la support/libsupport.la
 
 # -z defs proves that no symbol of HDF5 or MPI is needed. -z nodelete keeps our callbacks there for them.
-interpose_libh5sluice_la_LDFLAGS = $(SHARED_LDFLAGS) -Wl,-z,defs -Wl,-z,nodelete
+interpose_libh5sluice_la_LDFLAGS = $(SHARED_LDFLAGS) -Wl,-z,defs -Wl,-z,nodelete -Wl,--hash-style=gnu

@@ -1,157 +1,145 @@
 #include "support/imports.h"
 
-#include "support/loader.h"
-
 #include <dlfcn.h>
-#include <link.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
-#if defined(__x86_64__)
-enum { CALL_SLOT = R_X86_64_JUMP_SLOT, ADDRESS_SLOT = R_X86_64_GLOB_DAT };
-#elif defined(__aarch64__)
-enum { CALL_SLOT = R_AARCH64_JUMP_SLOT, ADDRESS_SLOT = R_AARCH64_GLOB_DAT };
-#else
-enum { CALL_SLOT = -1, ADDRESS_SLOT = -2 }; /* no slot is ever found */
-#endif
-
 /* NOLINTBEGIN(performance-no-int-to-ptr): ELF gives addresses as integers. */
 
-struct table {
-    uintptr_t base;
-    const ElfW(Dyn) * dynamic;
-    struct address_range span, read_only;
-    const ElfW(Sym) * symbols;
-    const char *strings;
-    const ElfW(Half) * symbol_versions;
-    const ElfW(Verneed) * needed_versions;
-    struct {
-        const ElfW(Rela) * entries;
-        size_t count;
-    } relocations[2];
-};
+static bool is_slot(const Elf64_Rela *entry)
+{
+    const uint64_t kind = ELF64_R_TYPE(entry->r_info);
+
+#if defined(__x86_64__)
+    const bool is_address = kind == R_X86_64_JUMP_SLOT || kind == R_X86_64_GLOB_DAT || kind == R_X86_64_64;
+#elif defined(__aarch64__)
+    const bool is_address =
+        kind == R_AARCH64_JUMP_SLOT || kind == R_AARCH64_GLOB_DAT || kind == R_AARCH64_ABS64;
+#else
+    const bool is_address = kind == UINT64_MAX;
+#endif
+    return is_address && entry->r_addend == 0 && entry->r_offset % sizeof(void *) == 0;
+}
+
+void imports_visit(const struct loaded_object *object, void (*visit)(const struct import *, void *data),
+                   void *data)
+{
+    const Elf64_Sym *symbols = loader_dynamic_address(object, DT_SYMTAB);
+    const char *strings = loader_dynamic_address(object, DT_STRTAB);
+    const struct {
+        const Elf64_Rela *entries;
+        size_t first, bytes; /* those before the first name no symbol, and are by far the most */
+    } tables[] = {{loader_dynamic_address(object, DT_JMPREL), 0, loader_dynamic_value(object, DT_PLTRELSZ)},
+                  {loader_dynamic_address(object, DT_RELA), loader_dynamic_value(object, DT_RELACOUNT),
+                   loader_dynamic_value(object, DT_RELASZ)}};
+
+    for (size_t part = 0; part < 2 && symbols && strings; part++)
+        for (size_t i = tables[part].first;
+             tables[part].entries && i < tables[part].bytes / sizeof(Elf64_Rela); i++) {
+            const Elf64_Rela *entry = &tables[part].entries[i];
+            const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
+            if (is_slot(entry))
+                visit(&(struct import){object, (void **)(object->base + entry->r_offset), symbol,
+                                       strings + symbol->st_name},
+                      data);
+        }
+}
 
 static uintptr_t page_of(uintptr_t address)
 {
     return address & ~((uintptr_t)getpagesize() - 1);
 }
 
-static uintptr_t dynamic_value(const struct table *table, ElfW(Sxword) tag)
-{
-    const ElfW(Dyn) *entry = table->dynamic;
-
-    while (entry->d_tag != DT_NULL && entry->d_tag != tag)
-        entry++;
-    return entry->d_tag == tag ? entry->d_un.d_val : 0;
-}
-
-/* glibc adds the base to some of these entries and not to others. */
-static const void *dynamic_address(const struct table *table, ElfW(Sxword) tag)
-{
-    const uintptr_t value = dynamic_value(table, tag);
-    return (const void *)(value && value < table->base ? table->base + value : value);
-}
-
-static int take_read_only_pages(struct dl_phdr_info *object, size_t bytes, void *data)
-{
-    struct table *table = data;
-
-    (void)bytes;
-    for (size_t i = 0; i < object->dlpi_phnum; i++) {
-        const uintptr_t start = object->dlpi_addr + object->dlpi_phdr[i].p_vaddr;
-        if (object->dlpi_phdr[i].p_type == PT_GNU_RELRO && range_holds(table->span, start))
-            table->read_only =
-                (struct address_range){page_of(start), page_of(start + object->dlpi_phdr[i].p_memsz)};
-    }
-    return table->read_only.end != 0;
-}
-
-static struct table table_of(const struct link_map *map)
-{
-    struct table table = {.base = map->l_addr, .dynamic = map->l_ld, .span = loader_range(map->l_ld)};
-
-    dl_iterate_phdr(take_read_only_pages, &table);
-    table.symbols = dynamic_address(&table, DT_SYMTAB);
-    table.strings = dynamic_address(&table, DT_STRTAB);
-    table.symbol_versions = dynamic_address(&table, DT_VERSYM);
-    table.needed_versions = dynamic_address(&table, DT_VERNEED);
-    table.relocations[0].entries = dynamic_address(&table, DT_JMPREL);
-    table.relocations[0].count = dynamic_value(&table, DT_PLTRELSZ) / sizeof(ElfW(Rela));
-    table.relocations[1].entries = dynamic_address(&table, DT_RELA);
-    table.relocations[1].count = dynamic_value(&table, DT_RELASZ) / sizeof(ElfW(Rela));
-    return table;
-}
-
-static const char *needed_version(const struct table *table, size_t symbol)
-{
-    const ElfW(Verneed) *file = table->symbol_versions ? table->needed_versions : NULL;
-
-    for (; file; file = file->vn_next ? (const void *)((const char *)file + file->vn_next) : NULL) {
-        const ElfW(Vernaux) *version = (const void *)((const char *)file + file->vn_aux);
-        for (size_t i = 0; i < file->vn_cnt; i++) {
-            if (version->vna_other == table->symbol_versions[symbol])
-                return table->strings + version->vna_name;
-            version = (const void *)((const char *)version + version->vna_next);
-        }
-    }
-    return NULL;
-}
-
-/* Until its first call, a slot that is bound lazily points at a stub in its own object. */
-static void *target_of(void *object, const struct table *table, size_t symbol, void *const *slot)
-{
-    const char *name = table->strings + table->symbols[symbol].st_name;
-    const char *version = needed_version(table, symbol);
-
-    if (!range_holds(table->span, (uintptr_t)*slot))
-        return *slot;
-    void *global = loader_find_version(RTLD_DEFAULT, name, version);
-    return global ? global : loader_find_version(object, name, version);
-}
-
-static bool write_slot(const struct table *table, void **slot, void *value)
+/* The loader protects the whole pages of the RELRO segment once it has filled them. */
+bool imports_write(const struct import *import, void *value)
 {
     static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-    const bool is_protected = range_holds(table->read_only, (uintptr_t)slot);
-    void *page = (void *)page_of((uintptr_t)slot);
+    const uintptr_t address = (uintptr_t)import->slot;
+    bool is_data = false, is_protected = false;
+
+    for (size_t i = 0; i < import->object->segment_count; i++) {
+        const Elf64_Phdr *segment = &import->object->segments[i];
+        const uintptr_t start = import->object->base + segment->p_vaddr, end = start + segment->p_memsz;
+        if (segment->p_type == PT_LOAD && segment->p_flags & PF_W)
+            is_data |= range_holds((struct address_range){start, end}, address);
+        if (segment->p_type == PT_GNU_RELRO)
+            is_protected |= range_holds((struct address_range){page_of(start), page_of(end)}, address);
+    }
 
     pthread_mutex_lock(&lock);
-    const bool is_writable = !is_protected || mprotect(page, 1, PROT_READ | PROT_WRITE) == 0;
+    const bool is_writable =
+        is_data && (!is_protected || mprotect((void *)page_of(address), 1, PROT_READ | PROT_WRITE) == 0);
     if (is_writable)
-        __atomic_store_n(slot, value, __ATOMIC_RELEASE);
+        __atomic_store_n(import->slot, value, __ATOMIC_RELEASE);
     if (is_writable && is_protected)
-        mprotect(page, 1, PROT_READ);
+        mprotect((void *)page_of(address), 1, PROT_READ);
     pthread_mutex_unlock(&lock);
     return is_writable;
 }
 
-bool imports_replace(void *object, const char *name, void *replacement, void **previous)
+/* NOLINTEND(performance-no-int-to-ptr) */
+
+static const void *after(const void *entry, size_t bytes)
 {
-    struct link_map *map = NULL;
-    bool replaced = false;
-
-    if (dlinfo(object, RTLD_DI_LINKMAP, &map) != 0)
-        return false;
-    const struct table table = table_of(map);
-    for (size_t part = 0; part < 2 && table.symbols && table.strings; part++)
-        for (size_t i = 0; table.relocations[part].entries && i < table.relocations[part].count; i++) {
-            const ElfW(Rela) *entry = &table.relocations[part].entries[i];
-            const int kind = (int)ELF64_R_TYPE(entry->r_info);
-            const size_t symbol = ELF64_R_SYM(entry->r_info);
-            void **slot = (void **)(table.base + entry->r_offset);
-
-            if ((kind != CALL_SLOT && kind != ADDRESS_SLOT) ||
-                strcmp(table.strings + table.symbols[symbol].st_name, name) != 0)
-                continue;
-            void *target = target_of(object, &table, symbol, slot);
-            if (target && target != replacement && !replaced)
-                *previous = target;
-            if (target && (target == replacement || write_slot(&table, slot, replacement)))
-                replaced = true;
-        }
-    return replaced;
+    return bytes ? (const char *)entry + bytes : NULL;
 }
 
-/* NOLINTEND(performance-no-int-to-ptr) */
+/* An object asks for a version of another's, or for one of its own if it defines the symbol itself. */
+const char *imports_version(const struct import *import)
+{
+    const Elf64_Sym *symbols = loader_dynamic_address(import->object, DT_SYMTAB);
+    const Elf64_Half *numbers = loader_dynamic_address(import->object, DT_VERSYM);
+    const char *strings = loader_dynamic_address(import->object, DT_STRTAB);
+    const unsigned number = numbers ? numbers[import->symbol - symbols] & 0x7fff : 0;
+
+    if (number <= VER_NDX_GLOBAL || !strings)
+        return NULL;
+    for (const Elf64_Verneed *file = loader_dynamic_address(import->object, DT_VERNEED); file;
+         file = after(file, file->vn_next))
+        for (const Elf64_Vernaux *each = after(file, file->vn_aux); each; each = after(each, each->vna_next))
+            if (each->vna_other == number)
+                return strings + each->vna_name;
+    for (const Elf64_Verdef *own = loader_dynamic_address(import->object, DT_VERDEF); own;
+         own = after(own, own->vd_next))
+        if (own->vd_ndx == number && own->vd_aux)
+            return strings + ((const Elf64_Verdaux *)after(own, own->vd_aux))->vda_name;
+    return NULL;
+}
+
+struct replacing {
+    const char *name;
+    void *scope, *replacement, **previous;
+    bool is_done;
+};
+
+/* Until its first call, a slot that is bound lazily points at a stub in its own object. */
+static void replace(const struct import *import, void *data)
+{
+    struct replacing *replacing = data;
+
+    if (strcmp(import->name, replacing->name) != 0)
+        return;
+    void *target = imports_read(import->slot);
+    if (range_holds(import->object->range, (uintptr_t)target))
+        target = loader_resolve(RTLD_DEFAULT, replacing->scope, import->name, imports_version(import));
+    if (target && target != replacing->replacement && !replacing->is_done)
+        *replacing->previous = target;
+    if (target && (target == replacing->replacement || imports_write(import, replacing->replacement)))
+        replacing->is_done = true;
+}
+
+bool imports_replace(void *object, const char *name, void *replacement, void **previous)
+{
+    struct loaded_object importer;
+    struct link_map *map = NULL;
+
+    if (dlinfo(object, RTLD_DI_LINKMAP, &map) != 0 || !loader_object_at(map->l_ld, &importer))
+        return false;
+    struct replacing replacing = {name, loader_open_scope(map->l_ld), replacement, previous, false};
+    imports_visit(&importer, replace, &replacing);
+    if (replacing.scope)
+        dlclose(replacing.scope);
+    return replacing.is_done;
+}

@@ -1,6 +1,7 @@
 noinst_LTLIBRARIES += support/libsupport.la
 support_libsupport_la_SOURCES = \
     support/clock.h \
+    support/entry_points.c support/entry_points.h \
     support/failure.c support/failure.h \
     support/imports.c support/imports.h \
     support/loader.c support/loader.h \

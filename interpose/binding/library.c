@@ -1,7 +1,5 @@
 #include "interpose/binding/library.h"
 
-#include "support/loader.h"
-
 #include <dlfcn.h>
 #include <errno.h>
 #include <pthread.h>
@@ -11,139 +9,179 @@
 #define LANDMARK "H5get_libversion"
 
 /* Even a Python process with many packages holds two or three. */
-enum { MAX_LIBRARIES = 16, REMEMBERED_CALLERS = 8 };
+enum { MAX_LIBRARIES = 64 };
 
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct library libraries[MAX_LIBRARIES];
-static size_t library_count;
+static struct library libraries[MAX_LIBRARIES]; /* the first is for callers that have no HDF5 */
+static _Atomic size_t library_count;
 static struct library *_Atomic served;
 
 _Thread_local unsigned library_work_depth;
 static _Thread_local struct library *in_use;
-
-static _Thread_local struct {
-    uint64_t unloads;
-    size_t count;
-    struct known_caller {
-        struct address_range range;
-        struct library *library;
-    } callers[REMEMBERED_CALLERS];
-    struct library *latest;
-} memory;
 
 static int64_t absent(void)
 {
     return -1;
 }
 
-/* In the global scope, another tool's wrappers may stand between us and HDF5. */
-static void find_next(const struct library *library, const char *name, void *function)
+static void *find_in_object(const void *address, const char *name)
+{
+    void *object = loader_open(address);
+    void *symbol = object ? loader_find(object, name) : NULL;
+
+    if (object)
+        dlclose(object);
+    return symbol;
+}
+
+static bool is_in_hdf5(const void *symbol)
+{
+    return range_holds(loader_range(symbol), (uintptr_t)find_in_object(symbol, LANDMARK));
+}
+
+/* Another tool's wrappers may stand between us and HDF5. Those are kept loaded. */
+static void find_next(void *object, void *scope, const char *name, void *function)
 {
     int64_t (*fallback)(void) = absent;
-    void *symbol = library->object ? loader_find(library->global ? RTLD_NEXT : library->object, name) : NULL;
+    void *symbol = object ? loader_find(object, name) : NULL;
+    void *first = object ? loader_resolve(RTLD_NEXT, scope, name, NULL) : NULL;
 
+    if (first && first != symbol && !range_holds(loader_range(libraries), (uintptr_t)first) &&
+        !is_in_hdf5(first) && loader_open(first))
+        symbol = first;
     memcpy(function, symbol ? (void *)&symbol : (void *)&fallback, sizeof symbol);
 }
 
-/* Takes over `object`. With NULL it gives the record for callers that have no HDF5. */
-static struct library *record_of(void *object, bool global)
+static struct next_functions next_functions_of(void *object, void *scope)
 {
-    struct library fresh = {.object = object, .global = global};
-    size_t i = 0;
+    struct next_functions next;
 
-#define X(result, name, parameters, arguments) find_next(&fresh, "H5" #name, &fresh.next.name);
+#define X(result, name, parameters, arguments) find_next(object, scope, "H5" #name, &next.name);
     WRAPPERS(X)
 #undef X
-
-    pthread_mutex_lock(&lock);
-    while (i < library_count && libraries[i].object != object)
-        i++;
-    bool is_new = i == library_count && i < MAX_LIBRARIES;
-    if (is_new)
-        libraries[library_count++] = fresh;
-    pthread_mutex_unlock(&lock);
-
-    if (object && !is_new)
-        dlclose(object);
-    return &libraries[i < MAX_LIBRARIES ? i : 0];
+    return next;
 }
 
-static void *open_definer(const void *symbol)
+static void fill_first_record(void)
 {
-    return symbol ? loader_open(symbol) : NULL;
+    libraries[0].next = next_functions_of(NULL, NULL);
+    library_count = 1;
 }
 
-static void *open_own_hdf5(const void *caller)
+static struct library *no_library(void)
 {
-    void *object = loader_open(caller);
-    if (!object)
-        return NULL;
-    void *own = open_definer(loader_find(object, LANDMARK));
-    dlclose(object);
-    return own;
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, fill_first_record);
+    return &libraries[0];
 }
 
-/* The loader prefers the global scope to a module's own dependencies, unless symbol versions rule it out. */
-static struct library *linked_library(const void *caller)
+/* With the lock held. */
+static struct library *record_holding(const void *address)
 {
-    void *global = open_definer(loader_find(RTLD_NEXT, LANDMARK));
-    void *own = open_own_hdf5(caller);
-    bool own_wins =
-        own && own != global && (!global || (loader_has_versions(global) && loader_has_versions(own)));
-    void *winner = own_wins ? own : global;
-    void *loser = own_wins ? global : own;
-
-    if (loser)
-        dlclose(loser);
-    return winner ? record_of(winner, !own_wins) : NULL;
-}
-
-/* After a tail call, or through a foreign function interface, the return address is in some bystander. */
-static struct library *likely_library(void)
-{
-    if (memory.latest && memory.latest->object)
-        return memory.latest;
-    return record_of(open_definer(loader_find_anywhere(LANDMARK)), false);
-}
-
-static const struct known_caller *recall(const void *caller)
-{
-    uint64_t unloads = loader_unloads();
-
-    if (unloads != memory.unloads) {
-        memory.unloads = unloads;
-        memory.count = 0;
-    }
-    for (size_t i = 0; i < memory.count && i < REMEMBERED_CALLERS; i++) {
-        const struct known_caller *known = &memory.callers[i];
-        if (known->range.start <= (uintptr_t)caller && (uintptr_t)caller < known->range.end)
-            return known;
-    }
+    for (size_t i = 1; i < library_count; i++)
+        if (range_holds(libraries[i].range, (uintptr_t)address))
+            return &libraries[i];
     return NULL;
 }
 
-static struct library *find_library(const void *caller)
+static struct library *known_record(const void *address)
 {
-    const struct known_caller *known = recall(caller);
-    if (known && known->library)
-        return memory.latest = known->library;
-
-    int saved_errno = errno;
-    struct library *library = known ? NULL : linked_library(caller);
-    if (!known)
-        memory.callers[memory.count++ % REMEMBERED_CALLERS] =
-            (struct known_caller){loader_range(caller), library};
-    memory.latest = library ? library : likely_library();
-    errno = saved_errno;
-    return memory.latest;
+    pthread_mutex_lock(&lock);
+    struct library *library = record_holding(address);
+    pthread_mutex_unlock(&lock);
+    return library;
 }
 
-struct library *library_of(const void *caller)
+static void keep_loaded(struct library *library)
 {
-    struct library *library = find_library(caller);
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr) */
+    if (library->object && !library->is_kept && loader_open((const void *)library->range.start))
+        library->is_kept = true;
+}
 
-    library_is_served(library);
+static struct library *add_record(const void *address, void *scope)
+{
+    struct library *none = no_library();
+    void *object = address ? loader_open(address) : NULL;
+
+    if (!object)
+        return none;
+    const struct next_functions next = next_functions_of(object, scope);
+    const struct address_range range = loader_range(address);
+    size_t i = 1;
+
+    pthread_mutex_lock(&lock);
+    struct library *library = record_holding(address);
+    while (i < library_count && libraries[i].object)
+        i++;
+    if (!library && i < MAX_LIBRARIES) {
+        library = &libraries[i];
+        *library = (struct library){.next = next, .object = object, .range = range};
+        library_count += i == library_count;
+    }
+    pthread_mutex_unlock(&lock);
+    dlclose(object);
+    return library ? library : none;
+}
+
+/* A program that is built for gprof has a __gmon_start__ of its own. We then learn of no unloading. */
+static struct library *record_of(const void *address, void *scope, bool must_stay)
+{
+    struct library *library = known_record(address);
+
+    if (!library) {
+        library = add_record(address, scope);
+        must_stay |=
+            !range_holds(loader_range(libraries), (uintptr_t)loader_find(RTLD_DEFAULT, "__gmon_start__"));
+    }
+    if (must_stay)
+        keep_loaded(library);
     return library;
+}
+
+/* Symbol versions, or a function that the scope's first library lacks, can lead past that to another. */
+struct library *library_defining(const char *name, const void *target, void *scope, bool must_stay)
+{
+    const void *first = known_record(target) ? NULL : loader_resolve(RTLD_NEXT, scope, LANDMARK, NULL);
+    const bool is_of_first = first && (find_in_object(first, name) == target || !is_in_hdf5(target));
+
+    return record_of(is_of_first ? first : target, scope, must_stay);
+}
+
+/* After a tail call, or through a foreign function interface, the scope is that of some bystander. */
+struct library *library_in_scope(void *scope)
+{
+    const void *landmark = loader_resolve(RTLD_NEXT, scope, LANDMARK, NULL);
+    return record_of(landmark ? landmark : loader_find_anywhere(LANDMARK), scope, true);
+}
+
+void library_forget_unloaded(struct address_range fresh)
+{
+    static uint64_t unloads;
+
+    if (library_count < 2)
+        return;
+    const uint64_t earlier_unloads = unloads;
+    unloads = loader_counts().unloads;
+    for (size_t i = 1; i < library_count; i++) {
+        struct loaded_object object;
+        pthread_mutex_lock(&lock);
+        const struct address_range range = libraries[i].range;
+        pthread_mutex_unlock(&lock);
+
+        /* NOLINTBEGIN(performance-no-int-to-ptr) */
+        const bool is_gone =
+            (fresh.start < range.end && range.start < fresh.end) ||
+            (unloads != earlier_unloads && range.end && !loader_object_at((void *)range.start, &object));
+        /* NOLINTEND(performance-no-int-to-ptr) */
+        if (is_gone && unloads > 0 && !libraries[i].is_kept) {
+            pthread_mutex_lock(&lock);
+            libraries[i].object = NULL;
+            libraries[i].range = (struct address_range){0};
+            pthread_mutex_unlock(&lock);
+        }
+    }
 }
 
 static void examine(struct library *library)
@@ -153,8 +191,10 @@ static void examine(struct library *library)
     struct failure fault = {0};
 
     /* An executable has its own copy of each variable that it names, and HDF5 uses that copy. */
+    const bool is_global = range_holds(library->range, (uintptr_t)loader_find(RTLD_NEXT, LANDMARK));
     if (library->object)
-        real_hdf5_load(&table, library->object, library->global ? RTLD_DEFAULT : library->object, &fault);
+        real_hdf5_load(&table, library->object, is_global ? dlopen(NULL, RTLD_LAZY) : library->object,
+                       &fault);
     else
         failure_record(&fault, "the program has no HDF5");
     dlerror();
@@ -191,6 +231,7 @@ bool library_serve(struct library *library, struct failure *failure)
         return FAILURE_AS(failure, FAILURE_UNSUPPORTED, "the program's HDF5 is not parallel");
     if (!real_mpi_load(library->object, failure))
         return false;
+    keep_loaded(library);
     real_hdf5_parallel = *table;
     served = library;
     return library_is_served(library);
@@ -198,6 +239,7 @@ bool library_serve(struct library *library, struct failure *failure)
 
 bool library_serve_serial(struct library *library)
 {
+    keep_loaded(library);
     library->serves_serial = library_table(library) != NULL;
     return library_is_served(library);
 }
@@ -225,12 +267,10 @@ struct library *library_in_use(void)
 
 struct library *library_after(const struct library *library)
 {
-    const size_t next = library ? library_number(library) + 1 : 0;
-
-    pthread_mutex_lock(&lock);
-    const bool exists = next < library_count;
-    pthread_mutex_unlock(&lock);
-    return exists ? &libraries[next] : NULL;
+    for (size_t i = library ? library_number(library) + 1 : 0; i < library_count; i++)
+        if (libraries[i].is_kept)
+            return &libraries[i];
+    return NULL;
 }
 
 unsigned library_number(const struct library *library)

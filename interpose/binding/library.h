@@ -1,19 +1,23 @@
-/* The HDF5 libraries of this process, and which of them a caller was linked to. All are thread-safe. */
+/* The HDF5 libraries of this process. All these functions are thread-safe. */
 #ifndef INTERPOSE_BINDING_LIBRARY_H
 #define INTERPOSE_BINDING_LIBRARY_H
 
 #include "aggregation/held/hold.h"
+#include "interpose/binding/callers.h"
 #include "interpose/binding/wrapped_functions.h"
+#include "support/loader.h"
 
 #include <stdatomic.h>
 
+/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a few bytes in each of a few records. */
 struct library {
     struct next_functions next; /* those that it lacks just fail */
-    void *object;               /* kept open, so that this record stays true */
+    void *object;               /* for dlsym(); it may be unloaded between calls unless it is served */
+    struct address_range range; /* empty while the record is free */
     struct real_hdf5 table;
     struct failure fault; /* why the table is of no use */
 
-    bool global;                 /* in the global scope, and not only in that of some module */
+    atomic_bool is_kept;         /* loaded for good */
     atomic_bool examined;        /* the table or the fault is set */
     atomic_bool refused;         /* it has opened an MPI-IO file that we cannot serve */
     atomic_uint offered_filters; /* since it last started; see lent_filters.h */
@@ -27,9 +31,15 @@ struct library {
     atomic_bool serves_serial; /* it has opened a file under SERIAL */
 };
 
-/* For a wrapper: the library that the call would have reached without us. Never NULL, and keeps errno. */
-#define CALLERS_LIBRARY() library_of(__builtin_return_address(0))
-struct library *library_of(const void *caller);
+/*
+ * For callers.c. The library behind `target`, which is the definition of `name` that an object with this
+ * scope would be bound to; or the first library that the scope has. Never NULL.
+ */
+struct library *library_defining(const char *name, const void *target, void *scope, bool must_stay);
+struct library *library_in_scope(void *scope);
+
+/* For callers.c, as an object starts at `fresh`, and so while nothing else is being loaded. */
+void library_forget_unloaded(struct address_range fresh);
 
 /* The functions that we call ourselves, or NULL if its version is not one that we know. */
 const struct real_hdf5 *library_table(struct library *library);
@@ -43,7 +53,8 @@ bool library_serve_serial(struct library *library);
 
 /*
  * True if it is served in either way. It then comes into use on this thread, and `h5` is its table, as also
- * after the two functions above and after library_of(). Inside our own work only the one in use is served.
+ * after the two functions above and after CALLERS_LIBRARY(). Inside our own work only the one in use is
+ * served.
  */
 bool library_is_served(const struct library *library);
 struct library *library_in_use(void);
@@ -51,7 +62,7 @@ struct library *library_in_use(void);
 /* How deep this thread is in our own work. */
 extern _Thread_local unsigned library_work_depth;
 
-/* The one after `library`, or with NULL the first; or NULL. */
+/* Of those that stay loaded, the one after `library`, or with NULL the first; or NULL. */
 struct library *library_after(const struct library *library);
 
 /* Different for each, and below 256. */

@@ -145,12 +145,13 @@ static int write_at(struct next *next, TRANSFER_PARAMETERS)
     return transfer(next, handle, offset, buffer, count, type, status);
 }
 
-#define X(symbol, handler, parameters, arguments)      \
-    int wrap_##symbol parameters EXPORTED_AS(#symbol); \
-    int wrap_##symbol parameters                       \
-    {                                                  \
-        static struct next next = {.name = #symbol};   \
-        return handler arguments;                      \
+#define X(symbol, handler, parameters, arguments)                                \
+    int wrap_##symbol parameters EXPORTED_AS(#symbol);                           \
+    int wrap_##symbol parameters                                                 \
+    {                                                                            \
+        static void *_Atomic looked_up;                                          \
+        struct next next = {#symbol, CALLERS_MPI_FUNCTION(#symbol, &looked_up)}; \
+        return handler arguments;                                                \
     }
 MPI_WRAPPERS(X, MPI_)
 MPI_WRAPPERS(X, PMPI_)

@@ -1,0 +1,324 @@
+/*
+ * The loader binds every module's H5Dwrite to our one wrapper, and so hides which HDF5 it would have chosen.
+ * We therefore point each such slot at an entry point that carries the answer, at the moment at which the
+ * loader has bound it: before the module's constructors, or for a lazy slot at its first call.
+ */
+#include "interpose/binding/callers.h"
+
+#include "interpose/binding/library.h"
+#include "support/entry_points.h"
+#include "support/imports.h"
+
+#include <dlfcn.h>
+#include <errno.h>
+#include <pthread.h>
+#include <string.h>
+
+enum { MAX_WATCHED = 8192, MAX_NAME_BYTES = 64, REMEMBERED_CALLERS = 8 };
+
+static bool has_started;
+
+static struct loaded_object ourselves;
+
+static void find_ourselves(void)
+{
+    loader_object_at(&ourselves, &ourselves);
+}
+
+static void start(void)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    pthread_once(&once, find_ourselves);
+}
+
+static bool is_of_hdf5(const char *name)
+{
+    return name[0] == 'H' && name[1] == '5';
+}
+
+/* NULL if the name has none. */
+static const void *wrapper_of(const char *name)
+{
+    const bool may_have = is_of_hdf5(name) || strncmp(name + (*name == 'P'), "MPI_", 4) == 0;
+    return may_have ? loader_export(&ourselves, name) : NULL;
+}
+
+struct binding {
+    void **only_slot; /* or NULL for all */
+    void *scope;
+    void *context; /* of the last slot */
+};
+
+/* The loader keeps a library for as long as a module that is bound to it, even one that does not name it. */
+static void *context_of(const struct import *import, void *scope, void *target)
+{
+    const bool must_stay = !scope || loader_find(scope, import->name) != target;
+
+    if (is_of_hdf5(import->name))
+        return library_defining(import->name, target, scope, must_stay);
+    if (must_stay)
+        loader_open(target);
+    return target;
+}
+
+static bool reaches_wrapper(const struct import *import)
+{
+    const void *value = imports_read(import->slot);
+    return range_holds(ourselves.range, (uintptr_t)value) && value == wrapper_of(import->name);
+}
+
+static void bind_slot(const struct import *import, void *data)
+{
+    struct binding *binding = data;
+
+    if ((binding->only_slot && binding->only_slot != import->slot) || !reaches_wrapper(import))
+        return;
+    void *target = loader_resolve(RTLD_NEXT, binding->scope, import->name, imports_version(import));
+    if (!target || range_holds(ourselves.range, (uintptr_t)target)) {
+        if (ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK)
+            imports_write(import, NULL);
+        return;
+    }
+    binding->context = context_of(import, binding->scope, target);
+    void *entry = entry_points_get(wrapper_of(import->name), binding->context);
+    if (entry)
+        imports_write(import, entry);
+}
+
+/* The handle keeps the object loaded, and opening it waits for another thread that is still loading it. */
+static void *bind_object(const void *address, void **only_slot)
+{
+    struct binding binding = {.only_slot = only_slot, .scope = loader_open_scope(address)};
+    struct loaded_object object;
+
+    if (loader_object_at(address, &object))
+        imports_visit(&object, bind_slot, &binding);
+    if (binding.scope)
+        dlclose(binding.scope);
+    return binding.context;
+}
+
+static void take_if_unbound(const struct import *import, void *slot)
+{
+    if (reaches_wrapper(import))
+        *(void ***)slot = import->slot;
+}
+
+/* Most objects end here, having cost one look at each slot. */
+static void **unbound_slot_of(const struct loaded_object *object)
+{
+    void **slot = NULL;
+
+    if (object->dynamic != ourselves.dynamic)
+        imports_visit(object, take_if_unbound, &slot);
+    return slot;
+}
+
+struct sweep {
+    size_t visited, done;
+    void **slot;
+};
+
+static bool find_next_unbound(const struct loaded_object *object, void *data)
+{
+    struct sweep *sweep = data;
+    return sweep->visited++ >= sweep->done && (sweep->slot = unbound_slot_of(object));
+}
+
+__attribute__((constructor)) static void bind_first_objects(void)
+{
+    const int saved_errno = errno;
+
+    start();
+    for (struct sweep sweep = {0}; loader_visit(find_next_unbound, &sweep);
+         sweep = (struct sweep){.done = sweep.visited})
+        bind_object(sweep.slot, NULL);
+    has_started = true;
+    errno = saved_errno;
+}
+
+__attribute__((noinline)) static void bind_new_object(const void *address)
+{
+    const int saved_errno = errno;
+    struct loaded_object object;
+
+    if (loader_object_at(address, &object)) {
+        library_forget_unloaded(object.range);
+        if (unbound_slot_of(&object))
+            bind_object(address, NULL);
+    }
+    errno = saved_errno;
+}
+
+/*
+ * The C library's start-up code, which is linked into every object, calls __gmon_start__ if there is one:
+ * after the object is bound, before its constructors, and before it joins the global scope. A wrapper of
+ * dlopen() would come too late, and would change where it searches. The first calls precede a sanitizer's
+ * start.
+ */
+void callers_object_starts(void) EXPORTED_AS("__gmon_start__");
+__attribute__((no_sanitize("address", "thread", "undefined"))) void callers_object_starts(void)
+{
+    if (has_started)
+        bind_new_object(__builtin_return_address(0));
+}
+
+/* Every slot in the process that imports a wrapped name, as of `counts`. */
+static struct {
+    struct loader_counts counts;
+    size_t count;
+    struct watched_slot {
+        const void *wrapper;
+        void **slot;
+        struct address_range importer;
+    } slots[MAX_WATCHED];
+} watched;
+
+static void watch_slot(const struct import *import, void *unused)
+{
+    const void *wrapper = wrapper_of(import->name);
+
+    (void)unused;
+    if (wrapper && watched.count < MAX_WATCHED)
+        watched.slots[watched.count++] = (struct watched_slot){wrapper, import->slot, import->object->range};
+}
+
+static bool watch_object(const struct loaded_object *object, void *unused)
+{
+    if (object->dynamic != ourselves.dynamic)
+        imports_visit(object, watch_slot, unused);
+    return false;
+}
+
+struct trace {
+    const void *wrapper;
+    uintptr_t caller;
+    void **slot;           /* that still leads to the wrapper itself; the caller's if there are several */
+    void *callers_context; /* if the caller has a slot that is bound */
+};
+
+/* A visitor only so that no object is unloaded meanwhile. */
+static bool search_slots(const struct loaded_object *unused, void *data)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+    const struct loader_counts counts = loader_counts();
+    struct trace *trace = data;
+
+    (void)unused;
+    pthread_mutex_lock(&lock);
+    if (counts.loads != watched.counts.loads || counts.unloads != watched.counts.unloads) {
+        watched.counts = counts;
+        watched.count = 0;
+        loader_visit(watch_object, NULL);
+    }
+    for (const struct watched_slot *each = watched.slots; each < watched.slots + watched.count; each++) {
+        if (each->wrapper != trace->wrapper)
+            continue;
+        const void *value = imports_read(each->slot);
+        const bool is_callers = range_holds(each->importer, trace->caller);
+        if (value == trace->wrapper && (is_callers || !trace->slot))
+            trace->slot = each->slot;
+        if (is_callers && !trace->callers_context)
+            trace->callers_context = entry_points_context(value);
+    }
+    pthread_mutex_unlock(&lock);
+    return true;
+}
+
+/*
+ * The loader fills a lazy slot before it jumps, so the slot that leads to the wrapper is the one that this
+ * call came through, wherever it will return. Another thread may bind that slot first.
+ */
+static void *trace_context(const char *name, const void *caller)
+{
+    const int saved_errno = errno;
+    void *context = NULL;
+
+    start();
+    const void *wrapper = wrapper_of(name);
+    for (int attempt = 0; attempt < 2 && wrapper && !context; attempt++) {
+        struct trace trace = {.wrapper = wrapper, .caller = (uintptr_t)caller};
+        loader_visit(search_slots, &trace);
+        if (trace.slot)
+            context = bind_object(trace.slot, trace.slot);
+        if (!context)
+            context = trace.callers_context;
+        if (!trace.slot)
+            break;
+    }
+    errno = saved_errno;
+    return context;
+}
+
+/* A pointer from dlsym() has no slot. That searched the global scope, and then the scope of its caller. */
+static struct library *library_by_lookup(const void *caller)
+{
+    static _Thread_local struct {
+        uint64_t unloads;
+        size_t count;
+        struct known_caller {
+            struct address_range range;
+            struct library *library;
+        } callers[REMEMBERED_CALLERS];
+    } memory;
+    const uint64_t unloads = loader_counts().unloads;
+
+    if (unloads != memory.unloads)
+        memory.count = 0;
+    memory.unloads = unloads;
+    for (size_t i = 0; i < memory.count && i < REMEMBERED_CALLERS; i++)
+        if (range_holds(memory.callers[i].range, (uintptr_t)caller))
+            return memory.callers[i].library;
+
+    const int saved_errno = errno;
+    void *scope = loader_open_scope(caller);
+    struct library *library = library_in_scope(scope);
+    if (scope)
+        dlclose(scope);
+    if (library->object)
+        memory.callers[memory.count++ % REMEMBERED_CALLERS] =
+            (struct known_caller){loader_range(caller), library};
+    errno = saved_errno;
+    return library;
+}
+
+struct library *callers_library(const char *function, const void *caller)
+{
+    struct library *library = entry_points_take_context();
+
+    if (!library) {
+        const char *suffix = strchrnul(function, '_');
+        char name[MAX_NAME_BYTES] = "H5";
+        if (*suffix)
+            memcpy(name + 2, suffix + 1, strnlen(suffix + 1, sizeof name - 3));
+        library = trace_context(name, caller);
+    }
+    if (!library)
+        library = library_by_lookup(caller);
+    library_is_served(library);
+    return library;
+}
+
+static void *mpi_function_by_lookup(const char *name)
+{
+    const int saved_errno = errno;
+    void *function = loader_find(RTLD_NEXT, name);
+
+    if (!function)
+        function = loader_find_anywhere(name);
+    if (function)
+        loader_open(function); /* and never closed, so that the pointer stays good */
+    errno = saved_errno;
+    return function;
+}
+
+void *callers_mpi_function(const char *name, const void *caller, void *_Atomic *looked_up)
+{
+    void *function = entry_points_take_context();
+
+    if (!function)
+        function = trace_context(name, caller);
+    if (!function && !*looked_up)
+        *looked_up = mpi_function_by_lookup(name);
+    return function ? function : *looked_up;
+}
