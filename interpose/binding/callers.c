@@ -16,19 +16,14 @@
 
 enum { MAX_WATCHED = 8192, MAX_NAME_BYTES = 64, REMEMBERED_CALLERS = 8 };
 
-static bool has_started;
-
-static struct loaded_object ourselves;
+/* Every program pays for each page that we touch as it starts. That of .data is touched already. */
+__attribute__((section(".data"))) static struct loaded_object ourselves;
+__attribute__((section(".data"))) static pthread_once_t found_ourselves = PTHREAD_ONCE_INIT;
+__attribute__((section(".data"))) static uint64_t first_loads; /* 0 until our constructor has run */
 
 static void find_ourselves(void)
 {
     loader_object_at(&ourselves, &ourselves);
-}
-
-static void start(void)
-{
-    static pthread_once_t once = PTHREAD_ONCE_INIT;
-    pthread_once(&once, find_ourselves);
 }
 
 static bool is_of_hdf5(const char *name)
@@ -128,12 +123,13 @@ static bool find_next_unbound(const struct loaded_object *object, void *data)
 __attribute__((constructor)) static void bind_first_objects(void)
 {
     const int saved_errno = errno;
+    const uint64_t loads = loader_counts().loads;
 
-    start();
+    pthread_once(&found_ourselves, find_ourselves);
     for (struct sweep sweep = {0}; loader_visit(find_next_unbound, &sweep);
          sweep = (struct sweep){.done = sweep.visited})
         bind_object(sweep.slot, NULL);
-    has_started = true;
+    first_loads = loads;
     errno = saved_errno;
 }
 
@@ -142,7 +138,7 @@ __attribute__((noinline)) static void bind_new_object(const void *address)
     const int saved_errno = errno;
     struct loaded_object object;
 
-    if (loader_object_at(address, &object)) {
+    if (loader_counts().loads > first_loads && loader_object_at(address, &object)) {
         library_forget_unloaded(object.range);
         if (unbound_slot_of(&object))
             bind_object(address, NULL);
@@ -159,7 +155,7 @@ __attribute__((noinline)) static void bind_new_object(const void *address)
 void callers_object_starts(void) EXPORTED_AS("__gmon_start__");
 __attribute__((no_sanitize("address", "thread", "undefined"))) void callers_object_starts(void)
 {
-    if (has_started)
+    if (first_loads > 0)
         bind_new_object(__builtin_return_address(0));
 }
 
@@ -234,7 +230,7 @@ static void *trace_context(const char *name, const void *caller)
     const int saved_errno = errno;
     void *context = NULL;
 
-    start();
+    pthread_once(&found_ourselves, find_ourselves);
     const void *wrapper = wrapper_of(name);
     for (int attempt = 0; attempt < 2 && wrapper && !context; attempt++) {
         struct trace trace = {.wrapper = wrapper, .caller = (uintptr_t)caller};
