@@ -8,6 +8,7 @@
 #include <string.h>
 #include <unistd.h>
 
+static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
 static char log_path[SETTINGS_PATH_BYTES];
 static atomic_bool disabled, compressing, reporting;
 
@@ -25,10 +26,12 @@ void environment_read(struct settings *settings, bool warn)
     disabled = settings->disable;
     compressing = settings->compress.codec != COMPRESS_NONE || *settings->rules_path;
     reporting = settings->report.wanted;
+    pthread_mutex_lock(&log_lock);
     if (settings->debug != log_categories || strcmp(settings->log_path, log_path) != 0) {
         memcpy(log_path, settings->log_path, sizeof log_path);
         log_configure(settings->debug, log_path);
     }
+    pthread_mutex_unlock(&log_lock);
 }
 
 bool environment_share(struct settings *settings, const struct team *team, struct failure *failure)

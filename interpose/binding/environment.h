@@ -11,7 +11,7 @@ void environment_start(void);
 /* H5SLUICE_DISABLE, as this process last read it. */
 bool environment_is_disabled(void);
 
-/* Reads the settings as they are now. With `warn`, the first such call reports the bad ones. */
+/* Reads the settings as they are now. With `warn`, the first such call reports the bad ones. Thread-safe. */
 void environment_read(struct settings *settings, bool warn);
 
 /* Collective. Replaces the settings by rank 0's, but for those that are per rank. */

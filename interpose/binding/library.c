@@ -8,11 +8,8 @@
 /* Every HDF5 defines this and no wrapper does, so it tells which object is the library. */
 #define LANDMARK "H5get_libversion"
 
-/* Even a Python process with many packages holds two or three. */
-enum { MAX_LIBRARIES = 64 };
-
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
-static struct library libraries[MAX_LIBRARIES]; /* the first is for callers that have no HDF5 */
+static struct library libraries[LIBRARY_MAX]; /* the first is for callers that have no HDF5 */
 static _Atomic size_t library_count;
 static struct library *_Atomic served;
 
@@ -115,7 +112,7 @@ static struct library *add_record(const void *address, void *scope)
     struct library *library = record_holding(address);
     while (i < library_count && libraries[i].object)
         i++;
-    if (!library && i < MAX_LIBRARIES) {
+    if (!library && i < LIBRARY_MAX) {
         library = &libraries[i];
         *library = (struct library){.next = next, .object = object, .range = range};
         library_count += i == library_count;

@@ -9,6 +9,9 @@
 
 #include <stdatomic.h>
 
+/* Even a Python process with many packages holds two or three. Calls to any beyond this fail. */
+enum { LIBRARY_MAX = 64 };
+
 /* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a few bytes in each of a few records. */
 struct library {
     struct next_functions next; /* those that it lacks just fail */
@@ -65,7 +68,7 @@ extern _Thread_local unsigned library_work_depth;
 /* Of those that stay loaded, the one after `library`, or with NULL the first; or NULL. */
 struct library *library_after(const struct library *library);
 
-/* Different for each, and below 256. */
+/* Different for each, and below LIBRARY_MAX. */
 unsigned library_number(const struct library *library);
 
 #endif

@@ -3,6 +3,7 @@
 #include "support/log.h"
 #include "support/text.h"
 
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -29,6 +30,22 @@ static void load(const char *path, const struct team *team)
         log_warning("no rule applies, because of H5SLUICE_RULES=%s: %s", text_word(path).text, failure.cause);
     rules_free(&rules);
     free(text);
+}
+
+/* For free(). NULL if there are no rules. */
+static char *copy_of_text(const char *path, const struct team *team, uint64_t *bytes, struct failure *failure)
+{
+    static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
+    pthread_mutex_lock(&lock);
+    if (strcmp(last.path, path) != 0)
+        load(path, team);
+    *bytes = last.bytes;
+    char *text = last.bytes > 0 ? failure_calloc(failure, last.bytes, 1) : NULL;
+    if (text)
+        memcpy(text, last.text, last.bytes);
+    pthread_mutex_unlock(&lock);
+    return text;
 }
 
 /* Collective. Ranks may differ in how they name the file, so rank 0 decides. `scratch` has a byte a rule. */
@@ -61,22 +78,21 @@ struct file_rules *rules_source_share(struct settings *settings, const struct te
                                       const char *file_name)
 {
     struct failure failure = {0};
+    struct file_rules *own = NULL;
+    uint64_t bytes = 0;
 
     if (!*settings->rules_path)
         return NULL;
-    if (team->rank == 0 && strcmp(last.path, settings->rules_path) != 0)
-        load(settings->rules_path, team);
-    uint64_t bytes = team->rank == 0 ? last.bytes : 0;
-    if (!team_agree_on_max(team, &bytes, 1, &failure) || bytes == 0)
-        return NULL;
-
-    struct file_rules *own = failure_calloc(&failure, 1, sizeof *own);
-    char *text = failure_calloc(&failure, bytes, 1);
-    if (team_agree(team, &failure) && own && text) {
-        team_broadcast(team, 0, memcpy(text, last.text, bytes), bytes, &failure);
-        rules_parse(&own->rules, text, bytes, &failure);
-        if (team_agree(team, &failure))
-            keep_matching(&own->rules, team, file_name, text, &failure);
+    char *text = team->rank == 0 ? copy_of_text(settings->rules_path, team, &bytes, &failure) : NULL;
+    if (team_agree_on_max(team, &bytes, 1, &failure) && bytes > 0) {
+        own = failure_calloc(&failure, 1, sizeof *own);
+        text = text ? text : failure_calloc(&failure, bytes, 1);
+        if (team_agree(team, &failure) && own && text) {
+            team_broadcast(team, 0, text, bytes, &failure);
+            rules_parse(&own->rules, text, bytes, &failure);
+            if (team_agree(team, &failure))
+                keep_matching(&own->rules, team, file_name, text, &failure);
+        }
     }
     free(text);
     if (failure.failed && team->rank == 0)
