@@ -38,7 +38,7 @@ static struct redo *begin_record(struct redo_record *record, const struct datase
     return redo;
 }
 
-/* Given too little room, both encoders succeed, and only tell how much they need. */
+/* Given too little room, an encoder succeeds, and only tells how much it needs. */
 static bool add_creation(struct redo_record *record, const struct dataset *dataset, const char *path)
 {
     struct redo *redo = begin_record(record, dataset);
@@ -46,8 +46,9 @@ static bool add_creation(struct redo_record *record, const struct dataset *datas
     const size_t room = CREATION_BYTES - smaller(path_bytes, CREATION_BYTES);
     const hid_t type = h5.Dget_type(dataset->id);
     const hid_t list = h5.Dget_create_plist(dataset->id);
-    size_t type_bytes = room;
-    bool fits = h5.Tencode(type, redo->creation, &type_bytes) >= 0 && type_bytes < room;
+    size_t type_bytes = 0;
+    bool fits = h5.Tencode(type, NULL, &type_bytes) >= 0 && type_bytes < room &&
+                h5.Tencode(type, redo->creation, &type_bytes) >= 0;
     size_t list_bytes = room - type_bytes;
 
     fits = fits && real_hdf5_encode_list(list, redo->creation + type_bytes, &list_bytes) >= 0 &&

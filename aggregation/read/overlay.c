@@ -4,7 +4,6 @@
 #include "aggregation/deferred/deferred.h"
 #include "aggregation/deferred/journal/journal_scan.h"
 #include "aggregation/geometry/coverage.h"
-#include "aggregation/request/transfer_list.h"
 #include "aggregation/store/store.h"
 #include "support/numbers.h"
 
@@ -273,8 +272,6 @@ static bool lay_over(const struct dataset *dataset, struct request *request, boo
     return stop(&overlay, failure);
 }
 
-/* By those rules an undefined fill value is an error. Any other skips the transform, and covers all members.
- */
 bool overlay_replaces_hdf5(struct dataset *dataset, const struct arguments *arguments)
 {
     static const uint64_t origin[MAX_DIMENSIONS];
@@ -282,9 +279,8 @@ bool overlay_replaces_hdf5(struct dataset *dataset, const struct arguments *argu
     struct extent first;
     bool pending = false;
 
-    if (!dataset->file->journal || dataset->has_had_chunks ||
-        !(dataset->skips_absent_chunks || h5.Tget_class(arguments->memory_type) == H5T_COMPOUND ||
-          transfer_list_has_transform(arguments->transfer_list)))
+    (void)arguments;
+    if (!dataset->file->journal || !dataset->skips_absent_chunks || dataset->has_had_chunks)
         return false;
     dataset->has_had_chunks = dataset_refresh(dataset, &failure) && grid_contains(&dataset->grid, origin) &&
                               store_of(dataset)->locate(dataset, 0, &first, &failure) && first.bytes > 0;

@@ -13,8 +13,8 @@ bool overlay_read(struct dataset *dataset, const struct arguments *arguments, bo
                   struct failure *failure);
 
 /*
- * Whether HDF5 must not be given the read, so that overlay_read() has to do `every_chunk`. It reads a dataset
- * without stored chunks by other rules, and cannot know of the pending ones.
+ * Whether HDF5 must not be given the read, so that overlay_read() has to do `every_chunk`. It refuses a
+ * dataset that has neither a fill value nor a stored chunk, and cannot know of the pending ones.
  */
 bool overlay_replaces_hdf5(struct dataset *dataset, const struct arguments *arguments);
 

@@ -90,12 +90,13 @@ static void apply_or_keep_fit(const struct recovery *recovery, struct journal *j
 static const char *cure_for(const struct failure *failure)
 {
     if (failure->kind == FAILURE_NO_SPACE)
-        return "make room";
+        return "make room, and run h5sluice-recover on the file";
     if (failure->kind == FAILURE_NO_MEMORY)
-        return "free some memory";
-    return failure->kind == FAILURE_UNSUPPORTED
-               ? "use the h5sluice and the HDF5 of the job that wrote them"
-               : "remove that cause, or if the job used a newer HDF5, put its libhdf5.so in LD_PRELOAD";
+        return "free some memory, and run h5sluice-recover on the file";
+    if (failure->kind == FAILURE_UNSUPPORTED)
+        return "open the file for writing under the h5sluice of the job that wrote them";
+    return "remove that cause, and run h5sluice-recover on the file; or if the job had a newer HDF5, open "
+           "the file for writing, under h5sluice, in an MPI program that has that HDF5";
 }
 
 /* A writable opening would end sound journals, so it fails. */
@@ -113,10 +114,8 @@ static void report_failure(struct recovery *recovery, const struct journal_folde
     const struct text_word name = text_word(recovery->name), path = text_word(folder->path);
 
     if (failure->kind != FAILURE_DAMAGED) {
-        log_warning(
-            "%s is incomplete, and the writes in %s cannot be applied yet: %s; they are kept: %s, and run "
-            "h5sluice-recover on the file",
-            name.text, path.text, failure->cause, cure_for(failure));
+        log_warning("%s is incomplete, and the writes in %s cannot be applied yet: %s; they are kept: %s",
+                    name.text, path.text, failure->cause, cure_for(failure));
         block(recovery, failure);
         return;
     }

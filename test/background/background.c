@@ -4,8 +4,20 @@
 
 #include <signal.h>
 #include <sys/resource.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 static const struct grid_shape LARGE = {{512, 1024}, {64, 1024}, .fixed = false};
+
+static _Atomic bool holds_up_threads;
+
+/* Makes sure that the kill finds a write in the queue. */
+ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
+{
+    while (holds_up_threads && syscall(SYS_gettid) != getpid())
+        pause();
+    return syscall(SYS_pwrite64, fd, buf, n, offset);
+}
 
 static void one_rank_reads_at_once(const char *name)
 {
@@ -61,12 +73,43 @@ static void a_failure_reaches_every_rank(const char *name)
     free(grid.model);
 }
 
+/* The first write is flushed, the second is in the journal since it has been read, and the third is queued.
+ */
+static void killed(const char *name)
+{
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, LARGE);
+
+    grid_write_shared(&grid, grid_whole(&grid), ROWS, 1);
+    MUST(H5Fflush(grid.file, H5F_SCOPE_GLOBAL));
+    grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 2);
+    grid_expect(&grid, H5P_DEFAULT);
+    MPI_Barrier(grid.comm);
+    holds_up_threads = true;
+    grid_write_shared(&grid, grid_whole(&grid), COLUMNS, 3);
+    MPI_Barrier(grid.comm);
+    raise(SIGKILL);
+}
+
+static void restarted(const char *name)
+{
+    struct grid grid = grid_create(name, MPI_COMM_WORLD, LARGE);
+
+    grid_note(&grid, grid_whole(&grid), 2);
+    grid_close_file(&grid);
+    strcpy(grid.name, "killed");
+    strcpy(grid.path, "killed.h5");
+    grid_open(&grid);
+    grid_close(&grid);
+}
+
 int main(int argc, char **argv)
 {
     static const struct scenario table[] = {
         SCENARIO(one_rank_reads_at_once),
         SCENARIO(a_part_goes_over_what_is_pending),
         SCENARIO(a_failure_reaches_every_rank),
+        SCENARIO(killed),
+        SCENARIO(restarted),
     };
     return scenarios_main(argc, argv, table, COUNT_OF(table));
 }

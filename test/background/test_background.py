@@ -32,3 +32,14 @@ def test_a_failure_reaches_every_rank(tmp_path):
     program = DEBIAN.compile(PROGRAM, "grid.c", "own_filters.c")
     job = DEBIAN.mpirun(2, program, "a_failure_reaches_every_rank", cwd=tmp_path, settings=ON)
     assert "File too large" in job.lines("error")[0]["cause"]
+
+
+@pytest.mark.parametrize("ranks", [2])
+def test_a_kill_loses_only_what_is_queued_and_recovery_says_so(ranks, tmp_path):
+    program = DEBIAN.compile(PROGRAM, "grid.c", "own_filters.c")
+    killed = DEBIAN.mpirun(ranks, program, "killed", cwd=tmp_path, settings=ON, check=False)
+    killed.assert_routed(mode="background")
+    assert killed.status != 0 and list(tmp_path.glob("killed.h5.h5sluice/*/*.promise"))
+    restarted = play(DEBIAN, ranks, PROGRAM, tmp_path, "restarted")
+    assert "lacks the last writes" in restarted.stderr and "has been recovered" in restarted.stderr
+    assert (tmp_path / "killed.expected").exists() and not list(tmp_path.glob("*.h5sluice"))

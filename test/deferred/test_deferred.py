@@ -2,6 +2,7 @@
 import re
 from pathlib import Path
 
+import h5py
 import pytest
 
 from harness import DEBIAN, HDF5_1_14, TESTS, assert_grids_routed, check_grids, play
@@ -36,6 +37,15 @@ def test_calls_with_writes_pending(any_stack, ranks, tmp_path):
     # Each chunk was filled by up to 16 calls on each rank, and filtered once.
     chunks = [line["chunk"] for line in job.lines("filter", dataset="/appended_into_deep_chunks")]
     assert len(chunks) == len(set(chunks)) == 9
+
+
+@pytest.mark.parametrize("reads", [0, 1])
+def test_pending_chunks_count_as_stored_in_a_read(stack, reads, tmp_path):
+    program = stack.compile(HERE / "nothing_stored.c")
+    job = stack.mpirun(2, program, cwd=tmp_path, settings=DEFER | {"READS": reads}, report=True)
+    job.assert_routed(mode="deferred")
+    with h5py.File(tmp_path / "out.h5") as file:
+        assert file["values"][8:12].tolist() == [1, 2, 3, 4]
 
 
 def test_growth_within_chunks_makes_hdf5_filter_no_fill_values(stack, tmp_path):

@@ -22,8 +22,12 @@ ALONE = MPI_ENVIRONMENT | {"OMPI_MCA_ess_singleton_isolated": 1}
 Call = namedtuple("Call", "name file disk_bytes")
 
 
+def preloadable(source):
+    return DEBIAN.compile(HERE / source, flags=["-D_GNU_SOURCE", "-shared", "-fPIC", "-Wl,--as-needed"])
+
+
 def watcher():
-    return DEBIAN.compile(HERE / "watcher.c", flags=["-D_GNU_SOURCE", "-shared", "-fPIC", "-Wl,--as-needed"])
+    return preloadable("watcher.c")
 
 
 def small_disk(folder, disk_bytes):
@@ -85,9 +89,9 @@ class ShortJob:
         assert journals_of(folder)
         return folder
 
-    def open(self, *folders, ranks=1):
+    def open(self, *folders, ranks=1, **options):
         """A writable parallel opening of each, with nothing set."""
-        return self.stack.mpirun(ranks, self.program, "open", self.words, *folders, timeout=300)
+        return self.stack.mpirun(ranks, self.program, "open", self.words, *folders, timeout=300, **options)
 
     def verdicts(self, *folders):
         """By HDF5 alone."""

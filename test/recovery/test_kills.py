@@ -38,7 +38,8 @@ def test_the_next_opening_recovers_from_every_moment(story, mode, stack, latest,
     watch = play_with_copies(job, tmp_path / "job")
     assert "incomplete" in job.verdicts(*watch.copies()) or latest, "no moment needs the journals"
     if story == "crowded":
-        assert [call for call in watch.calls() if call.file == "0.redo"]
+        assert [log for copy in watch.copies() for log in journals_of(copy, "0.redo")
+                if b"/second" in log.read_bytes()]
     if (story, mode) == ("released", "compress"):
         assert [call for call in watch.calls() if "fallocate" in call.name and call.file == "0.data"]
 
@@ -78,6 +79,7 @@ def test_recovery_can_be_killed_at_every_moment(story, mode, latest, moments, tm
 def test_recovery_that_creates_datasets_can_be_killed_at_every_moment(tmp_path):
     job = ShortJob("crowded_to_the_end", "defer")
     folder = job.abandon(tmp_path / "job")
+    assert b"/second" in journals_of(folder, "0.redo")[0].read_bytes()
     watch = Watch(folder, copies=True)
     recover(folder, watch)
     assert "incomplete" not in job.open(*watch.copies()).stderr

@@ -7,8 +7,8 @@ import tarfile
 import h5py
 import pytest
 
-from harness import DEBIAN, LIBRARY, run
-from short_job import HERE, RECOVER, ShortJob, Watch, duplicate, journals_of, recover
+from harness import DEBIAN, HDF5_2, LIBRARY, run
+from short_job import HERE, RECOVER, ShortJob, Watch, duplicate, journals_of, preloadable, recover
 
 
 @pytest.fixture(scope="module")
@@ -134,12 +134,44 @@ def test_a_running_jobs_journals_are_left_alone(job, tmp_path):
     job.assert_whole(tmp_path)
 
 
-def test_an_unknown_version_is_refused(folder):
+def test_an_unknown_version_is_refused(job, folder):
     [state] = journals_of(folder, "state")
     with state.open("r+b") as file:
         file.seek(8)
         file.write((2).to_bytes(4, sys.byteorder))
     assert_refused(folder, "of version 2")
+    before = contents(folder)
+    assert "refused" in job.open(folder).stdout and contents(folder) == before
+
+
+def test_journals_outlast_a_passing_fault_at_any_call(job, in_commit, tmp_path):
+    folders = [duplicate(in_commit, tmp_path / f"fault{number}") for number in range(1, 260)]
+    opening = job.open(*folders, preload=[LIBRARY, preloadable("passing_fault.c")])
+    assert "fault40: " in opening.stdout and f"{folders[-1].name}: " not in opening.stdout
+    assert "refused" in opening.stdout and "they are kept" in opening.stderr
+    assert "remove that folder" not in opening.stderr
+    assert "incomplete" not in job.open(*folders).stderr
+    job.assert_whole(*folders)
+
+
+def test_journals_outlast_an_hdf5_that_is_too_old_for_their_file(job, tmp_path):
+    newer = ShortJob("unflushed", "defer", HDF5_2, latest=True)
+    refusal = recover(newer.abandon(tmp_path), check=False)
+    assert refusal.status == 1 and "newer HDF5" in refusal.stderr
+    assert "remove that folder" not in refusal.stderr
+    assert "refused" in job.open(tmp_path).stdout
+    assert "has been recovered" in newer.open(tmp_path).stderr
+    newer.assert_whole(tmp_path)
+
+
+def test_a_damaged_chunk_of_the_file_is_no_proof_against_the_journals(job, folder):
+    with h5py.File(folder / "out.h5") as file:
+        chunk = file["first"].id.get_chunk_info(0)
+    flip(folder / "out.h5", chunk.byte_offset + chunk.size - 1)
+    assert "refused" in job.open(folder).stdout
+    flip(folder / "out.h5", chunk.byte_offset + chunk.size - 1)
+    recover(folder)
+    job.assert_whole(folder)
 
 
 def test_a_folder_without_a_state_is_discarded(job, folder):
@@ -196,17 +228,19 @@ def test_damage_anywhere_gives_a_warning_and_no_wrong_value(name, places, job, i
 
 
 @pytest.mark.skipif(sys.byteorder != "little", reason="the sample is from a little-endian machine")
-def test_the_stored_sample_of_version_1_is_recovered(tmp_path):
+@pytest.mark.parametrize("sample, story, mode", [("version_1", "sample", "compress"),
+                                                 ("version_1_deferred", "growing", "defer")])
+def test_a_stored_sample_of_version_1_is_recovered(sample, story, mode, tmp_path):
     """
-    It is the story "sample" under COMPRESS, killed within its last commit. It has plain and packed pieces,
-    undo records, and an extent to restore. Never make it anew: a new version gets a sample of its own.
+    Each is its story, killed within the last commit, as an earlier h5sluice left it. They have plain and
+    packed pieces, undo records, and an extent to restore. Never make one anew; add another.
     """
-    with tarfile.open(HERE / "version_1.tar.gz") as archive:
+    with tarfile.open(HERE / f"{sample}.tar.gz") as archive:
         archive.extractall(tmp_path)
     for path in tmp_path.rglob("*"):
         os.chown(path, os.geteuid(), os.getegid())
         path.chmod(0o700)
-    job = ShortJob("sample", "compress")
+    job = ShortJob(story, mode)
     assert job.verdicts(tmp_path) != ["ok"]
     recover(tmp_path)
     job.assert_whole(tmp_path)

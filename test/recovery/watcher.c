@@ -8,13 +8,11 @@
  *
  * A kill can also end a write at a page's edge, so a write that crosses one is made as two calls.
  */
-#include "common.h"
+#include "preloaded.h"
 
-#include <dlfcn.h>
 #include <errno.h>
 #include <fcntl.h>
 #include <ftw.h>
-#include <limits.h>
 #include <signal.h>
 #include <sys/file.h>
 #include <sys/sendfile.h>
@@ -23,8 +21,6 @@
 #include <unistd.h>
 
 enum { LINE_BYTES = 64, PAGE_BYTES = 4096, OPEN_FOLDERS = 8 };
-
-#define REAL(function) (__extension__(__typeof__(&(function))) dlsym(RTLD_NEXT, #function))
 
 /* Only the thread that holds the log's lock uses these. */
 static char copy[PATH_MAX];
@@ -63,16 +59,6 @@ static bool is_watched(const char *path)
 {
     const char *folder = getenv("WATCHER_FOLDER");
     return folder && strncmp(path, folder, strlen(folder)) == 0 && path[strlen(folder)] == '/';
-}
-
-static const char *path_of(int fd, char *path)
-{
-    char link[32];
-
-    snprintf(link, sizeof link, "/proc/self/fd/%d", fd);
-    const ssize_t length = readlink(link, path, PATH_MAX - 1);
-    path[length > 0 ? length : 0] = '\0';
-    return path;
 }
 
 /* Gives the locked log, or -1 for a path that is not watched. */
@@ -116,8 +102,6 @@ static void end(int log)
         return result;                                     \
     }
 /* NOLINTEND(bugprone-macro-parentheses) */
-
-#define FD_PATH path_of(fd, (char[PATH_MAX]){0})
 
 /* NOLINTBEGIN(readability-inconsistent-declaration-parameter-name): the headers use reserved names. */
 WATCH(ssize_t, write, FD_PATH, (int fd, const void *data, size_t bytes), (fd, data, bytes))

@@ -84,14 +84,13 @@ struct search {
     void *context;
 };
 
-/* Whether the folder is there to be used. A fault of the file system does not show that it is not. */
-static bool is_found(const char *path, struct failure *failure)
+/* Passes on the result of a look at a path. A fault of the file system does not show that nothing is there.
+ */
+static bool is_found(bool found, struct failure *failure)
 {
-    if (is_private(path))
-        return true;
-    if (errno == EIO || errno == ESTALE || errno == ETIMEDOUT || errno == ENOMEM)
+    if (!found && (errno == EIO || errno == ESTALE || errno == ETIMEDOUT || errno == ENOMEM))
         failure_record_errno(failure, errno, "looking for journals");
-    return false;
+    return found;
 }
 
 static bool visit_if_ours(const char *name, void *context, struct failure *failure)
@@ -100,7 +99,7 @@ static bool visit_if_ours(const char *name, void *context, struct failure *failu
     struct journal_folder folder;
 
     if (strspn(name, "0123456789abcdef") == TOKEN_DIGITS && !name[TOKEN_DIGITS] &&
-        join(&folder, &search->parent, name) && is_found(folder.path, failure))
+        join(&folder, &search->parent, name) && is_found(is_private(folder.path), failure))
         search->visit(&folder, search->context);
     return true;
 }
@@ -111,7 +110,7 @@ static void search_parent(struct search *search, struct failure *failure)
     struct failure own = {0};
 
     if (journal_folder_list(&search->parent, visit_if_ours, search, &own) ||
-        is_found(search->parent.path, failure))
+        is_found(is_private(search->parent.path), failure))
         failure_pass_on(failure, &own);
 }
 
@@ -122,9 +121,9 @@ bool journal_folder_visit(const char *file_name, journal_folder_visitor *visit, 
     char path[PATH_MAX];
     bool seen = true;
 
-    if (!path_resolve(file_name, path))
+    if (!is_found(path_resolve(file_name, path), failure))
         return true;
-    if (parent_beside(path, search.parent.path) && is_found(search.parent.path, failure))
+    if (parent_beside(path, search.parent.path) && is_found(is_private(search.parent.path), failure))
         search_parent(&search, failure);
     else
         seen = errno != EACCES;
