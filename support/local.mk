@@ -21,6 +21,7 @@ support_libsupport_la_SOURCES = \
     support/mpi/real_mpi.c support/mpi/real_mpi.h \
     support/mpi/shared_clock.c support/mpi/shared_clock.h \
     support/mpi/team.c support/mpi/team.h \
+    support/settings/rule_pattern.c support/settings/rule_pattern.h \
     support/settings/rules.c support/settings/rules.h \
     support/settings/settings.c support/settings/settings.h \
     support/settings/values.c support/settings/values.h

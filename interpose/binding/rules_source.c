@@ -55,7 +55,7 @@ static void keep_matching(struct rules *rules, const struct team *team, const ch
     size_t kept = 0;
 
     for (size_t i = 0; i < rules->count && team->rank == 0; i++)
-        scratch[i] = (char)rules_match_file(&rules->items[i], file_name);
+        scratch[i] = (char)rule_pattern_matches_file(&rules->items[i].pattern, file_name);
     team_broadcast(team, 0, scratch, rules->count, failure);
     for (size_t i = 0; i < rules->count; i++)
         if (scratch[i])
@@ -67,7 +67,8 @@ static void sum_up(struct settings *settings, const struct rules *rules)
 {
     for (const struct rule *rule = rules->items; rule < rules->items + rules->count; rule++) {
         const struct dataset_settings *values = &rule->values;
-        if (values->is_ruled[RULE_DISABLE] && (!values->disable || strcmp(rule->dataset_pattern, "*") == 0))
+        if (values->is_ruled[RULE_DISABLE] &&
+            (!values->disable || rule_pattern_is_for_whole_files(&rule->pattern)))
             settings->disable = values->disable;
         settings->rules_compress |= values->compress.codec != COMPRESS_NONE;
         settings->rules_defer |= values->defer;

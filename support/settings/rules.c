@@ -1,18 +1,15 @@
 #include "support/settings/rules.h"
 
 #include "support/numbers.h"
-#include "support/path.h"
 #include "support/settings/values.h"
 #include "support/text.h"
 
 #include <errno.h>
 #include <fcntl.h>
-#include <fnmatch.h>
 #include <locale.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
-#include <strings.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -125,48 +122,11 @@ static char *without_quotes(char *text)
     return text;
 }
 
-/* A colon in brackets, or after a backslash, is part of a name. */
-static char *find_colon(char *pattern)
+static bool parse_pattern(struct rules *rules, struct rule *rule, char *text, struct failure *failure)
 {
-    for (int depth = 0; *pattern; pattern++) {
-        if (*pattern == '\\' && pattern[1])
-            pattern++;
-        else if (*pattern == ':' && depth == 0)
-            return pattern;
-        else
-            depth += (*pattern == '[' && strchr(pattern, ']')) - (*pattern == ']' && depth > 0);
-    }
-    return NULL;
-}
-
-static bool looks_like_file(const char *pattern)
-{
-    static const char *const endings[] = {".h5", ".hdf5", ".hdf", ".he5", ".nc", ".nc4"};
-    const char *dot = strrchr(pattern, '.');
-
-    for (size_t i = 0; dot && i < COUNT_OF(endings); i++)
-        if (strcasecmp(dot, endings[i]) == 0)
-            return true;
-    return false;
-}
-
-/* A pattern that can only be a mistake would match nothing, and so might fail to spare a restart file. */
-static bool parse_pattern(struct rule *rule, char *pattern, struct failure *failure)
-{
-    if (*pattern != '"' && strchr(pattern, '='))
+    if (*text != '"' && strchr(text, '='))
         return FAILURE(failure, "a rule starts with a pattern, such as *");
-    if (*pattern == '\'')
-        return FAILURE(failure, "a pattern takes double quotes, and not single ones");
-    char *colon = find_colon(without_quotes(pattern));
-    if (!colon && looks_like_file(pattern))
-        return FAILURE(failure, "%.80s looks like a file's name; for all its datasets, add :* to it",
-                       text_word(pattern).text);
-    if (colon)
-        *colon = '\0';
-    rule->file_pattern = colon ? pattern : NULL;
-    rule->dataset_pattern = colon ? colon + 1 : pattern;
-    return (*pattern && *rule->dataset_pattern) ||
-           FAILURE(failure, "a part of the pattern is empty; * matches all");
+    return rule_pattern_parse(&rule->pattern, without_quotes(text), &rules->arena, failure);
 }
 
 static bool assign(struct rule *rule, const char *name, char *value, struct failure *failure)
@@ -227,15 +187,49 @@ static char *copy_text(struct rules *rules, const char *text, size_t bytes, stru
     return copy;
 }
 
+static bool may_cause_rounding(const struct dataset_settings *values)
+{
+    return values->keep_bits > 0 || (values->is_ruled[RULE_DISABLE] && !values->disable);
+}
+
+static bool undoes(const struct dataset_settings *later, const struct dataset_settings *earlier)
+{
+    return earlier->disable
+               ? later->is_ruled[RULE_DISABLE] && !later->disable
+               : earlier->is_ruled[RULE_KEEP_BITS] && earlier->keep_bits == 0 && later->keep_bits > 0;
+}
+
+/* People who expect the first match to win put their exclusions first, where they would have no effect. */
+static bool check_exclusions_stand(const struct rules *rules, const struct rule *later,
+                                   struct failure *failure)
+{
+    if (!rule_pattern_is_for_whole_files(&later->pattern) && strcmp(later->pattern.dataset, "/*") != 0)
+        return true;
+    for (size_t i = 0; i < rules->count; i++) {
+        const struct rule *earlier = &rules->items[i];
+        const char *file = earlier->pattern.file, *later_file = later->pattern.file;
+        const bool has_same_files = file && later_file ? strcmp(file, later_file) == 0 : file == later_file;
+        if (undoes(&later->values, &earlier->values) &&
+            (has_same_files ? strcmp(earlier->pattern.dataset, later->pattern.dataset) != 0 : !later_file))
+            return FAILURE(failure, "it undoes all of line %u; put the exclusion after the general rule",
+                           earlier->line);
+    }
+    return true;
+}
+
 static bool parse_line(struct rules *rules, unsigned number, char *line, struct failure *failure)
 {
+    static const char *const lookalikes[] = {"\u2018", "\u2019", "\u201c", "\u201d",
+                                             "\u00a0", "\u202f", "\u200b", BYTE_ORDER_MARK};
     bool quoted;
 
     *find_unquoted(line, "#", &quoted) = '\0';
     if (quoted)
         return FAILURE(failure, "a double quote is not closed");
-    if (strstr(line, "\xe2\x80\x9c") || strstr(line, "\xe2\x80\x9d") || strstr(line, "\xc2\xa0"))
-        return FAILURE(failure, "it has a curly quote or a no-break space; type the plain one");
+    for (size_t i = 0; i < COUNT_OF(lookalikes); i++)
+        if (strstr(line, lookalikes[i]))
+            return FAILURE(failure,
+                           "it has a curly quote, or a no-break or invisible space; type the plain one");
     line += strspn(line, SPACES);
     trim_end(line);
     if (!*line)
@@ -245,9 +239,11 @@ static bool parse_line(struct rules *rules, unsigned number, char *line, struct 
     char *words = find_unquoted(line, SPACES, &quoted);
     if (*words)
         *words++ = '\0';
-    if (!rule.text || !parse_pattern(&rule, line, failure) || !parse_values(&rule, words, failure) ||
+    if (!rule.text || !parse_pattern(rules, &rule, line, failure) || !parse_values(&rule, words, failure) ||
+        !check_exclusions_stand(rules, &rule, failure) ||
         !MEMORY_GROW(&rules->items, &rules->capacity, rules->count + 1, failure))
         return false;
+    rule.pattern.covers_contents = !may_cause_rounding(&rule.values);
     rules->items[rules->count++] = rule;
     return true;
 }
@@ -282,29 +278,9 @@ void rules_free(struct rules *rules)
     *rules = (struct rules){0};
 }
 
-/* A pattern with a slash may name the file as the program does, or by its whole path, or by the end of that.
- */
-bool rules_match_file(const struct rule *rule, const char *file_name)
-{
-    const char *pattern = rule->file_pattern;
-    char path[PATH_MAX];
-
-    if (!pattern || !strchr(pattern, '/'))
-        return !pattern || fnmatch(pattern, basename(file_name), 0) == 0;
-    if (fnmatch(pattern, file_name, 0) == 0)
-        return true;
-    pattern += strncmp(pattern, "./", 2) == 0 ? 2 : 0;
-    for (const char *slash = path_resolve(file_name, path) ? path : NULL; slash;
-         slash = strchr(slash + 1, '/'))
-        if (fnmatch(pattern, slash + (*pattern != '/'), 0) == 0 && (*pattern != '/' || slash == path))
-            return true;
-    return false;
-}
-
 bool rules_match_dataset(const struct rule *rule, const char *path)
 {
-    return fnmatch(rule->dataset_pattern, path, 0) == 0 ||
-           (*path == '/' && fnmatch(rule->dataset_pattern, path + 1, 0) == 0);
+    return rule_pattern_matches_dataset(&rule->pattern, path);
 }
 
 struct dataset_settings rules_base(const struct settings *settings)

@@ -2,7 +2,7 @@
 #ifndef SUPPORT_SETTINGS_RULES_H
 #define SUPPORT_SETTINGS_RULES_H
 
-#include "support/memory.h"
+#include "support/settings/rule_pattern.h"
 #include "support/settings/settings.h"
 
 enum { RULES_MAX_BYTES = 64 * 1024, RULES_MAX_DIMENSIONS = 32, RULES_MAX_MISSING = 8 };
@@ -44,9 +44,8 @@ struct dataset_settings {
 
 struct rule {
     unsigned line;
-    const char *text;         /* without its comment */
-    const char *file_pattern; /* NULL for any file */
-    const char *dataset_pattern;
+    const char *text; /* without its comment */
+    struct rule_pattern pattern;
     struct dataset_settings values;
 };
 
@@ -64,7 +63,6 @@ char *rules_load(const char *path, size_t *bytes, struct failure *failure);
 bool rules_parse(struct rules *rules, const char *text, size_t bytes, struct failure *failure);
 void rules_free(struct rules *rules);
 
-bool rules_match_file(const struct rule *rule, const char *file_name);
 bool rules_match_dataset(const struct rule *rule, const char *path);
 
 /* What the environment gives every dataset. */
