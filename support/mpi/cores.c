@@ -1,15 +1,19 @@
 #include "support/mpi/cores.h"
 
 #include "support/loader.h"
+#include "support/mpi/cpu_quotas.h"
 #include "support/numbers.h"
 
 #include <limits.h>
-#include <stdio.h>
+#include <pthread.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* Beyond this a rank's own exchange and writing, which one thread does, are the bottleneck. */
 enum { MOST_THREADS = 16 };
+
+/* A prime, so that cgroups whose inodes are evenly spaced do not collide. */
+enum { CGROUP_COUNTERS = 509 };
 
 static bool find_function(const char *name, void *function)
 {
@@ -93,19 +97,32 @@ static struct allotment read_allotment(void)
     return (struct allotment){ranks, ranks > 0 ? number_in("SLURM_CPUS_PER_TASK") : 0};
 }
 
-/* A container may allow every core, yet grant the time of only a few. */
-static uint64_t cores_granted(void)
-{
-    char line[64] = "";
-    FILE *file = fopen("/sys/fs/cgroup/cpu.max", "re");
-    if (!file)
-        return UINT64_MAX;
-    char *rest = fgets(line, sizeof line, file);
-    fclose(file);
+/* A container or a batch system may allow every core, yet grant the time of only a few. */
+static struct cpu_quotas quotas;
 
-    uint64_t quota = rest ? strtoull(line, &rest, 10) : 0;
-    uint64_t period = quota ? strtoull(rest, NULL, 10) : 0;
-    return period ? quota / period : UINT64_MAX;
+static void read_quotas(void)
+{
+    quotas = cpu_quotas_read();
+}
+
+/* Ranks count themselves by cgroup in a table without keys. Two cgroups that collide only get fewer threads.
+ */
+static size_t counter_of(const struct cpu_quota *quota)
+{
+    return CPU_SETSIZE + quota->cgroup % CGROUP_COUNTERS;
+}
+
+/* `outsiders` are taken to share any quota that all the `members` on this node share. */
+static uint64_t cores_granted(const uint64_t *sharers, uint64_t members, uint64_t outsiders)
+{
+    uint64_t cores = UINT64_MAX;
+
+    for (const struct cpu_quota *quota = quotas.items; quota < quotas.items + quotas.count; quota++) {
+        const uint64_t ranks = sharers[counter_of(quota)];
+        cores = smaller(cores,
+                        (uint64_t)(quota->cores / (double)(ranks < members ? ranks : members + outsiders)));
+    }
+    return cores;
 }
 
 /* Each core is divided among the team's ranks that may run on it, and `outsiders` that may run anywhere. */
@@ -121,8 +138,9 @@ static uint64_t share_of(const cpu_set_t *allowed, const uint64_t *sharers, uint
 
 unsigned cores_available(const struct team *team)
 {
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
     struct failure failure = {0};
-    uint64_t sharers[CPU_SETSIZE];
+    uint64_t sharers[CPU_SETSIZE + CGROUP_COUNTERS] = {0}; /* of each core, and then of each quota */
     cpu_set_t allowed;
     struct team node;
     int world_size = team->size;
@@ -130,9 +148,12 @@ unsigned cores_available(const struct team *team)
     cores_allowed(&allowed);
     for (size_t core = 0; core < CPU_SETSIZE; core++)
         sharers[core] = CPU_ISSET(core, &allowed) != 0;
+    pthread_once(&once, read_quotas);
+    for (size_t i = 0; i < quotas.count; i++)
+        sharers[counter_of(&quotas.items[i])] = 1;
     if (!team_form_node(&node, team, &failure))
         return 1;
-    const bool summed = team_sum(&node, sharers, CPU_SETSIZE, &failure);
+    const bool summed = team_sum(&node, sharers, COUNT_OF(sharers), &failure);
     team_disband(&node);
     if (!summed)
         return 1;
@@ -149,6 +170,6 @@ unsigned cores_available(const struct team *team)
 
     const uint64_t share = larger(share_of(&allowed, sharers, outsiders),
                                   smaller(share_of(&allowed, sharers, 0), allotment.cores_per_rank));
-    return (unsigned)larger(1,
-                            smaller(smaller(share, cores_granted() / (members + outsiders)), MOST_THREADS));
+    return (unsigned)larger(
+        1, smaller(smaller(share, cores_granted(sharers, members, outsiders)), MOST_THREADS));
 }
