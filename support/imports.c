@@ -41,8 +41,7 @@ void imports_visit(const struct loaded_object *object, void (*visit)(const struc
             const Elf64_Rela *entry = &tables[part].entries[i];
             const Elf64_Sym *symbol = &symbols[ELF64_R_SYM(entry->r_info)];
             if (is_slot(entry))
-                visit(&(struct import){object, (void **)(object->base + entry->r_offset), symbol,
-                                       strings + symbol->st_name},
+                visit(&(struct import){object, (void **)(object->base + entry->r_offset), symbol, strings},
                       data);
         }
 }
@@ -119,11 +118,12 @@ static void replace(const struct import *import, void *data)
 {
     struct replacing *replacing = data;
 
-    if (strcmp(import->name, replacing->name) != 0)
+    if (strcmp(imports_name(import), replacing->name) != 0)
         return;
     void *target = imports_read(import->slot);
     if (range_holds(import->object->range, (uintptr_t)target))
-        target = loader_resolve(RTLD_DEFAULT, replacing->scope, import->name, imports_version(import));
+        target =
+            loader_resolve(RTLD_DEFAULT, replacing->scope, imports_name(import), imports_version(import));
     if (target && target != replacing->replacement && !replacing->is_done)
         *replacing->previous = target;
     if (target && (target == replacing->replacement || imports_write(import, replacing->replacement)))

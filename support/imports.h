@@ -11,8 +11,13 @@ struct import {
     const struct loaded_object *object;
     void **slot;
     const Elf64_Sym *symbol;
-    const char *name;
+    const char *strings;
 };
+
+static inline const char *imports_name(const struct import *import)
+{
+    return import->strings + import->symbol->st_name;
+}
 
 /* Visits each slot that holds a symbol's address, or will at its first use. */
 void imports_visit(const struct loaded_object *object, void (*visit)(const struct import *, void *data),

@@ -17,9 +17,12 @@
 enum { MAX_WATCHED = 8192, MAX_NAME_BYTES = 64, REMEMBERED_CALLERS = 8 };
 
 /* Every program pays for each page that we touch as it starts. That of .data is touched already. */
-__attribute__((section(".data"))) static struct loaded_object ourselves;
-__attribute__((section(".data"))) static pthread_once_t found_ourselves = PTHREAD_ONCE_INIT;
-__attribute__((section(".data"))) static uint64_t first_loads; /* 0 until our constructor has run */
+#define IN_DATA __attribute__((section(".data")))
+
+IN_DATA static struct loaded_object ourselves;
+IN_DATA static pthread_once_t found_ourselves = PTHREAD_ONCE_INIT;
+IN_DATA static enum { NOTHING_RUN, OTHERS_STARTING, STARTED } stage;
+IN_DATA static uint64_t settled_loads; /* the first so many objects have no slot left to bind */
 
 static void find_ourselves(void)
 {
@@ -47,10 +50,10 @@ struct binding {
 /* The loader keeps a library for as long as a module that is bound to it, even one that does not name it. */
 static void *context_of(const struct import *import, void *scope, void *target)
 {
-    const bool must_stay = !scope || loader_find(scope, import->name) != target;
+    const bool must_stay = !scope || loader_find(scope, imports_name(import)) != target;
 
-    if (is_of_hdf5(import->name))
-        return library_defining(import->name, target, scope, must_stay);
+    if (is_of_hdf5(imports_name(import)))
+        return library_defining(imports_name(import), target, scope, must_stay);
     if (must_stay)
         loader_open(target);
     return target;
@@ -59,7 +62,12 @@ static void *context_of(const struct import *import, void *scope, void *target)
 static bool reaches_wrapper(const struct import *import)
 {
     const void *value = imports_read(import->slot);
-    return range_holds(ourselves.range, (uintptr_t)value) && value == wrapper_of(import->name);
+    return range_holds(ourselves.range, (uintptr_t)value) && value == wrapper_of(imports_name(import));
+}
+
+static bool is_weak(const struct import *import)
+{
+    return ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK;
 }
 
 static void bind_slot(const struct import *import, void *data)
@@ -68,14 +76,14 @@ static void bind_slot(const struct import *import, void *data)
 
     if ((binding->only_slot && binding->only_slot != import->slot) || !reaches_wrapper(import))
         return;
-    void *target = loader_resolve(RTLD_NEXT, binding->scope, import->name, imports_version(import));
+    void *target = loader_resolve(RTLD_NEXT, binding->scope, imports_name(import), imports_version(import));
     if (!target || range_holds(ourselves.range, (uintptr_t)target)) {
-        if (ELF64_ST_BIND(import->symbol->st_info) == STB_WEAK)
+        if (is_weak(import))
             imports_write(import, NULL);
         return;
     }
     binding->context = context_of(import, binding->scope, target);
-    void *entry = entry_points_get(wrapper_of(import->name), binding->context);
+    void *entry = entry_points_get(wrapper_of(imports_name(import)), binding->context);
     if (entry)
         imports_write(import, entry);
 }
@@ -114,10 +122,37 @@ struct sweep {
     void **slot;
 };
 
-static bool find_next_unbound(const struct loaded_object *object, void *data)
+static bool take_next_unbound(const struct loaded_object *object, void *data)
 {
     struct sweep *sweep = data;
     return sweep->visited++ >= sweep->done && (sweep->slot = unbound_slot_of(object));
+}
+
+/* Moves on to the next object that has a slot to bind. */
+static bool next_unbound(struct sweep *sweep)
+{
+    *sweep = (struct sweep){.done = sweep->visited};
+    return loader_visit(take_next_unbound, sweep);
+}
+
+static void clear_if_absent(const struct import *import, void *unused)
+{
+    (void)unused;
+    if (is_weak(import) && reaches_wrapper(import) && !loader_find(RTLD_NEXT, imports_name(import)))
+        imports_write(import, NULL);
+}
+
+/* Other constructors run before ours, and may probe. dlopen() would change their order, so the rest must
+ * wait. */
+__attribute__((noinline)) static void clear_first_weak_imports(void)
+{
+    struct loaded_object object;
+
+    pthread_once(&found_ourselves, find_ourselves);
+    settled_loads = loader_counts().loads;
+    for (struct sweep sweep = {0}; next_unbound(&sweep); settled_loads = 0)
+        if (loader_object_at(sweep.slot, &object))
+            imports_visit(&object, clear_if_absent, NULL);
 }
 
 __attribute__((constructor)) static void bind_first_objects(void)
@@ -126,10 +161,10 @@ __attribute__((constructor)) static void bind_first_objects(void)
     const uint64_t loads = loader_counts().loads;
 
     pthread_once(&found_ourselves, find_ourselves);
-    for (struct sweep sweep = {0}; loader_visit(find_next_unbound, &sweep);
-         sweep = (struct sweep){.done = sweep.visited})
+    for (struct sweep sweep = {0}; loads > settled_loads && next_unbound(&sweep);)
         bind_object(sweep.slot, NULL);
-    first_loads = loads;
+    settled_loads = loads;
+    stage = STARTED;
     errno = saved_errno;
 }
 
@@ -138,7 +173,7 @@ __attribute__((noinline)) static void bind_new_object(const void *address)
     const int saved_errno = errno;
     struct loaded_object object;
 
-    if (loader_counts().loads > first_loads && loader_object_at(address, &object)) {
+    if (loader_counts().loads > settled_loads && loader_object_at(address, &object)) {
         library_forget_unloaded(object.range);
         if (unbound_slot_of(&object))
             bind_object(address, NULL);
@@ -146,17 +181,23 @@ __attribute__((noinline)) static void bind_new_object(const void *address)
     errno = saved_errno;
 }
 
+/* Code that is built for a sanitizer cannot run until a constructor has started that. */
+__attribute__((weak)) void sanitizer_landmark(void) __asm__("__sanitizer_set_report_path");
+
 /*
  * The C library's start-up code, which is linked into every object, calls __gmon_start__ if there is one:
  * after the object is bound, before its constructors, and before it joins the global scope. A wrapper of
- * dlopen() would come too late, and would change where it searches. The first calls precede a sanitizer's
- * start.
+ * dlopen() would come too late, and would change where it searches.
  */
 void callers_object_starts(void) EXPORTED_AS("__gmon_start__");
 __attribute__((no_sanitize("address", "thread", "undefined"))) void callers_object_starts(void)
 {
-    if (first_loads > 0)
+    if (stage == STARTED) {
         bind_new_object(__builtin_return_address(0));
+    } else if (stage == NOTHING_RUN && !sanitizer_landmark) {
+        stage = OTHERS_STARTING;
+        clear_first_weak_imports();
+    }
 }
 
 /* Every slot in the process that imports a wrapped name, as of `counts`. */
@@ -172,7 +213,7 @@ static struct {
 
 static void watch_slot(const struct import *import, void *unused)
 {
-    const void *wrapper = wrapper_of(import->name);
+    const void *wrapper = wrapper_of(imports_name(import));
 
     (void)unused;
     if (wrapper && watched.count < MAX_WATCHED)

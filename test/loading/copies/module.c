@@ -53,7 +53,7 @@ int started(void)
 __attribute__((constructor)) static void start(void)
 {
     if (getenv("CALL_AT_START"))
-        at_start = H5Fclose(7);
+        at_start = H5Fclose(7) + 10 * weak();
 }
 
 __attribute__((destructor)) static void end(void)
