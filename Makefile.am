@@ -27,6 +27,7 @@ include interpose/report/local.mk
 include interpose/local.mk
 include tools/launcher/local.mk
 commands = tools/h5sluice
+include tools/report/local.mk
 if HAVE_MPI
 include tools/bench/local.mk
 include tools/recover/local.mk

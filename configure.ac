@@ -41,6 +41,10 @@ H5SLUICE_OPTIONAL_CODEC([isal], [ISA-L], [isa-l/igzip_lib.h], [libisal-dev], [HA
 AS_IF([test "$ac_cv_header_isa_l_igzip_lib_h" = yes], [ISAL_LIBS=-lisal])
 AC_SUBST([ISAL_LIBS])
 
+AC_CHECK_LIB([json-c], [json_tokener_get_parse_end], [have_json_c=yes],
+    [AC_MSG_WARN([building without h5sluice-report, which needs json-c 0.14 or later (Debian: libjson-c-dev)])])
+AM_CONDITIONAL([HAVE_JSON_C], [test "$have_json_c" = yes])
+
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [have_cmocka=yes],
     [have_cmocka=no
      AC_MSG_WARN([cmocka is missing, and "make check" needs it (Debian: libcmocka-dev)])])
@@ -52,4 +56,4 @@ AC_CONFIG_FILES([Makefile])
 AC_OUTPUT
 
 AS_IF([test "$with_mpi" = no], [with_mpi="no MPI"])
-AC_MSG_NOTICE([h5sluice will serve programs that use $with_mpi, and be installed in $prefix])
+AC_MSG_NOTICE([h5sluice will support programs that use $with_mpi, and be installed in $prefix])

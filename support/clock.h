@@ -20,4 +20,12 @@ static inline double clock_lap(uint64_t *mark)
     return (double)(*mark - then) * 1e-9;
 }
 
+/* Of CLOCK_PROCESS_CPUTIME_ID or CLOCK_THREAD_CPUTIME_ID. */
+static inline double clock_cpu_seconds(clockid_t clock)
+{
+    struct timespec used;
+    clock_gettime(clock, &used);
+    return (double)used.tv_sec + (double)used.tv_nsec * 1e-9;
+}
+
 #endif

@@ -11,6 +11,7 @@ support_libsupport_la_SOURCES = \
     support/numbers.h \
     support/path.h \
     support/pool.c support/pool.h \
+    support/process.c support/process.h \
     support/read_tally.c support/read_tally.h \
     support/tally.h \
     support/text.c support/text.h \
@@ -22,6 +23,7 @@ support_libsupport_la_SOURCES = \
     support/mpi/real_mpi.c support/mpi/real_mpi.h \
     support/mpi/shared_clock.c support/mpi/shared_clock.h \
     support/mpi/team.c support/mpi/team.h \
+    support/settings/name_pattern.c support/settings/name_pattern.h \
     support/settings/rule_pattern.c support/settings/rule_pattern.h \
     support/settings/rules.c support/settings/rules.h \
     support/settings/settings.c support/settings/settings.h \

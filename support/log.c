@@ -7,8 +7,8 @@
 #include <fcntl.h>
 #include <limits.h>
 #include <pthread.h>
+#include <signal.h>
 #include <stdarg.h>
-#include <stdatomic.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,6 +18,7 @@
 const char *const log_category_names[LOG_CATEGORIES] = {"route", "owner",  "pack", "unpack", "position",
                                                         "copy",  "filter", "io",   "read"};
 unsigned log_categories;
+atomic_bool log_is_quiet;
 static _Thread_local const char *file_name;
 
 static const char *path_pattern = "";
@@ -71,10 +72,26 @@ __attribute__((format(printf, 3, 0))) static void compose(struct line *line, con
     line->bytes = used + 1;
 }
 
-static void emit(int fd, const struct line *line)
+bool log_write(int fd, const char *text, size_t bytes)
 {
-    while (write(fd, line->text, line->bytes) < 0 && errno == EINTR)
-        continue;
+    sigset_t fatal, saved;
+
+    sigemptyset(&fatal);
+    sigaddset(&fatal, SIGPIPE);
+    sigaddset(&fatal, SIGXFSZ);
+    pthread_sigmask(SIG_BLOCK, &fatal, &saved);
+    for (ssize_t written;
+         bytes > 0 && ((written = write(fd, text, bytes)) > 0 || (written < 0 && errno == EINTR));) {
+        text += written > 0 ? written : 0;
+        bytes -= written > 0 ? (size_t)written : 0;
+    }
+
+    const int error = errno;
+    if (bytes > 0 && (error == EPIPE || error == EFBIG))
+        sigtimedwait(&fatal, NULL, &(struct timespec){0});
+    pthread_sigmask(SIG_SETMASK, &saved, NULL);
+    errno = error;
+    return bytes == 0;
 }
 
 int log_open(const char *path, int flags)
@@ -120,7 +137,6 @@ const char *log_file(void)
     return file_name;
 }
 
-/* They come last, so that every older key keeps its place. */
 static void add_time_and_file(struct line *line)
 {
     struct timespec now;
@@ -147,7 +163,7 @@ void log_debug(enum log_category category, const char *format, ...)
     compose(&line, log_category_names[category], format, arguments);
     va_end(arguments);
     add_time_and_file(&line);
-    emit(debug_fd, &line);
+    log_write(debug_fd, line.text, line.bytes);
     errno = saved_errno;
 }
 
@@ -158,9 +174,9 @@ __attribute__((format(printf, 2, 0))) static void alert(const char *label, const
     struct line line;
 
     compose(&line, label, format, arguments);
-    emit(STDERR_FILENO, &line);
+    log_write(STDERR_FILENO, line.text, line.bytes);
     if (debug_fd != STDERR_FILENO)
-        emit(debug_fd, &line);
+        log_write(debug_fd, line.text, line.bytes);
     errno = saved_errno;
 }
 

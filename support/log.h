@@ -2,7 +2,9 @@
 #ifndef SUPPORT_LOG_H
 #define SUPPORT_LOG_H
 
+#include <stdatomic.h>
 #include <stdbool.h>
+#include <stddef.h>
 
 enum log_category {
     LOG_ROUTE,
@@ -19,12 +21,16 @@ enum log_category {
 
 extern const char *const log_category_names[LOG_CATEGORIES];
 extern unsigned log_categories;
+extern atomic_bool log_is_quiet; /* H5SLUICE_QUIET */
 
 /* `path` must outlive the log. It is opened at the first debug line; an empty one is stderr. */
 void log_configure(unsigned categories, const char *path);
 
 /* open() for appending, with more `flags`. A pipe that nobody reads fails, where it would hang the job. */
 int log_open(const char *path, int flags);
+
+/* Writes it all, or sets errno. A pipe without a reader, or a limit on file size, raises no signal. */
+bool log_write(int fd, const char *text, size_t bytes);
 
 /* The rank that lines carry. Until it is set, it is what the job launcher's environment says, or 0. */
 void log_set_rank(int rank);
@@ -54,5 +60,8 @@ void log_debug(enum log_category category, const char *format, ...) __attribute_
 /* These go to stderr, and to the log file too if debug lines do. */
 void log_warning(const char *format, ...) __attribute__((format(printf, 1, 2)));
 void log_error(const char *format, ...) __attribute__((format(printf, 1, 2)));
+
+/* A warning that means only that something is left to HDF5. */
+#define log_notice(...) (log_is_quiet ? (void)0 : log_warning(__VA_ARGS__))
 
 #endif

@@ -32,6 +32,11 @@ static inline uint64_t divide_up(uint64_t a, uint64_t b)
     return a / b + (a % b != 0);
 }
 
+static inline double quotient_or_0(double a, double b)
+{
+    return b > 0 ? a / b : 0;
+}
+
 static inline uint64_t round_up(uint64_t a, uint64_t multiple)
 {
     return divide_up(a, multiple) * multiple;

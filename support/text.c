@@ -1,8 +1,8 @@
 #include "support/text.h"
 
-#include <stdbool.h>
-#include <stdint.h>
-#include <stdio.h>
+#include "support/numbers.h"
+
+#include <inttypes.h>
 #include <string.h>
 
 static bool is_printable(uint32_t code)
@@ -96,4 +96,82 @@ void text_print_json(FILE *out, const char *text)
         text += length ? length : print_json_escape(out, text);
     }
     fputc('"', out);
+}
+
+void text_copy_json(FILE *out, const char *json)
+{
+    while (*json) {
+        size_t length = 0;
+        for (size_t more; (more = text_printable_bytes(json + length)) > 0;)
+            length += more;
+        fwrite(json, 1, length, out);
+        json += length ? length : print_json_escape(out, json);
+    }
+}
+
+int text_columns(const char *word)
+{
+    int columns = 0;
+    for (; *word; word++)
+        columns += ((unsigned char)*word & 0xc0) != 0x80;
+    return columns;
+}
+
+void text_print_padded(FILE *out, const char *indent, const char *word, int columns)
+{
+    const int padding = columns - text_columns(word);
+
+    if (padding >= 0)
+        fprintf(out, "%s%s%*s", indent, word, padding, "");
+    else
+        fprintf(out, "%s%s\n%s%*s", indent, word, indent, columns, "");
+}
+
+struct text_cell text_count(uint64_t count)
+{
+    struct text_cell cell;
+    snprintf(cell.text, sizeof cell.text, "%" PRIu64, count);
+    return cell;
+}
+
+struct text_cell text_factor(double factor)
+{
+    struct text_cell cell = {"-"};
+    if (factor > 0)
+        snprintf(cell.text, sizeof cell.text, "%.*f", factor < 100 ? 2 : 0, factor);
+    return cell;
+}
+
+struct text_cell text_size(double bytes, const char *suffix)
+{
+    static const char *const units[] = {"B", "kB", "MB", "GB", "TB", "PB", "EB"};
+    struct text_cell cell = {"-"};
+    size_t unit = 0;
+
+    for (; bytes >= 999.95 && unit + 1 < COUNT_OF(units); unit++)
+        bytes /= 1000;
+    if (bytes > 0)
+        snprintf(cell.text, sizeof cell.text, "%.*f %s%s", unit > 0, bytes, units[unit], suffix);
+    return cell;
+}
+
+bool text_draft_open(struct text_draft *draft)
+{
+    locale_t c_locale = newlocale(LC_ALL_MASK, "C", (locale_t)0);
+
+    *draft = (struct text_draft){0};
+    draft->out = c_locale ? open_memstream(&draft->text, &draft->bytes) : NULL;
+    if (draft->out)
+        draft->program_locale = uselocale(c_locale);
+    else if (c_locale)
+        freelocale(c_locale);
+    return draft->out;
+}
+
+bool text_draft_close(struct text_draft *draft)
+{
+    const bool failed = ferror(draft->out);
+
+    freelocale(uselocale(draft->program_locale));
+    return fclose(draft->out) == 0 && !failed && draft->text;
 }

@@ -24,6 +24,7 @@ void environment_read(struct settings *settings, bool warn)
 
     settings_read(settings, environ, warn && !atomic_flag_test_and_set(&warned) ? complain : NULL, NULL);
     disabled = settings->disable;
+    log_is_quiet = settings->quiet;
     compressing = settings->compress.codec != COMPRESS_NONE || *settings->rules_path;
     reporting = settings->report.wanted;
     pthread_mutex_lock(&log_lock);

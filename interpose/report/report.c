@@ -1,7 +1,6 @@
 #include "interpose/report/report.h"
 
 #include "interpose/report/report_job.h"
-#include "support/numbers.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -115,7 +114,7 @@ void report_finish(struct report *report, const struct team *team, const char *f
     if (settings->report.wanted) {
         merge_at_rank_0(merged, team);
         if (team->rank == 0)
-            report_job_add(merged, file_name, team->size, settings);
+            report_job_add(merged, file_name, team, settings);
     }
     report_records_free(merged);
     free(report);

@@ -3,6 +3,7 @@
 #define INTERPOSE_REPORT_REPORT_H
 
 #include "support/mpi/team.h"
+#include "support/numbers.h"
 #include "support/settings/settings.h"
 #include "support/tally.h"
 
@@ -34,11 +35,13 @@ struct report_storage {
     bool filtered_by_hdf5;
 };
 
-/* What compression would make of a dataset that has none. */
+/* From samples of what was written. */
 struct report_estimate {
     uint64_t sampled_bytes;
-    uint64_t raw_bytes; /* that the samples stand for */
-    uint64_t stored_bytes;
+    uint64_t raw_bytes;    /* that the samples stand for */
+    double present_bytes;  /* what its pipeline makes of those; 0 if there is no better one to try */
+    double proposed_bytes; /* with compression, or if it has that, with shuffle */
+    double saved_seconds;  /* of CPU time, against zlib */
 };
 
 /* One dataset's line in the report, as one rank sees it. */
@@ -75,5 +78,11 @@ void report_rename(struct report *report, const char *old_path, const char *path
  */
 void report_finish(struct report *report, const struct team *team, const char *file_name,
                    const struct settings *settings);
+
+enum no_gain { NO_GAIN_HDF5, NO_GAIN_MPI, NO_GAIN_SERIAL_OFF };
+
+/* A file is left to HDF5. If the process ends without a file to report, a line gives the first such reason.
+ */
+void report_note_no_gain(enum no_gain reason, const char *cause);
 
 #endif

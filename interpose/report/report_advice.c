@@ -1,50 +1,73 @@
 #include "interpose/report/report_advice.h"
 
-#include "support/numbers.h"
+#include "support/settings/values.h"
 #include "support/text.h"
 
 #include <inttypes.h>
 #include <stdarg.h>
 #include <string.h>
 
-enum {
-    /* Below this, a chunk's index entry and commit cost about as much as filtering it. */
-    SMALL_CHUNK_BYTES = 8192,
-    /* A dataset of fewer chunks is small as a whole, and larger ones would gain it nothing. */
-    MANY_CHUNKS = 32,
-    /* Three digits and a half, which is more than most models can vouch for. */
-    SUGGESTED_BITS = 12,
-};
-
+/* Below this, a chunk's index entry and placing cost about as much as filtering it. */
+#define SMALL_CHUNK_BYTES (8 * KIB)
+/* A file of fewer chunks is small as a whole; and chunks must grow by the second factor to be worth a rule.
+ */
+enum { MANY_CHUNKS = 32, MIN_CHUNK_GROWTH = 8 };
 /* From here on, the cure would save at least half of the filtering time. */
 #define MIN_STORES_PER_CHUNK 2.0
 /* The busiest rank takes half as long again as it would in a fair split. */
 #define MIN_IMBALANCE 1.5
 /* Filtering less than this takes too little time to be worth a change. */
 #define MIN_FILTERED_BYTES (4 * MIB)
+/* Compression costs time. Shuffle saves time, so it need only beat the samples' error. */
 #define MIN_USEFUL_SAVING 0.05
+#define MIN_SHUFFLE_SAVING 0.03
 /* Chunks of the usual 1 MiB would be at least twice as many. */
 #define DIVISIBLE_CHUNK_BYTES (2 * MIB)
-/* The size above which COMPRESS splits a chunk. */
 #define LARGE_CHUNK_BYTES (8 * MIB)
 /* A quarter of what one core does with our own deflate, or less. */
 #define SLOW_BYTES_PER_SECOND 25e6
 
 #define TRY_RULE "try this line in a file for --rules:"
+#define DEFER "H5SLUICE_DEFER=1"
+#define COMPRESS "H5SLUICE_COMPRESS=" REPORT_SAMPLE_PIPELINE
 
-__attribute__((format(printf, 2, 3))) static bool say(struct report_advice *advice, const char *format, ...)
+/* The dataset that is being judged. */
+struct subject {
+    const struct report_summary *file;
+    const char *path;
+    const struct report_figures *figures;
+    const struct report_entry *sum;
+    const struct tally *tally;
+    struct report_advice *advice;
+};
+
+/* These three fill in the advice, and give true. */
+
+__attribute__((format(printf, 2, 3))) static bool say(const struct subject *it, const char *format, ...)
 {
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(advice->text, sizeof advice->text, format, arguments);
+    vsnprintf(it->advice->text, sizeof it->advice->text, format, arguments);
     va_end(arguments);
     return true;
 }
 
-/* The pattern is put in front later. */
-static bool prescribe(struct report_advice *advice, const char *words)
+static bool set(const struct subject *it, const char *settings)
 {
-    snprintf(advice->rule, sizeof advice->rule, "%s", words);
+    it->advice->settings = settings;
+    return true;
+}
+
+/* The next run's files may have other numbers. But so may the restart files, which must not be rounded. */
+static bool rule(const struct subject *it, const char *key, const char *value)
+{
+    const struct report_head *head = &it->file->head;
+    const unsigned wildcards = (head->is_pattern ? NAME_PATTERN_STARS : 0) |
+                               (strcmp(key, "keep_bits") == 0 ? 0 : NAME_PATTERN_NUMBERS);
+
+    snprintf(it->advice->rule, sizeof it->advice->rule, "%s %s=%s",
+             name_pattern_for(head->is_temporary ? NULL : it->file->file_name, wildcards, it->path).text, key,
+             value);
     return true;
 }
 
@@ -53,202 +76,149 @@ static uint64_t distinct_chunks(const struct tally *tally)
     return tally->chunks_owned - smaller(tally->chunks_rewritten, tally->chunks_owned);
 }
 
-static bool forwarded_as(const struct report_figures *figures, const char *reason)
+static bool independent(const struct subject *it)
 {
-    return figures->sum.forwarded_writes > 0 && strcmp(figures->sum.forward_reason, reason) == 0;
+    return it->sum->forwarded_writes > 0 && strcmp(it->sum->forward_reason, "independent") == 0 &&
+           say(it, "HDF5 refuses independent writes to a filtered dataset: try " DEFER) && set(it, DEFER);
+}
+
+/* What COMPRESS has passed over for another reason than its size, it would pass over again. */
+static bool uncompressed(const struct subject *it)
+{
+    const bool is_small = it->sum->storage.max_bytes < it->file->head.compress_min_bytes;
+
+    return !*it->sum->storage.pipeline && report_saving(it->figures) >= MIN_USEFUL_SAVING &&
+           (is_small || !it->file->head.compresses) &&
+           say(it, "compression would save about %.0f%% of its %s: try --compress %s%s",
+               100 * report_saving(it->figures), text_size((double)it->sum->forwarded_bytes, "").text,
+               REPORT_SAMPLE_PIPELINE, is_small ? " --compress-min-bytes " REPORT_MIN_SAMPLED_TEXT : "") &&
+           set(it, is_small ? COMPRESS " H5SLUICE_COMPRESS_MIN_BYTES=" REPORT_MIN_SAMPLED_TEXT : COMPRESS);
+}
+
+static bool unshuffled(const struct subject *it)
+{
+    char pipeline[sizeof "shuffle+" + REPORT_TEXT_BYTES];
+
+    snprintf(pipeline, sizeof pipeline, "shuffle+%s", it->sum->storage.pipeline);
+    return report_saving(it->figures) >= MIN_SHUFFLE_SAVING &&
+           values_compress(pipeline, &(struct compress_request){0}) &&
+           say(it, "shuffle would make it about %.0f%% smaller: " TRY_RULE,
+               100 * report_saving(it->figures)) &&
+           rule(it, "compress", pipeline);
 }
 
 /* Chunks that are overwritten whole are filtered each time whatever the settings, so they do not count. */
-static bool rewritten(const struct report_summary *summary, const struct report_figures *figures,
-                      struct report_advice *advice)
+static bool rewritten(const struct subject *it)
 {
-    const struct tally *tally = &figures->sum.tally;
-    double stores = (double)tally->chunks_owned / (double)larger(distinct_chunks(tally), 1);
-    bool deferred = summary->circumstances.defer || figures->sum.deferred_writes > 0;
+    const double stores = (double)it->tally->chunks_owned / (double)larger(distinct_chunks(it->tally), 1);
+    const bool may_defer =
+        !it->file->head.is_serial && !it->file->head.defer && it->sum->deferred_writes == 0;
 
-    return stores >= MIN_STORES_PER_CHUNK && tally->chunks_merged >= divide_up(tally->chunks_rewritten, 2) &&
-           say(advice, "each chunk was rewritten as it filled, and stored %.0f times: %s", stores,
-               deferred ? "flush less often, or use chunks that are complete at each flush"
-                        : "try H5SLUICE_DEFER=1");
+    return stores >= MIN_STORES_PER_CHUNK &&
+           it->tally->chunks_merged >= divide_up(it->tally->chunks_rewritten, 2) &&
+           say(it, "each chunk was rewritten as it filled, and stored %.0f times: %s", stores,
+               may_defer ? "try " DEFER
+                         : "flush less often, or use chunks that are complete at each flush") &&
+           set(it, may_defer ? DEFER : "");
 }
 
-static bool small_chunks(const struct report_summary *summary, const struct report_figures *figures,
-                         struct report_advice *advice)
+/* A chunk larger than what arrives between two stores would be filtered over and over. */
+static bool small_chunks(const struct subject *it)
 {
-    (void)summary;
-    return figures->sum.chunk_bytes > 0 && figures->sum.chunk_bytes < SMALL_CHUNK_BYTES &&
-           distinct_chunks(&figures->sum.tally) >= MANY_CHUNKS &&
-           say(advice, "chunks of %" PRIu64 " bytes are too small: " TRY_RULE, figures->sum.chunk_bytes) &&
-           prescribe(advice, "chunk=1M");
-}
+    const struct report_head *head = &it->file->head;
+    const bool accumulates = (head->is_serial || it->sum->deferred_writes > 0) &&
+                             it->file->totals.call_seconds[ACTIVITY_FLUSH] == 0;
+    const uint64_t batches = accumulates ? head->openings * (uint64_t)head->ranks : it->sum->routed_writes;
+    const uint64_t bytes = smaller(it->tally->bytes_in / larger(batches, 1), MIB);
+    char size[32];
 
-static bool is_imbalanced(const struct report_summary *summary, const struct report_figures *figures)
-{
-    return report_imbalance(figures, summary->ranks) >= MIN_IMBALANCE &&
-           saturating_product(figures->most_chunks_filtered, figures->sum.chunk_bytes) >= MIN_FILTERED_BYTES;
-}
-
-static bool has_few_chunks_in_a_write(const struct report_summary *summary,
-                                      const struct report_figures *figures)
-{
-    return figures->sum.tally.chunks_filtered < figures->most_routed_writes * (uint64_t)summary->ranks;
+    snprintf(size, sizeof size, bytes == MIB ? "1M" : "%" PRIu64 "K", divide_up(bytes, KIB));
+    return it->sum->chunk_bytes < SMALL_CHUNK_BYTES &&
+           bytes >= larger(MIN_CHUNK_GROWTH * it->sum->chunk_bytes, KIB) &&
+           distinct_chunks(it->tally) >= MANY_CHUNKS * head->openings &&
+           it->sum->storage.max_bytes >= MANY_CHUNKS * it->sum->chunk_bytes &&
+           say(it, "chunks of %" PRIu64 " bytes are too small: " TRY_RULE, it->sum->chunk_bytes) &&
+           rule(it, "chunk", size);
 }
 
 #define IMBALANCE "one rank filtered %.1f times its share: "
 
 /* Whoever owns them, chunks that are fewer than the ranks leave some idle. So that cause comes first. */
-static bool imbalance(const struct report_summary *summary, const struct report_figures *figures,
-                      struct report_advice *advice)
+static bool imbalance(const struct subject *it)
 {
-    const double factor = report_imbalance(figures, summary->ranks);
-    const bool few = has_few_chunks_in_a_write(summary, figures);
+    const struct report_head *head = &it->file->head;
+    const double factor = report_imbalance(it->figures, head->ranks);
+    const bool few = it->tally->chunks_filtered < it->figures->most_routed_writes * (uint64_t)head->ranks;
 
-    if (!is_imbalanced(summary, figures))
+    if (factor < MIN_IMBALANCE ||
+        saturating_product(it->figures->most_chunks_filtered, it->sum->chunk_bytes) < MIN_FILTERED_BYTES)
         return false;
-    if (few && figures->sum.chunk_bytes >= DIVISIBLE_CHUNK_BYTES)
-        return say(advice, IMBALANCE "a chunk has %s, and ranks cannot share the filtering of one: " TRY_RULE,
-                   factor, report_bytes_cell((double)figures->sum.chunk_bytes, "").text) &&
-               prescribe(advice, "chunk=1M");
-    if (figures->sum.deferred_writes > 0)
-        return say(advice,
-                   IMBALANCE "it wrote more than the others, and a deferred write filters its whole chunks "
-                             "itself: %s",
-                   factor,
-                   summary->circumstances.defer ? "if the writes are collective, try H5SLUICE_DEFER=0"
-                                                : "give the writers more cores");
-    if (few)
-        return say(advice,
-                   IMBALANCE "a write has too few chunks to share out: write more in each call, or if "
-                             "the ranks take turns, try H5SLUICE_DEFER=1",
-                   factor);
-    return say(advice, IMBALANCE "%s", factor,
-               summary->circumstances.writers_own
-                   ? "try H5SLUICE_OWNER=balanced"
-                   : "a write has too few chunks to share out evenly: write more in each call");
+    if (few && it->sum->chunk_bytes >= DIVISIBLE_CHUNK_BYTES)
+        return say(it, IMBALANCE "a chunk has %s, and ranks cannot share the filtering of one: " TRY_RULE,
+                   factor, text_size((double)it->sum->chunk_bytes, "").text) &&
+               rule(it, "chunk", "1M");
+    if (it->sum->deferred_writes > 0)
+        return say(it, IMBALANCE "a deferred write filters its whole chunks itself: %s", factor,
+                   head->defer ? "if the writes are collective, try H5SLUICE_DEFER=0"
+                               : "give the writers more cores");
+    if (head->writers_own && !few)
+        return say(it, IMBALANCE "try H5SLUICE_OWNER=balanced", factor) && set(it, "H5SLUICE_OWNER=balanced");
+    return say(it, IMBALANCE "a write has too few chunks to share out: write more in each call", factor);
 }
 
-static bool large_chunks(const struct report_summary *summary, const struct report_figures *figures,
-                         struct report_advice *advice)
+/* Advice on an imbalance may have this rule already. */
+static bool large_chunks(const struct subject *it)
 {
-    return figures->sum.chunk_bytes > LARGE_CHUNK_BYTES && figures->sum.tally.chunks_filtered > 0 &&
-           !(is_imbalanced(summary, figures) && has_few_chunks_in_a_write(summary, figures)) &&
-           say(advice, "a chunk has %s, which one rank must filter, and any read unfilter: " TRY_RULE,
-               report_bytes_cell((double)figures->sum.chunk_bytes, "").text) &&
-           prescribe(advice, "chunk=1M");
+    return it->sum->chunk_bytes > LARGE_CHUNK_BYTES && it->tally->chunks_filtered > 0 &&
+           !(imbalance(it) && *it->advice->rule) && set(it, "") &&
+           say(it, "a chunk has %s, which one rank must filter, and any read unfilter: " TRY_RULE,
+               text_size((double)it->sum->chunk_bytes, "").text) &&
+           rule(it, "chunk", "1M");
 }
 
-#define INCOMPRESSIBLE "the filters saved less than %.0f%%"
-
-static bool incompressible(const struct report_summary *summary, const struct report_figures *figures,
-                           struct report_advice *advice)
+static bool slow_filter(const struct subject *it)
 {
-    const struct tally *tally = &figures->sum.tally;
-    const struct report_storage *storage = &figures->sum.storage;
-    const uint64_t raw_bytes = saturating_product(tally->chunks_owned, figures->sum.chunk_bytes);
-    const double percent = 100 * MIN_USEFUL_SAVING;
+    const double raw_bytes = (double)saturating_product(it->tally->chunks_filtered, it->sum->chunk_bytes);
 
-    (void)summary;
-    if (raw_bytes < MIN_FILTERED_BYTES ||
-        (double)tally->bytes_out <= (1 - MIN_USEFUL_SAVING) * (double)raw_bytes)
+    return it->sum->storage.filtered_by_hdf5 && raw_bytes >= MIN_FILTERED_BYTES &&
+           raw_bytes < SLOW_BYTES_PER_SECOND * it->tally->seconds[STEP_FILTER] &&
+           say(it, "HDF5 runs these filters, on one thread and at %s: " TRY_RULE,
+               text_size(raw_bytes / it->tally->seconds[STEP_FILTER], "/s").text) &&
+           rule(it, "compress", REPORT_SAMPLE_PIPELINE);
+}
+
+#define INCOMPRESSIBLE "the filters saved less than 5%%"
+
+/* 12 bits are three digits and a half. A lossy rule that named no file would round the restart files too. */
+static bool incompressible(const struct subject *it)
+{
+    const uint64_t raw_bytes = saturating_product(it->tally->chunks_owned, it->sum->chunk_bytes);
+
+    if (raw_bytes < MIN_FILTERED_BYTES || report_saving(it->figures) >= MIN_SHUFFLE_SAVING ||
+        (double)it->tally->bytes_out <= (1 - MIN_USEFUL_SAVING) * (double)raw_bytes)
         return false;
-    if (storage->holds_floats && !strstr(storage->pipeline, "shuffle"))
-        return say(advice, INCOMPRESSIBLE ", and numbers need shuffle first: " TRY_RULE, percent) &&
-               prescribe(advice, "compress=" REPORT_SAMPLE_PIPELINE);
-    if (!storage->holds_floats || storage->keep_bits > 0)
-        return say(advice, INCOMPRESSIBLE ", which is not worth their time: " TRY_RULE, percent) &&
-               prescribe(advice, "compress=none");
-    snprintf(advice->rule, sizeof advice->rule, "keep_bits=%d", SUGGESTED_BITS);
-    return say(advice, INCOMPRESSIBLE ": if all but 3 digits are noise that may be lost, " TRY_RULE, percent);
-}
-
-static bool slow_filter(const struct report_summary *summary, const struct report_figures *figures,
-                        struct report_advice *advice)
-{
-    const struct tally *tally = &figures->sum.tally;
-    const double raw_bytes = (double)saturating_product(tally->chunks_filtered, figures->sum.chunk_bytes);
-
-    (void)summary;
-    return figures->sum.storage.filtered_by_hdf5 && raw_bytes >= MIN_FILTERED_BYTES &&
-           raw_bytes < SLOW_BYTES_PER_SECOND * tally->seconds[STEP_FILTER] &&
-           say(advice, "HDF5 runs these filters, on one thread and at %s: " TRY_RULE,
-               report_bytes_cell(raw_bytes / tally->seconds[STEP_FILTER], "/s").text) &&
-           prescribe(advice, "compress=" REPORT_SAMPLE_PIPELINE);
-}
-
-static bool uncompressed(const struct report_summary *summary, const struct report_figures *figures,
-                         struct report_advice *advice)
-{
-    const bool is_small = figures->sum.storage.max_bytes < summary->circumstances.compress_min_bytes;
-
-    return report_saving(figures) >= MIN_USEFUL_SAVING &&
-           say(advice, "compression would save about %.0f%% of its %s: try --compress %s%s",
-               100 * report_saving(figures), report_bytes_cell((double)figures->sum.forwarded_bytes, "").text,
-               REPORT_SAMPLE_PIPELINE, is_small ? " --compress-min-bytes " REPORT_MIN_SAMPLED_TEXT : "");
-}
-
-static bool independent(const struct report_summary *summary, const struct report_figures *figures,
-                        struct report_advice *advice)
-{
-    (void)summary;
-    return forwarded_as(figures, "independent") &&
-           say(advice, "HDF5 refuses independent writes to a filtered dataset: try H5SLUICE_DEFER=1");
+    if (!it->sum->storage.holds_floats || it->sum->storage.keep_bits > 0 || it->file->head.is_temporary)
+        return say(it, INCOMPRESSIBLE ", which is not worth their time: " TRY_RULE) &&
+               rule(it, "compress", "none");
+    return say(it, INCOMPRESSIBLE ": if all but 3 digits are noise that may be lost, " TRY_RULE) &&
+           rule(it, "keep_bits", "12");
 }
 
 static const struct {
     const char *name;
-    bool (*applies)(const struct report_summary *summary, const struct report_figures *figures,
-                    struct report_advice *advice);
+    bool (*applies)(const struct subject *it);
 } kinds[] = {
-    {"independent", independent},   {"uncompressed", uncompressed},     {"rewritten", rewritten},
-    {"small-chunks", small_chunks}, {"imbalance", imbalance},           {"large-chunks", large_chunks},
-    {"slow-filter", slow_filter},   {"incompressible", incompressible},
+    {"independent", independent},   {"uncompressed", uncompressed}, {"unshuffled", unshuffled},
+    {"rewritten", rewritten},       {"small-chunks", small_chunks}, {"imbalance", imbalance},
+    {"large-chunks", large_chunks}, {"slow-filter", slow_filter},   {"incompressible", incompressible},
 };
 const size_t report_advice_kinds = COUNT_OF(kinds);
-
-/* Appends a pattern that matches `name`. What a rules file cannot hold becomes a wildcard. */
-static char *put_pattern(char *out, const char *name, bool keeps_stars)
-{
-    const char *full = out + REPORT_PATTERN_BYTES - sizeof "\\UTF8*";
-
-    while (*name && out < full) {
-        const size_t length = *name == '"' ? 0 : text_printable_bytes(name);
-        if (strchr(keeps_stars ? "?[\\:" : "*?[\\:", *name))
-            *out++ = '\\';
-        out = length ? mempcpy(out, name, length) : stpcpy(out, "?");
-        name += larger(length, 1);
-    }
-    return stpcpy(out, *name ? "*" : "");
-}
-
-static bool is_plain(const char *pattern)
-{
-    for (; *pattern; pattern++)
-        if (strchr(" #'=", *pattern) || (unsigned char)*pattern >= 0x80)
-            return false;
-    return true;
-}
-
-/* A dataset without a name can be reached only with all the others of its file. */
-static void complete_rule(struct report_advice *advice, const struct report_summary *summary,
-                          const char *path)
-{
-    char pattern[2 * REPORT_PATTERN_BYTES], words[REPORT_WORDS_BYTES];
-    char *end = stpcpy(put_pattern(pattern, basename(summary->file_name), summary->is_pattern), ":");
-
-    put_pattern(end, *path == '/' ? path : "*", *path != '/');
-    const char *quote = is_plain(pattern) ? "" : "\"";
-    snprintf(words, sizeof words, "%.*s", (int)sizeof words - 1, advice->rule);
-    snprintf(advice->rule, sizeof advice->rule, "%s%s%s %s", quote, pattern, quote, words);
-}
 
 bool report_advise(struct report_advice *advice, size_t kind, const struct report_summary *summary,
                    const struct report_row *row)
 {
-    advice->kind = kinds[kind].name;
-    advice->rule[0] = '\0';
-    if (!kinds[kind].applies(summary, row->figures, advice))
-        return false;
-    if (*advice->rule)
-        complete_rule(advice, summary, row->path);
-    return true;
+    const struct report_entry *sum = &row->figures->sum;
+
+    *advice = (struct report_advice){.kind = kinds[kind].name, .settings = ""};
+    return kinds[kind].applies(&(struct subject){summary, row->path, row->figures, sum, &sum->tally, advice});
 }

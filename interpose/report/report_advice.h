@@ -3,13 +3,13 @@
 #define INTERPOSE_REPORT_REPORT_ADVICE_H
 
 #include "interpose/report/report_summary.h"
-
-enum { REPORT_PATTERN_BYTES = 512, REPORT_WORDS_BYTES = 64 };
+#include "support/settings/name_pattern.h"
 
 struct report_advice {
     const char *kind;
-    char text[256]; /* a sentence in plain ASCII, with no quote or backslash */
-    char rule[2 * REPORT_PATTERN_BYTES + REPORT_WORDS_BYTES + sizeof "\"\" "]; /* printable; or empty */
+    const char *settings; /* NAME=VALUE words for the environment; or empty */
+    char text[256];       /* a sentence in plain ASCII */
+    char rule[sizeof(struct name_pattern) + 2 * (size_t)REPORT_TEXT_BYTES]; /* printable; or empty */
 };
 
 extern const size_t report_advice_kinds;

@@ -1,14 +1,14 @@
-/* The job's report: each closed file goes into the JSON at once, or into one table for the end of the job. */
+/* This process's report: each closed file gets a line at once, or a place in one table for the job's end. */
 #ifndef INTERPOSE_REPORT_REPORT_JOB_H
 #define INTERPOSE_REPORT_REPORT_JOB_H
 
 #include "interpose/report/report_records.h"
 
-/* On a file's rank 0, with the figures of all its ranks. One thread at a time. */
-void report_job_add(const struct report *report, const char *file_name, int ranks,
+/* On a file's rank 0, with the figures of all its ranks. */
+void report_job_add(const struct report *report, const char *file_name, const struct team *team,
                     const struct settings *settings);
 
-/* Prints the table, or leaves its figures to a process that ends later. It runs by itself at the exit. */
+/* It runs by itself at the exit. */
 void report_job_end(void);
 
 #endif

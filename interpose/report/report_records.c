@@ -1,9 +1,15 @@
 #include "interpose/report/report_records.h"
 
-#include "support/numbers.h"
-
 #include <stdlib.h>
 #include <string.h>
+
+const char *const report_activity_names[ACTIVITIES + 1] = {
+    [ACTIVITY_OPEN] = "open",  [ACTIVITY_CREATE] = "create", [ACTIVITY_WRITE] = "write",
+    [ACTIVITY_READ] = "read",  [ACTIVITY_RESIZE] = "resize", [ACTIVITY_FLUSH] = "flush",
+    [ACTIVITY_CLOSE] = "close"};
+const char *const report_step_names[STEPS + 1] = {
+    [STEP_MAP] = "map",       [STEP_PLAN] = "plan",   [STEP_EXCHANGE] = "exchange", [STEP_FILTER] = "filter",
+    [STEP_COMMIT] = "commit", [STEP_WRITE] = "write", [STEP_JOURNAL] = "journal"};
 
 struct report_record *report_records_find(struct report *report, uint64_t path_hash, const char *path)
 {
@@ -72,7 +78,9 @@ static void add_entry(struct report_entry *sum, const struct report_entry *more)
     sum->forwarded_bytes += more->forwarded_bytes;
     sum->estimate.sampled_bytes += more->estimate.sampled_bytes;
     sum->estimate.raw_bytes += more->estimate.raw_bytes;
-    sum->estimate.stored_bytes += more->estimate.stored_bytes;
+    sum->estimate.present_bytes += more->estimate.present_bytes;
+    sum->estimate.proposed_bytes += more->estimate.proposed_bytes;
+    sum->estimate.saved_seconds += more->estimate.saved_seconds;
     for (int activity = 0; activity < ACTIVITIES; activity++)
         sum->call_seconds[activity] += more->call_seconds[activity];
     add_tally(&sum->tally, &more->tally);
@@ -137,12 +145,13 @@ static void add_to_totals(struct report_totals *totals, const struct report_figu
     totals->bytes_in += figures->sum.tally.bytes_in;
     totals->bytes_out += figures->sum.tally.bytes_out;
     totals->forwarded_bytes += figures->sum.forwarded_bytes;
-    totals->avoidable_bytes += (uint64_t)(report_saving(figures) * (double)figures->sum.forwarded_bytes);
+    if (!*figures->sum.storage.pipeline)
+        totals->avoidable_bytes += (uint64_t)(report_saving(figures) * (double)figures->sum.forwarded_bytes);
 }
 
 bool report_records_list(const struct report *report, struct report_summary *summary)
 {
-    summary->incomplete = report->incomplete;
+    summary->head.incomplete |= report->incomplete;
     summary->rows = calloc(report->nodes.count + 1, sizeof *summary->rows);
     if (!summary->rows)
         return false;

@@ -32,7 +32,8 @@ static void weigh(struct report_sample *sample, struct report_estimate *estimate
         pipeline_encode(&pipeline, codecs, sample->bytes, sample->used_bytes, stored, &bytes, &failure)) {
         estimate->sampled_bytes += sample->used_bytes;
         estimate->raw_bytes += raw_bytes;
-        estimate->stored_bytes += (uint64_t)((double)raw_bytes * (double)bytes / (double)sample->used_bytes);
+        estimate->present_bytes += (double)raw_bytes;
+        estimate->proposed_bytes += (double)raw_bytes * (double)bytes / (double)sample->used_bytes;
     }
     free(stored);
     sample->used_bytes = 0;

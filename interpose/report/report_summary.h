@@ -23,7 +23,6 @@ struct report_row {
 
 /* Of a file or of the job. */
 struct report_totals {
-    uint64_t openings;
     uint64_t bytes_in;
     uint64_t bytes_out;
     uint64_t forwarded_bytes;
@@ -32,19 +31,20 @@ struct report_totals {
     double call_seconds[ACTIVITIES]; /* summed over the ranks */
 };
 
-/* The settings that advice depends on. */
-struct report_circumstances {
-    bool defer;
-    bool writers_own;
+/* What holds for the whole file, with the settings that advice depends on. Plain bytes. */
+struct report_head {
+    int ranks;
+    uint64_t openings;
+    bool incomplete;   /* a rank was short of memory, so the figures are too low */
+    bool is_pattern;   /* the name stands for several, with a * for each number that differs */
+    bool is_temporary; /* the next run will use another name */
+    bool is_serial, defer, writers_own, compresses;
     uint64_t compress_min_bytes;
 };
 
 struct report_summary {
     const char *file_name;
-    bool is_pattern; /* the name stands for several, with a * for each number that differs */
-    struct report_circumstances circumstances;
-    int ranks;
-    bool incomplete; /* a rank was short of memory, so the figures are too low */
+    struct report_head head;
     struct report_totals totals;
     struct report_row *rows; /* the datasets that were written, in any order */
     size_t row_count;
@@ -55,67 +55,41 @@ struct report_summary {
 #define REPORT_MIN_SAMPLED_TEXT "64K"
 enum { REPORT_MIN_SAMPLED_BYTES = 65536 };
 
-static inline const char *report_activity_name(enum activity activity)
-{
-    static const char *const names[ACTIVITIES] = {
-        [ACTIVITY_OPEN] = "open",  [ACTIVITY_CREATE] = "create", [ACTIVITY_WRITE] = "write",
-        [ACTIVITY_READ] = "read",  [ACTIVITY_RESIZE] = "resize", [ACTIVITY_FLUSH] = "flush",
-        [ACTIVITY_CLOSE] = "close"};
-    return names[activity];
-}
-
-static inline const char *report_step_name(enum step step)
-{
-    static const char *const names[STEPS] = {
-        [STEP_MAP] = "map",        [STEP_PLAN] = "plan",     [STEP_EXCHANGE] = "exchange",
-        [STEP_FILTER] = "filter",  [STEP_COMMIT] = "commit", [STEP_WRITE] = "write",
-        [STEP_JOURNAL] = "journal"};
-    return names[step];
-}
-
-/* Each of these is 0 where there is nothing to divide by. */
+/* Each ends in NULL. */
+extern const char *const report_activity_names[ACTIVITIES + 1], *const report_step_names[STEPS + 1];
 
 static inline double report_ratio(const struct report_figures *figures)
 {
-    const struct tally *tally = &figures->sum.tally;
-    return tally->bytes_out ? (double)tally->bytes_in / (double)tally->bytes_out : 0;
+    return quotient_or_0((double)figures->sum.tally.bytes_in, (double)figures->sum.tally.bytes_out);
 }
 
 static inline double report_bytes_per_second(const struct report_figures *figures)
 {
-    return figures->most_seconds > 0 ? (double)figures->sum.tally.bytes_in / figures->most_seconds : 0;
+    return quotient_or_0((double)figures->sum.tally.bytes_in, figures->most_seconds);
 }
 
 /* The busiest rank's share of the filtering over the mean share. */
 static inline double report_imbalance(const struct report_figures *figures, int ranks)
 {
-    uint64_t filtered = figures->sum.tally.chunks_filtered;
-    return filtered ? (double)figures->most_chunks_filtered * ranks / (double)filtered : 0;
+    return quotient_or_0((double)figures->most_chunks_filtered * ranks,
+                         (double)figures->sum.tally.chunks_filtered);
 }
 
-/* The share of the forwarded bytes that compression would save. */
+/* The share of its size that compression would save, or if it is compressed already, shuffle. */
 static inline double report_saving(const struct report_figures *figures)
 {
-    const struct report_estimate *estimate = &figures->sum.estimate;
-    return estimate->stored_bytes < estimate->raw_bytes
-               ? 1 - (double)estimate->stored_bytes / (double)estimate->raw_bytes
-               : 0;
+    const double present = figures->sum.estimate.present_bytes,
+                 proposed = figures->sum.estimate.proposed_bytes;
+    return proposed < present ? 1 - proposed / present : 0;
 }
-
-struct report_cell {
-    char text[32];
-};
 
 /* These expect the C locale, and may reorder what they are given. */
 
-/* As in "8.4 MB", with the suffix; "-" for none. */
-struct report_cell report_bytes_cell(double bytes, const char *suffix);
-
 /* Lines for a terminal: the largest datasets of the largest files, with their advice, then the totals. */
-void report_table(FILE *out, struct report_summary *files, size_t count, const struct report_totals *job,
-                  double elapsed_seconds);
+void report_table(FILE *out, struct report_summary *files, size_t count, double longest_seconds);
 
-/* One JSON object with every dataset, and no newline after it. */
-void report_json(FILE *out, struct report_summary *summary);
+/* `process_seconds` is the time in calls on all the files that this process has reported. */
+void report_line_of_file(FILE *out, struct report_summary *file, double process_seconds);
+void report_line_of_no_gain(FILE *out, const char *reason, const char *cause);
 
 #endif

@@ -56,8 +56,11 @@ const struct setting settings_table[] = {
      "What to log.", values_debug, FIELD(debug)},
     {"LOG", "stderr", "stderr, or " PATH("log.%r"), "Where to log; %r in a path is the rank.", values_log,
      FIELD(log_path)},
-    {"REPORT", "none", "1, 0, or " PATH("report.json"),
-     "Summarise the job: 1 for a table on stderr, a path for JSON.", values_report, FIELD(report)},
+    {"REPORT", "none", "1, 0, or " PATH("report.jsonl, a folder"),
+     "Summarise the job: 1 for a table on stderr, a file or folder for lines of JSON.", values_report,
+     FIELD(report)},
+    {"QUIET", "0", SWITCH, "Print no notice that a program or a file is left to HDF5.", values_switch,
+     FIELD(quiet)},
 };
 const size_t settings_count = COUNT_OF(settings_table);
 

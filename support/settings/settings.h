@@ -51,8 +51,9 @@ struct settings {
     bool reads;
     char rules_path[SETTINGS_PATH_BYTES]; /* empty is none */
     bool rules_compress, rules_defer;     /* no settings, but what the rules ask for some dataset of a file */
-    unsigned debug;                       /* a bit for each enum log_category */
-    char log_path[SETTINGS_PATH_BYTES];   /* empty is stderr */
+    bool quiet;
+    unsigned debug;                     /* a bit for each enum log_category */
+    char log_path[SETTINGS_PATH_BYTES]; /* empty is stderr */
     struct report_request {
         bool wanted;
         char path[SETTINGS_PATH_BYTES]; /* empty is a table on stderr */

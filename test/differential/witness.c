@@ -51,14 +51,16 @@ static unsigned count_in_report(const struct sequence *sequence)
 {
     static const char key[] = "\"routed_writes\":";
     FILE *report = fopen(report_path(sequence), "r");
-    char line[PATH_MAX];
+    char *line = NULL;
+    size_t capacity = 0;
     unsigned routed = 0;
 
     if (!report)
         return 0;
-    while (fgets(line, sizeof line, report))
+    while (getline(&line, &capacity, report) > 0)
         for (const char *at = line; (at = strstr(at, key)); at++)
             routed += strtoul(at + strlen(key), NULL, 10);
+    free(line);
     EXPECT(fclose(report) == 0);
     return routed;
 }

@@ -1,7 +1,6 @@
 """A stack is an installation of parallel HDF5 with its MPI. It compiles and runs test programs."""
 import contextlib
 import hashlib
-import json
 import os
 import re
 import shutil
@@ -14,6 +13,7 @@ from .builds import CACHE, LIBRARY, PROGRAMS, library_variant
 from .hosts import launcher_on
 from .jobs import run
 from .pipes import SharedPipe
+from .reports import files_in
 
 CONDA_ENVIRONMENTS = Path(os.environ.get("TMPDIR") or "/var/tmp") / "h5sluice-test"
 
@@ -113,7 +113,7 @@ class Stack:
                 path = Path(folder) / "report.json"
                 job = self.mpirun(ranks, *command, preload=preload, settings=settings | {"REPORT": path},
                                   env=env, cwd=cwd, timeout=timeout, check=check, hosts=hosts)
-                job.report = json.loads(path.read_bytes())["files"] if path.exists() else []
+                job.report = files_in(path) if path.exists() else []
             return job
 
         variables = []

@@ -1,10 +1,10 @@
 """What the report tells a newcomer: the whole job, in a few lines, with what to try."""
-import json
 import re
 import time
 
 import pytest
 
+from harness.reports import files_in
 from harness.scripts import script
 
 REOPENING = """
@@ -35,7 +35,7 @@ def test_every_kind_of_call_is_timed(tmp_path):
 def test_the_estimate_for_unfiltered_data_is_what_compress_saves(tmp_path):
     write = 'h5py.File("a.h5", "w").create_dataset("d", data=field(2000, 1000)).file.close()'
     script(tmp_path, write, {"SERIAL": 1, "REPORT": "report.json"})
-    [dataset] = json.loads((tmp_path / "report.json").read_text())["files"][0]["datasets"]
+    [dataset] = files_in(tmp_path / "report.json")[0]["datasets"]
     assert dataset["forwarded_bytes"] == 8_000_000 > 10 * dataset["sampled_bytes"]
     script(tmp_path, write, {"SERIAL": 1, "COMPRESS": dataset["advice"][0]["text"].split("--compress ")[1]})
     saving = 1 - (tmp_path / "a.h5").stat().st_size / 8_000_000

@@ -1,4 +1,4 @@
-"""H5SLUICE_REPORT: the table, the JSON document and the advice. test/unit/report/ has the merge at scale."""
+"""H5SLUICE_REPORT: the table, the lines of JSON and the advice. test/unit/report/ has the merge at scale."""
 import json
 import os
 import re
@@ -8,6 +8,7 @@ import h5py
 import pytest
 
 from harness import DEBIAN, SOURCE, run
+from harness.reports import files_in, lines_in
 
 HERE = Path(__file__).parent
 CHUNK = 16384
@@ -21,12 +22,8 @@ def report(folder, case, *names, ranks=2, to="report.json", file="out.h5", stack
                         env=env, settings={"REPORT": to} | settings)
 
 
-def files_in(folder):
-    return json.loads((folder / "report.json").read_bytes())["files"]
-
-
 def datasets_in(folder):
-    [file] = files_in(folder)
+    [file] = files_in(folder / "report.json")
     return {dataset["path"]: dataset for dataset in file["datasets"]}
 
 
@@ -70,7 +67,7 @@ def test_figures_match_the_file(tmp_path, stack):
 
 def test_every_key_is_documented(tmp_path):
     report(tmp_path, "troubled", OWNER="writer")
-    page = (SOURCE / "docs" / "report.md").read_text()
+    page = "".join(path.read_text() for path in (SOURCE / "docs").rglob("report.md"))
     keys = re.findall(r'"(\w+)":', (tmp_path / "report.json").read_text())
     assert {key for key in keys if f"`{key}`" not in page} == set()
 
@@ -110,21 +107,20 @@ def test_anonymous_datasets_get_their_later_names(tmp_path, compress):
     assert figures == dict.fromkeys(["/0", "/1", "/2"], (1, int(compress == "gzip")))
 
 
-def test_one_document_for_a_job(tmp_path):
+def test_each_close_of_each_step_has_a_line(tmp_path):
     report(tmp_path, "file-per-rank", ranks=4)
-    assert sorted(file["file"] for file in files_in(tmp_path)) == [
-        f"out.h5.{rank}.{i}" for rank in range(4) for i in range(5)]
     report(tmp_path, "healthy", file="next.h5")
-    assert [file["file"] for file in files_in(tmp_path)] == ["next.h5"]
+    *first_step, second_step = lines_in(tmp_path / "report.json")
+    assert sorted(file["file"] for line in first_step for file in line["files"]) == [
+        f"out.h5.{rank}.{i}" for rank in range(4) for i in range(5)]
+    assert len(first_step) == 20 and len({line["pid"] for line in first_step}) == 4
+    assert [file["file"] for file in second_step["files"]] == ["next.h5"]
     assert [path.name for path in tmp_path.glob("report*")] == ["report.json"]
 
 
-def test_leftovers_of_a_killed_job_and_a_link(tmp_path):
-    (tmp_path / "kept.json").write_text('{"files": [')
-    (tmp_path / "kept.json.h5sluice-draft").write_text("{")
-    (tmp_path / "report.json").symlink_to("kept.json")
-    assert report(tmp_path, "healthy").stderr == ""
-    assert len(files_in(tmp_path)) == 1 and (tmp_path / "report.json").is_symlink()
+def test_a_node_has_one_table_for_files_of_single_ranks(tmp_path):
+    [title] = report(tmp_path, "file-per-rank", ranks=4, to=1).lines("report")
+    assert (title["file"], title["openings"]) == ("out.h5.*.*", "20")
 
 
 @pytest.mark.parametrize("to", [1, "report.json"])
@@ -133,7 +129,7 @@ def test_nothing_written_nothing_reported(tmp_path, to):
     assert os.listdir(tmp_path) == ["out.h5"]
 
 
-@pytest.mark.parametrize("to", ["missing/report.json", ".", "out.h5", "user-block.h5", "pipe"])
+@pytest.mark.parametrize("to", ["missing/report", "missing/", "/proc", "out.h5", "user-block.h5", "pipe"])
 def test_unwritable_path_gets_a_warning(tmp_path, to):
     os.mkfifo(tmp_path / "pipe")
     h5py.File(tmp_path / "user-block.h5", "w", userblock_size=2048).close()
@@ -149,7 +145,7 @@ def test_standard_output_as_the_path(tmp_path):
 
 def test_odd_names_in_json(tmp_path):
     report(tmp_path, "nothing", *ODD_NAMES, file='o"ut\n\t.h5')
-    assert files_in(tmp_path)[0]["file"] == 'o"ut\n\t.h5'
+    assert files_in(tmp_path / "report.json")[0]["file"] == 'o"ut\n\t.h5'
     assert set(datasets_in(tmp_path)) == {"/" + os.fsencode(name).decode(errors="backslashreplace")
                                           for name in ODD_NAMES}
     assert (tmp_path / "report.json").read_text("utf-8").replace("\n", "").isprintable()

@@ -91,7 +91,7 @@ def test_log_file_that_cannot_be_opened(tmp_path, path):
 
 def test_worked_example_of_the_log(tmp_path):
     """Stored sizes follow the encoder, so they are not compared."""
-    page = (SOURCE / "docs" / "logs.md").read_text()
+    page = (SOURCE / "docs" / "internals" / "logs.md").read_text()
     script = page.partition("```python\n")[2].partition("```")[0]
     job = DEBIAN.mpirun(2, PYTHON, "-c", script, cwd=tmp_path, settings={"DEBUG": "route,owner,filter,io"})
     sizes = re.compile(r"(stored_|extents=\d+ )bytes=\d+| time=.*file=out.h5")

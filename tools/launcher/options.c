@@ -11,6 +11,7 @@
 #include <stdlib.h>
 #include <string.h>
 #include <strings.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum { HELP_COLUMNS = 80, HELP_INDENT = 6 };
@@ -19,9 +20,9 @@ static const struct {
     const char *name, *alias, *meaning;
 } actions[] = {
     [ACTION_CHECK] = {"--check", NULL,
-                      "Say which HDF5 and MPI the program loads, and whether it can be served."},
+                      "Say which HDF5 and MPI the program loads, and whether it is supported."},
     [ACTION_SHOW_SETTINGS] = {"--show-settings", NULL, "Print each setting's value and where it came from."},
-    [ACTION_VERSION] = {"--version", "-V", "Print the version and the MPI that this build serves."},
+    [ACTION_VERSION] = {"--version", "-V", "Print the version and the MPI that this build supports."},
     [ACTION_HELP] = {"--help", "-h", "Print this text."},
 };
 
@@ -91,8 +92,11 @@ static bool optional_value_follows(const struct setting *setting, char *const *w
     if (is_switch(setting))
         return has_separator(words) && !strchr(words[0], '/');
 
+    struct stat file;
     const char *extension = strrchr(words[0], '.');
-    return has_separator(words) || (extension && strcasecmp(extension, ".json") == 0);
+    return has_separator(words) ||
+           (extension && (strcasecmp(extension, ".json") == 0 || strcasecmp(extension, ".jsonl") == 0)) ||
+           (words[1] && stat(words[0], &file) == 0 && S_ISDIR(file.st_mode));
 }
 
 /* Moves `*words` past the value, if that is a word of its own. NULL if one is needed and none is there. */

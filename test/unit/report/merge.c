@@ -24,6 +24,7 @@ static struct message {
 } * outboxes[MAX_RANKS];
 
 static int running_rank, starved_rank = -1, messages_received, most_messages_received;
+static MPI_Comm some_comm = (MPI_Comm)1; /* NOLINT(performance-no-int-to-ptr): a serial file has 0. */
 static struct settings settings;
 static char table[16384];
 
@@ -35,9 +36,10 @@ void *__wrap_calloc(size_t count, size_t bytes)
     return running_rank == starved_rank ? NULL : __real_calloc(count, bytes);
 }
 
-void __wrap_report_store_print(const char *text)
+bool __wrap_log_write(int fd, const char *text, size_t bytes)
 {
-    snprintf(table, sizeof table, "%s", text);
+    (void)fd, (void)bytes;
+    return snprintf(table, sizeof table, "%s", text) >= 0;
 }
 /* NOLINTEND(bugprone-reserved-identifier) */
 
@@ -94,7 +96,7 @@ static void run_job(int ranks, void (*write)(struct report *))
         struct report *report = report_create();
         write(report);
         messages_received = 0;
-        report_finish(report, &(struct team){.rank = running_rank, .size = ranks}, "out.h5", &settings);
+        report_finish(report, &(struct team){some_comm, running_rank, ranks}, "out.h5", &settings);
         if (messages_received > most_messages_received)
             most_messages_received = messages_received;
     }
@@ -193,7 +195,8 @@ static void write_on_rank_0(struct report *report)
 /* `words` is NULL where there must be no advice. */
 static void assert_advice(int ranks, uint64_t chunk_bytes, struct tally tally, const char *words)
 {
-    rank_0_entry = (struct report_entry){.chunk_bytes = chunk_bytes, .routed_writes = 1, .tally = tally};
+    rank_0_entry = (struct report_entry){
+        .chunk_bytes = chunk_bytes, .routed_writes = 1, .storage.max_bytes = UINT64_MAX, .tally = tally};
     run_job(ranks, write_on_rank_0);
     assert_says(words ? words : "/d");
     if (!words)
@@ -209,7 +212,8 @@ static void advice_needs_its_figures(void **state)
     assert_advice(1, MIB, (struct tally){.chunks_owned = 64, .chunks_rewritten = 8, .chunks_merged = 8},
                   NULL);
 
-    assert_advice(1, 128, (struct tally){.chunks_owned = 32}, "chunks of 128 bytes are too small");
+    assert_advice(1, 128, (struct tally){.bytes_in = 4096, .chunks_owned = 32}, "out.h5:/d chunk=4K");
+    assert_advice(1, 128, (struct tally){.bytes_in = 128, .chunks_owned = 32}, NULL);
     assert_advice(1, 128, (struct tally){.chunks_owned = 2}, NULL);
 
     assert_advice(1, MIB, (struct tally){.chunks_owned = 8, .bytes_out = 8 * MIB}, "saved less than 5%");
