@@ -91,10 +91,12 @@ def test_tarball_holds_the_project(user, unpacked):
 def test_what_is_installed(prefix, unpacked):
     pages = {f"share/doc/h5sluice/docs/{page}" for page in files_under(SOURCE / "docs") - {"local.mk"}}
     assert files_under(prefix) == pages | {
-        "bin/h5sluice", "bin/h5sluice-bench", "bin/h5sluice-recover", "lib64/libh5sluice.so",
+        "bin/h5sluice", "bin/h5sluice-bench", "bin/h5sluice-recover", "bin/h5sluice-report",
+        "lib64/libh5sluice.so",
         "share/doc/h5sluice/CONTRIBUTING.md", "share/doc/h5sluice/LICENSE", "share/doc/h5sluice/README.md",
-        "share/man/man1/h5sluice-recover.1",
+        "share/man/man1/h5sluice-recover.1", "share/man/man1/h5sluice-report.1",
         "share/man/man1/h5sluice.1", "share/man/man1/h5sluice-bench.1", "share/man/man7/h5sluice-settings.7",
+        "share/modulefiles/h5sluice/auto", "share/modulefiles/h5sluice/.version",
         f"share/modulefiles/{unpacked.replace('-', '/', 1)}"}
 
 
@@ -172,9 +174,11 @@ def test_clone_for_mpich_into_a_prefix_with_spaces(user):
 
     launcher = prefix / "bin" / "h5sluice"
     user.run_main_job(launcher, MPICH.require())
-    assert "can be served" in user.run(launcher, "--check", "./field").stdout
+    assert "result:  supported\n" in user.run(launcher, "--check", "./field").stdout
     assert "--with-mpi=openmpi" in run([launcher, "--check", DEBIAN.compile("field.c")], check=False).stdout
-    assert f"PATH {{{prefix}/bin}}" in next(prefix.glob("share/modulefiles/h5sluice/*")).read_text()
+    assert f"PATH {{{prefix}/bin}}" in (prefix / "share/modulefiles/h5sluice/auto").read_text()
+    script = '''eval "$(modulecmd sh load "$0")"; grep -c "$1" /proc/self/maps'''
+    assert user.run("sh", "-c", script, prefix / "share/modulefiles/h5sluice/auto", prefix).stderr == ""
     assert "configured for MPICH" in user.run("clone/examples/demo", check=False).stderr
     user.run(*MAKE, "uninstall", folder="clone")
     assert not files_under(prefix)

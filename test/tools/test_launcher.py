@@ -77,6 +77,8 @@ def test_each_setting_has_an_option():
     (["--report", "env", "--"], {"REPORT": "1"}),
     (["--defer", "true", "--disable", "0", "--report", "out.json"],
      {"DEFER": "true", "DISABLE": "0", "REPORT": "out.json"}),
+    (["--report", "out.jsonl"], {"REPORT": "out.jsonl"}),
+    (["--report", "/tmp"], {"REPORT": "/tmp"}),
     (["--report", "true", "--"], {"REPORT": "true"}),
     (["--report", "summary", "--defer", "--"], {"DEFER": "1", "REPORT": "summary"}),
     (["--buffer", "1M", "--buffer", "64 mb"], {"BUFFER": "64 mb"}),
@@ -143,7 +145,7 @@ def assert_check(program, status, *patterns, **options):
 def test_check_served(stack):
     version = ".".join(map(str, stack.version))
     assert_check(stack.compile("field.c"), 0, rf"HDF5: +{version}, parallel, /", r"MPI: +Open MPI v\d+\.\d+",
-                 "result: +can be served")
+                 "result: +supported\n")
 
 
 def test_check_other_mpi():
@@ -153,7 +155,9 @@ def test_check_other_mpi():
 def test_check_serial_hdf5():
     program = DEBIAN.compile(TESTS / "loading/serial.c",
                              flags=["-Wl,--as-needed", "-l:libhdf5_serial.so.103"])
-    assert_check(program, 1, r"HDF5: +1.10.8, serial", "cure: .*--serial")
+    assert_check(program, 1, r"HDF5: +1.10.8, serial", "result: +supported with --serial",
+                 f"cure: +h5sluice --serial -- {re.escape(str(program))} ")
+    assert_check(program, 0, "result: +supported\n", env={"H5SLUICE_SERIAL": 1})
 
 
 def test_check_static_hdf5():

@@ -16,18 +16,18 @@
 #include <unistd.h>
 
 #if defined WITHOUT_MPI
-#define SERVED_ABI ABI_OTHER
-#define SERVED_MPI "no MPI"
+#define SUPPORTED_ABI ABI_OTHER
+#define SUPPORTED_MPI "no MPI"
 #define OTHER_MPI "Open MPI or of MPICH"
 #define OTHER_OPTION "that MPI"
 #elif defined OPEN_MPI
-#define SERVED_ABI ABI_OPEN_MPI
-#define SERVED_MPI "Open MPI"
+#define SUPPORTED_ABI ABI_OPEN_MPI
+#define SUPPORTED_MPI "Open MPI"
 #define OTHER_MPI "MPICH"
 #define OTHER_OPTION "--with-mpi=mpich"
 #else
-#define SERVED_ABI ABI_MPICH
-#define SERVED_MPI "MPICH"
+#define SUPPORTED_ABI ABI_MPICH
+#define SUPPORTED_MPI "MPICH"
 #define OTHER_MPI "Open MPI"
 #define OTHER_OPTION "--with-mpi=openmpi"
 #endif
@@ -40,33 +40,30 @@ struct verdict {
     const char *cause, *cure;
 };
 
-static const struct verdict served = {0, NULL, NULL};
+static const struct verdict supported = {0, NULL, NULL};
 static const struct verdict static_program = {
-    STATUS_NOT_SERVED, "the program is statically linked, so nothing can be preloaded",
+    STATUS_NOT_SUPPORTED, "the program is statically linked, so nothing can be preloaded",
     "link it dynamically: drop -static, and use h5pcc -shlib (on Cray, CRAYPE_LINK_TYPE=dynamic)"};
 static const struct verdict static_hdf5 = {
-    STATUS_NOT_SERVED, "HDF5 is statically linked into the program, so its calls cannot be intercepted",
+    STATUS_NOT_SUPPORTED, "HDF5 is statically linked into the program, so its calls cannot be intercepted",
     "link it to the shared libhdf5: use h5pcc -shlib, or with CMake, HDF5_USE_STATIC_LIBRARIES=OFF"};
 static const struct verdict privileged = {
-    STATUS_NOT_SERVED, "the program is set-user-ID or set-group-ID, so LD_PRELOAD is ignored",
+    STATUS_NOT_SUPPORTED, "the program is set-user-ID or set-group-ID, so LD_PRELOAD is ignored",
     "run a copy of it without that mode"};
 static const struct verdict missing_library = {
-    STATUS_NOT_SERVED, "a library that the program needs is not found, so it cannot start",
+    STATUS_NOT_SUPPORTED, "a library that the program needs is not found, so it cannot start",
     "load the modules that it was built with, or set LD_LIBRARY_PATH"};
-#define USE_SERIAL "run it with h5sluice --serial, or set H5SLUICE_SERIAL=1"
-static const struct verdict serial_hdf5 = {
-    STATUS_NOT_SERVED,
-    "this is a serial HDF5, and without a switch h5sluice takes only files opened with MPI-IO", USE_SERIAL};
-static const struct verdict serial_program = {
-    STATUS_NOT_SERVED, "this HDF5 is parallel, but the program opens its files without MPI-IO", USE_SERIAL};
-static const struct verdict old_hdf5 = {STATUS_NOT_SERVED, "this HDF5 is older than 1.10.7",
+static const struct verdict serial_hdf5 = {STATUS_NOT_SUPPORTED, "its HDF5 is serial", NULL};
+static const struct verdict serial_program = {STATUS_NOT_SUPPORTED, "it opens its files without MPI-IO",
+                                              NULL};
+static const struct verdict old_hdf5 = {STATUS_NOT_SUPPORTED, "this HDF5 is older than 1.10.7",
                                         "build the program against HDF5 1.10.7 or later"};
-static const struct verdict other_mpi = {STATUS_NOT_SERVED,
+static const struct verdict other_mpi = {STATUS_NOT_SUPPORTED,
                                          "the program's MPI has the ABI of " OTHER_MPI
-                                         ", and this h5sluice is built for " SERVED_MPI,
+                                         ", and this h5sluice is built for " SUPPORTED_MPI,
                                          "use an h5sluice that was configured with " OTHER_OPTION};
 static const struct verdict unknown_mpi = {
-    STATUS_NOT_SERVED, "the program loads no shared MPI with the ABI of Open MPI or of MPICH",
+    STATUS_NOT_SUPPORTED, "the program loads no shared MPI with the ABI of Open MPI or of MPICH",
     "link the program and HDF5 to the shared library of one of those, or of Cray's or Intel's MPI"};
 static const struct verdict no_hdf5 = {
     STATUS_CANNOT_TELL,
@@ -82,9 +79,9 @@ static const struct verdict unreadable = {
     STATUS_CANNOT_TELL,
     "the file cannot be read as a program for this machine, or ldd cannot list its libraries", WATCH_A_RUN};
 
-const char *check_served_mpi(void)
+const char *check_supported_mpi(void)
 {
-    return SERVED_MPI;
+    return SUPPORTED_MPI;
 }
 
 static bool takes_serial_files(void)
@@ -95,19 +92,38 @@ static bool takes_serial_files(void)
     return settings.serial;
 }
 
+/* What to type after the launcher's options. */
+static const char *interpreter = "", *typed_name;
+
+static void print_serial_command(void)
+{
+    static const char plain[] = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_+-./";
+    const bool needs_no_quotes = typed_name[strspn(typed_name, plain)] == '\0';
+
+    printf(LABEL "h5sluice --serial -- %s%s ...\n", "cure:", interpreter,
+           needs_no_quotes ? typed_name : "PROGRAM");
+}
+
 static int conclude(const struct verdict *verdict)
 {
-    bool sure = verdict->status != STATUS_CANNOT_TELL;
+    const bool sure = verdict->status != STATUS_CANNOT_TELL;
+    const bool is_serial = verdict == &serial_hdf5 || verdict == &serial_program;
 
-    if ((verdict == &serial_hdf5 || verdict == &serial_program) && takes_serial_files())
-        verdict = &served;
-    if (verdict == &served && !takes_serial_files())
+    if (verdict == &supported && !takes_serial_files())
         printf(LABEL "files that it opens without MPI-IO need --serial\n", "note:");
-    if (verdict == &served)
-        printf(LABEL "can be served\n", "result:");
+    if (verdict == &supported || (is_serial && takes_serial_files())) {
+        printf(LABEL "supported\n", "result:");
+        return supported.status;
+    }
+    printf(LABEL "%s: %s\n", "result:",
+           is_serial ? "supported with --serial"
+           : sure    ? "not supported"
+                     : "cannot tell",
+           verdict->cause);
+    if (is_serial)
+        print_serial_command();
     else
-        printf(LABEL "%s: %s\n" LABEL "%s\n", "result:", sure ? "cannot be served" : "cannot tell",
-               verdict->cause, sure ? "cure:" : "next:", verdict->cure);
+        printf(LABEL "%s\n", sure ? "cure:" : "next:", verdict->cure);
     return verdict->status;
 }
 
@@ -150,10 +166,10 @@ static const struct verdict *judge(const struct survey *survey)
         return &old_hdf5;
     if (survey->mpi.abi == ABI_OTHER)
         return &unknown_mpi;
-    return survey->mpi.abi == SERVED_ABI ? &served : &other_mpi;
+    return survey->mpi.abi == SUPPORTED_ABI ? &supported : &other_mpi;
 }
 
-/* Which module a script will import is not known, so one that can be served is enough. */
+/* Which module a script will import is not known, so one that is supported is enough. */
 static int check_python(const char *python)
 {
     static const char *const modules[] = {"h5py", "netCDF4"};
@@ -238,7 +254,8 @@ static int check_binary(const struct binary *file, const char *path)
     if (holds_hdf5)
         return conclude(&static_hdf5);
     const struct verdict *verdict = judge(&survey);
-    if ((verdict == &served || verdict == &other_mpi || verdict == &unknown_mpi) && opens_only_serially(file))
+    if ((verdict == &supported || verdict == &other_mpi || verdict == &unknown_mpi) &&
+        opens_only_serially(file))
         verdict = &serial_program;
     return conclude(changes_identity(path) ? &privileged : verdict);
 }
@@ -274,7 +291,9 @@ int check_program(const char *name)
     if (!preload_find(library, &failure))
         return complain(STATUS_LAUNCHER_FAILED, "%s", failure.cause);
 
-    printf(LABEL "%s for %s, %s\n", "library:", PACKAGE_STRING, SERVED_MPI, text_word(library).text);
+    printf(LABEL "%s for %s, %s\n", "library:", PACKAGE_STRING, SUPPORTED_MPI, text_word(library).text);
     printf(LABEL "%s\n", "program:", text_word(python_source ? name : path).text);
+    interpreter = python_source ? "python3 " : "";
+    typed_name = name;
     return python_source ? check_python("python3") : check_file(path);
 }

@@ -1,4 +1,4 @@
-/* "h5sluice --check": whether a program can be served, and the cure if it cannot. */
+/* "h5sluice --check": whether a program is supported, and the cure if it is not. */
 #ifndef TOOLS_LAUNCHER_CHECK_H
 #define TOOLS_LAUNCHER_CHECK_H
 
@@ -6,6 +6,6 @@
 int check_program(const char *name);
 
 /* The MPI whose ABI this build was compiled for. */
-const char *check_served_mpi(void);
+const char *check_supported_mpi(void);
 
 #endif

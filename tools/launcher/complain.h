@@ -4,7 +4,7 @@
 
 /* From 125 on, they mean what they do for env(1) and the shells. */
 enum exit_status {
-    STATUS_NOT_SERVED = 1,
+    STATUS_NOT_SUPPORTED = 1,
     STATUS_BAD_OPTION = 2,
     STATUS_CANNOT_TELL = 3,
     STATUS_LAUNCHER_FAILED = 125,

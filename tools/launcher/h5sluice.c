@@ -31,7 +31,7 @@ static int act(const struct options *options)
         options_print_help();
         return 0;
     case ACTION_VERSION:
-        printf("%s (for %s)\n", PACKAGE_STRING, check_served_mpi());
+        printf("%s (for %s)\n", PACKAGE_STRING, check_supported_mpi());
         return 0;
     case ACTION_SHOW_SETTINGS:
         options_print_settings(options);

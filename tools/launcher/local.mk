@@ -21,15 +21,21 @@ modulefilesdir = $(datadir)/modulefiles
 moduledir = $(modulefilesdir)/$(PACKAGE)
 EXTRA_DIST += tools/launcher/modulefile.in
 
+# The folder that the module h5sluice/auto names in H5SLUICE_REPORT, if any.
+reportdir =
+
 # Made as it is installed, because "make install prefix=..." changes the folders that it names.
+# Without .version, Environment Modules would take "auto" for the latest version, and load it by default.
 .PHONY: install-modulefile uninstall-modulefile
 install-modulefile:
 	$(MKDIR_P) "$(DESTDIR)$(moduledir)"
 	literal() { printf '%s\n' "$$1" | sed 's/[&|\]/\\&/g'; }; \
 	sed -e "s|@bindir[@]|$$(literal '$(bindir)')|" -e "s|@mandir[@]|$$(literal '$(mandir)')|" \
+	    -e "s|@libdir[@]|$$(literal '$(libdir)')|" -e "s|@reportdir[@]|$$(literal '$(reportdir)')|" \
 	    -e 's|@mpi[@]|$(MPI_FLAVOUR)|' -e 's|@version[@]|$(VERSION)|' \
-	    $(srcdir)/tools/launcher/modulefile.in >"$(DESTDIR)$(moduledir)/$(VERSION)"
-	chmod 644 "$(DESTDIR)$(moduledir)/$(VERSION)"
+	    $(srcdir)/tools/launcher/modulefile.in >"$(DESTDIR)$(moduledir)/auto"
+	cd "$(DESTDIR)$(moduledir)" && sed '/^# What follows is h5sluice.auto/,$$d' auto >$(VERSION) && \
+	    printf '#%%Module1.0\nset ModulesVersion $(VERSION)\n' >.version && chmod 644 auto $(VERSION) .version
 
 uninstall-modulefile:
-	rm -f "$(DESTDIR)$(moduledir)/$(VERSION)"
+	for name in auto $(VERSION) .version; do rm -f "$(DESTDIR)$(moduledir)/$$name"; done
