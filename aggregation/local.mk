@@ -72,8 +72,8 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/store/store.h \
     aggregation/store/mpio/assumptions.c aggregation/store/mpio/assumptions.h \
     aggregation/store/mpio/chunk_index.c aggregation/store/mpio/chunk_index.h \
-    aggregation/store/mpio/commit.c aggregation/store/mpio/commit.h \
-    aggregation/store/mpio/ledger.c aggregation/store/mpio/ledger.h \
+    aggregation/store/mpio/placing.c aggregation/store/mpio/placing.h \
+    aggregation/store/mpio/known_chunks.c aggregation/store/mpio/known_chunks.h \
     aggregation/store/mpio/mpio_store.c aggregation/store/mpio/mpio_store.h \
     aggregation/store/mpio/output.c aggregation/store/mpio/output.h \
     aggregation/store/mpio/reservation.c aggregation/store/mpio/reservation.h \

@@ -6,7 +6,7 @@
 
 #include <stdint.h>
 
-enum step { STEP_MAP, STEP_PLAN, STEP_EXCHANGE, STEP_FILTER, STEP_COMMIT, STEP_WRITE, STEP_JOURNAL, STEPS };
+enum step { STEP_MAP, STEP_PLAN, STEP_EXCHANGE, STEP_FILTER, STEP_PLACE, STEP_WRITE, STEP_JOURNAL, STEPS };
 
 struct tally {
     uint64_t bytes_in;        /* selected by this rank's routed writes, in the file's type */

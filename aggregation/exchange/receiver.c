@@ -27,14 +27,15 @@ struct cursor {
 };
 
 /* Room for that many streams to this rank at a time, and from it. */
-static bool open_for(struct receiver *receiver, const struct dataset *dataset, size_t writers, size_t owners,
-                     struct source *source, struct failure *failure)
+static bool open_for(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
+                     size_t writers, size_t owners, struct source *source, struct failure *failure)
 {
     const struct file *file = dataset->file;
     const size_t others = (size_t)file->team.size - 1;
-    const size_t affordable =
-        larger(4 * KIB, engine_budget_bytes(&file->settings, FOR_FRAGMENTS) / (2 * FRAGMENT_SLOTS));
-    const size_t fragment_bytes = smaller(smaller(file->settings.fragment_bytes, affordable), GIB);
+    const size_t affordable = engine_budget_bytes(&file->settings, FOR_FRAGMENTS) / (2 * FRAGMENT_SLOTS);
+    const size_t useful = larger(plan->schedule.chunk_count * dataset->grid.chunk_bytes, LONE_TRANSFER_BYTES);
+    const size_t fragment_bytes =
+        smaller(smaller(file->settings.fragment_bytes, GIB), larger(4 * KIB, smaller(affordable, useful)));
     struct buffer *memory = &file->engine->fragments;
 
     *receiver = (struct receiver){0};
@@ -63,13 +64,13 @@ static size_t count_claims(const struct plan *plan)
 bool receiver_open(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
                    struct source *source, struct failure *failure)
 {
-    return open_for(receiver, dataset, count_claims(plan), plan->route_count, source, failure);
+    return open_for(receiver, dataset, plan, count_claims(plan), plan->route_count, source, failure);
 }
 
 bool receiver_open_reversed(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
                             struct source *source, struct failure *failure)
 {
-    return open_for(receiver, dataset, plan->route_count, count_claims(plan), source, failure);
+    return open_for(receiver, dataset, plan, plan->route_count, count_claims(plan), source, failure);
 }
 
 void receiver_close(struct receiver *receiver)
@@ -81,7 +82,7 @@ void receiver_close(struct receiver *receiver)
 void receiver_begin(struct receiver *receiver, size_t round, struct route *routes, size_t route_count,
                     uint64_t claims, struct failure *failure)
 {
-    /* A writer may be one round ahead of an owner, but not two: a commit comes between. */
+    /* A writer may be one round ahead of an owner, but not two: the ranks agree in between. */
     const int tag = round % 2 ? TAG_OFFER_ODD : TAG_OFFER_EVEN;
 
     sender_begin(&receiver->sender, routes, route_count, tag, failure);

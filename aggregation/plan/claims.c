@@ -56,6 +56,8 @@ void claims_merge(struct claims *into, const struct claims *other)
     }
     into->overflowed |= other->overflowed || ours < into->count || theirs < other->count;
     into->count = merged;
+    for (size_t i = 0; i < CLAIMS_VOTES; i++)
+        into->votes[i] = larger(into->votes[i], other->votes[i]);
 
     while (theirs > 0) {
         const struct claim *b = &other->items[theirs - 1];

@@ -9,7 +9,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { NO_RANK = -1 };
+enum { NO_RANK = -1, CLAIMS_VOTES = 8 };
 
 struct claim {
     uint64_t chunk;
@@ -27,6 +27,7 @@ struct claims {
     uint64_t capacity;
     uint64_t count;
     uint64_t overflowed;
+    uint64_t votes[CLAIMS_VOTES]; /* travel with the list, to spare a reduction; a merge takes the maximum */
     struct claim items[];
 };
 

@@ -5,8 +5,11 @@
 
 #include <stdlib.h>
 
-/* A first guess at the number of chunks, when ranks x chunks and the range of indices are both larger. */
-#define FIRST_CAPACITY ((size_t)1 << 16)
+/* A write of this many chunks is planned in one reduction, whose message still has no more than 256 bytes. */
+enum { FEW_CHUNKS = 4 };
+
+/* The next guess at the number of chunks, when ranks x chunks and the range of indices are both larger. */
+#define MANY_CHUNKS ((size_t)1 << 16)
 enum { CAPACITY_GROWTH = 4 };
 
 /* The merged claims travel as one MPI element, which must stay below 2 GiB. */
@@ -15,35 +18,34 @@ enum { CAPACITY_GROWTH = 4 };
 /* What a chunk's records take on its owner. */
 enum { OWNER_RECORD_BYTES = 512 };
 
-/* What the ranks settle before anything else, each by taking the maximum. */
-enum { IDENTITY, NOT_IDENTITY, MOST_PIECES, END_CHUNK, NOT_FIRST_CHUNK, STRATEGY, LINK_THRESHOLD, SURVEYED };
+/* The votes that go with the claims. */
+enum { FAILED, IDENTITY, NOT_IDENTITY, MOST_PIECES, END_CHUNK, NOT_FIRST_CHUNK, STRATEGY, LINK_THRESHOLD };
 
-static bool survey(uint64_t *values, const struct dataset *dataset, const struct pieces *pieces,
-                   struct io_wish wish, struct failure *failure)
+static void cast_votes(uint64_t *votes, const struct dataset *dataset, const struct pieces *pieces,
+                       struct io_wish wish)
 {
-    const struct team *team = &dataset->file->team;
-    const uint64_t identity = grid_hash(&dataset->grid, dataset->address, dataset->grid.extent);
+    votes[IDENTITY] = grid_hash(&dataset->grid, dataset->address, dataset->grid.extent);
+    votes[NOT_IDENTITY] = ~votes[IDENTITY];
+    votes[MOST_PIECES] = pieces->count;
+    votes[END_CHUNK] = pieces->count ? pieces->items[pieces->count - 1].chunk + 1 : 0;
+    votes[NOT_FIRST_CHUNK] = pieces->count ? ~pieces->items[0].chunk : 0;
+    votes[STRATEGY] = wish.strategy;
+    votes[LINK_THRESHOLD] = wish.link_threshold;
+}
 
-    values[IDENTITY] = identity;
-    values[NOT_IDENTITY] = ~identity;
-    values[MOST_PIECES] = pieces->count;
-    values[END_CHUNK] = pieces->count ? pieces->items[pieces->count - 1].chunk + 1 : 0;
-    values[NOT_FIRST_CHUNK] = pieces->count ? ~pieces->items[0].chunk : 0;
-    values[STRATEGY] = wish.strategy;
-    values[LINK_THRESHOLD] = wish.link_threshold;
-    if (!team_agree_on_max(team, values, SURVEYED, failure))
-        return false;
-    if (values[IDENTITY] == ~values[NOT_IDENTITY])
-        return true;
-    failure_record(failure,
-                   "the ranks passed different datasets to one collective write; with H5SLUICE_DEFER=1 "
-                   "each rank may write a dataset of its own");
-    return team_agree(team, failure);
+/* Collective if it is false. */
+static bool check_votes(const uint64_t *votes, const struct team *team, struct failure *failure)
+{
+    if (!votes[FAILED] && votes[IDENTITY] != ~votes[NOT_IDENTITY])
+        failure_record(failure,
+                       "the ranks passed different datasets to one collective write; with H5SLUICE_DEFER=1 "
+                       "each rank may write a dataset of its own");
+    return !(votes[FAILED] || failure->failed) || team_agree(team, failure);
 }
 
 static void state_claims(struct claims *claims, const struct pieces *pieces, int rank)
 {
-    for (size_t first = 0, end = 0; first < pieces->count; first = end) {
+    for (size_t first = 0, end = 0; first < pieces->count && !claims->overflowed; first = end) {
         const struct piece *piece = &pieces->items[first];
         uint64_t bytes = 0;
         while (end < pieces->count && pieces->items[end].chunk == piece->chunk)
@@ -60,22 +62,21 @@ static void merge_operation(void *other, void *into, int *count, MPI_Datatype *t
         claims_merge(into, other);
 }
 
-/* Collective. A rank that cannot make the type or the operation fails before the others wait for it. */
-static bool merge_over_ranks(struct claims *claims, uint64_t capacity, const struct team *team,
-                             struct failure *failure)
+/* Collective. */
+static bool merge_over_ranks(struct claims *claims, const struct team *team, struct failure *failure)
 {
     static const char action[] = "merging the ranks' claims";
     MPI_Datatype list;
     MPI_Op merge;
 
     if (team->size == 1)
-        return team_agree(team, failure);
-    const bool typed =
-        real_mpi_check(mpi.Type_contiguous((int)claims_bytes(capacity), mpi.byte, &list), action, failure);
+        return true;
+    const bool typed = real_mpi_check(
+        mpi.Type_contiguous((int)claims_bytes(claims->capacity), mpi.byte, &list), action, failure);
     const bool made = typed && real_mpi_check(mpi.Type_commit(&list), action, failure) &&
                       real_mpi_check(mpi.Op_create(merge_operation, true, &merge), action, failure);
     const bool merged =
-        team_agree(team, failure) && made &&
+        made &&
         real_mpi_check(mpi.Allreduce(MPI_IN_PLACE, claims, 1, list, merge, team->comm), action, failure);
 
     if (made)
@@ -85,39 +86,37 @@ static bool merge_over_ranks(struct claims *claims, uint64_t capacity, const str
     return merged;
 }
 
-/* Collective. All ranks' claims, or NULL on every rank. */
-static struct claims *gather_claims(const struct team *team, const struct pieces *pieces,
-                                    const uint64_t *surveyed, struct failure *failure)
+/* Collective. For a write of more than a few chunks: all ranks' claims, or NULL on every rank. */
+static struct claims *gather_many(const struct team *team, const struct pieces *pieces, const uint64_t *votes,
+                                  struct failure *failure)
 {
-    const uint64_t bound = smaller(surveyed[END_CHUNK] - ~surveyed[NOT_FIRST_CHUNK],
-                                   saturating_product(surveyed[MOST_PIECES], (uint64_t)team->size));
+    const uint64_t bound = smaller(votes[END_CHUNK] - ~votes[NOT_FIRST_CHUNK],
+                                   saturating_product(votes[MOST_PIECES], (uint64_t)team->size));
 
-    for (uint64_t guess = larger(FIRST_CAPACITY, 2 * surveyed[MOST_PIECES]);; guess *= CAPACITY_GROWTH) {
+    for (uint64_t guess = larger(MANY_CHUNKS, 2 * votes[MOST_PIECES]);; guess *= CAPACITY_GROWTH) {
         const uint64_t capacity = smaller(smaller(guess, bound), MOST_CHUNKS);
         struct claims *claims = failure_calloc(failure, 1, claims_bytes(capacity));
         if (claims) {
             claims->capacity = capacity;
             state_claims(claims, pieces, team->rank);
         }
-        if (!merge_over_ranks(claims, capacity, team, failure) || !claims) {
-            free(claims);
-            return NULL;
-        }
-        if (!claims->overflowed)
+        if (team_agree(team, failure) && claims && merge_over_ranks(claims, team, failure) &&
+            !claims->overflowed)
             return claims;
         free(claims);
+        if (failure->failed)
+            return NULL;
         if (capacity == MOST_CHUNKS)
             failure_record(failure, "one write may touch at most %zu chunks", MOST_CHUNKS);
     }
 }
 
-static void choose_strategy(struct schedule *schedule, const struct file *file, const uint64_t *surveyed)
+static void choose_strategy(struct schedule *schedule, const struct file *file, const uint64_t *votes)
 {
-    const uint64_t threshold =
-        surveyed[LINK_THRESHOLD] ? surveyed[LINK_THRESHOLD] : file->settings.link_threshold;
+    const uint64_t threshold = votes[LINK_THRESHOLD] ? votes[LINK_THRESHOLD] : file->settings.link_threshold;
 
-    schedule->strategy_from_list = surveyed[STRATEGY] || surveyed[LINK_THRESHOLD];
-    schedule->strategy = (enum strategy)surveyed[STRATEGY];
+    schedule->strategy_from_list = votes[STRATEGY] || votes[LINK_THRESHOLD];
+    schedule->strategy = (enum strategy)votes[STRATEGY];
     schedule->strategy_is_open = !schedule->strategy_from_list && threshold == LINK_THRESHOLD_AUTO;
     if (schedule->strategy == STRATEGY_BY_THRESHOLD)
         schedule->strategy = schedule->chunk_count / (size_t)file->team.size >= threshold
@@ -203,21 +202,33 @@ static void assign(struct plan *plan, const struct dataset *dataset, const struc
 bool plan_make(struct plan *plan, const struct dataset *dataset, const struct pieces *pieces,
                struct io_wish wish, struct failure *failure)
 {
-    uint64_t surveyed[SURVEYED];
+    const struct team *team = &dataset->file->team;
+    union {
+        unsigned char bytes[sizeof(struct claims) + FEW_CHUNKS * sizeof(struct claim)];
+        struct claims claims;
+    } room = {0};
+    struct claims *few = &room.claims;
 
     *plan = (struct plan){0};
-    if (!survey(surveyed, dataset, pieces, wish, failure))
-        return false;
-    plan->surveyed = true;
-    if (surveyed[MOST_PIECES] > 0) {
-        struct claims *claims = gather_claims(&dataset->file->team, pieces, surveyed, failure);
-        if (!claims)
-            return false;
-        plan->schedule.chunk_count = claims->count;
-        assign(plan, dataset, claims, pieces, failure);
-        free(claims);
+    few->capacity = FEW_CHUNKS;
+    few->votes[FAILED] = failure->failed;
+    if (!failure->failed) {
+        cast_votes(few->votes, dataset, pieces, wish);
+        state_claims(few, pieces, team->rank);
     }
-    choose_strategy(&plan->schedule, dataset->file, surveyed);
+    if (!merge_over_ranks(few, team, failure) || !check_votes(few->votes, team, failure))
+        return false;
+    plan->began = true;
+
+    struct claims *claims = few->overflowed ? gather_many(team, pieces, few->votes, failure) : few;
+    if (!claims)
+        return false;
+    plan->schedule.chunk_count = claims->count;
+    if (claims->count > 0)
+        assign(plan, dataset, claims, pieces, failure);
+    choose_strategy(&plan->schedule, dataset->file, few->votes);
+    if (claims != few)
+        free(claims);
     return true;
 }
 

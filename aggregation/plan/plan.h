@@ -28,7 +28,7 @@ struct route {
 
 struct plan {
     struct schedule schedule;
-    bool surveyed; /* no rank came with a failure, and all have the same dataset */
+    bool began; /* no rank came with a failure, and all have the same dataset */
 
     /* This rank's part. */
     struct claim *owned; /* in order of chunk */

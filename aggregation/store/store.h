@@ -56,15 +56,16 @@ struct store {
      * if any rank has failed or the chunks will not fit. end() is false if the index points at chunks that
      * were not written.
      */
-    struct commit *(*begin)(const struct dataset *dataset, struct schedule *schedule,
-                            struct failure *failure);
-    void (*find)(struct commit *commit, struct failure *failure);
-    bool (*place)(struct commit *commit, size_t round, struct failure *failure);
-    void (*write)(struct commit *commit, size_t round, const unsigned char *stored, struct failure *failure);
-    bool (*end)(struct commit *commit);
+    struct placing *(*begin)(const struct dataset *dataset, struct schedule *schedule,
+                             struct failure *failure);
+    void (*find)(struct placing *placing, struct failure *failure);
+    bool (*place)(struct placing *placing, size_t round, struct failure *failure);
+    void (*write)(struct placing *placing, size_t round, const unsigned char *stored,
+                  struct failure *failure);
+    bool (*end)(struct placing *placing);
 
     /* Collective, and last in every write, even of nothing. Leaves things as HDF5's own write would. */
-    void (*settle)(const struct dataset *dataset, bool wrote, struct failure *failure);
+    void (*after_write)(const struct dataset *dataset, bool wrote, struct failure *failure);
 
     /* Local. Secures what it takes to grow from `kept` to the dataset's grid, and to store those chunks. */
     bool (*prepare_resize)(const struct dataset *dataset, const uint64_t *kept, struct store_needs needs,

@@ -147,4 +147,5 @@ void filter_step_finish(struct filter_step *step, struct failure *failure)
     if (step->started && pool_finish(&step->batch, failure) && !failure->failed &&
         step->write->dataset->grid.chunk_bytes < COMPACTED_CHUNK_BYTES)
         close_gaps(step->round);
+    step->started = false;
 }

@@ -25,8 +25,7 @@ void filter_step_start(struct filter_step *step, struct write *write, struct rou
  */
 void filter_step_join(struct filter_step *step, struct failure *failure);
 
-/* Waits for the other threads. Sets each record's stored_offset, and the size and mask of its fresh extent.
- */
+/* Waits for the other threads, if any are at work. Each placement then has its size, mask and offset. */
 void filter_step_finish(struct filter_step *step, struct failure *failure);
 
 #endif

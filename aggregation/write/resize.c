@@ -152,7 +152,7 @@ static bool set_extent(const struct dataset *dataset, const uint64_t *extent, st
 
 /* Collective. HDF5 changes the extent before it allocates, so our chunks have their place even if that fails.
  */
-static bool cut_and_store(struct resize *resize, struct commit *commit, struct failure *failure)
+static bool cut_and_store(struct resize *resize, struct placing *placing, struct failure *failure)
 {
     const struct dataset *after = resize->after.dataset;
     const struct store *store = store_of(after);
@@ -165,10 +165,10 @@ static bool cut_and_store(struct resize *resize, struct commit *commit, struct f
     set_extent(&cut, after->grid.extent, failure);
 
     /* Under early allocation, growing has put blank chunks where ours belong. */
-    store->find(commit, &storing);
-    if (store->place(commit, 0, &storing)) {
-        store->write(commit, 0, resize->stored.bytes, &storing);
-        store->settle(after, true, &storing);
+    store->find(placing, &storing);
+    if (store->place(placing, 0, &storing)) {
+        store->write(placing, 0, resize->stored.bytes, &storing);
+        store->after_write(after, true, &storing);
     }
     if (!team_agree(&after->file->team, &storing))
         *failure = storing;
@@ -189,10 +189,10 @@ static bool resize_with_cut(struct resize *resize, struct failure *failure)
         team_sum(team, &resize->needs.bytes, 1, failure))
         store->prepare_resize(after, resize->cut, resize->needs, failure);
 
-    struct commit *commit = store->begin(after, &resize->schedule, failure);
-    const bool resized = commit && cut_and_store(resize, commit, failure);
-    if (commit)
-        store->end(commit);
+    struct placing *placing = store->begin(after, &resize->schedule, failure);
+    const bool resized = placing && cut_and_store(resize, placing, failure);
+    if (placing)
+        store->end(placing);
     buffer_free(&resize->stored);
     buffer_free(&resize->old_chunk);
     free(resize->schedule.placements);

@@ -14,14 +14,11 @@
 /* Below this, a write does not pay for finding out how many threads it could have. */
 #define THREADED_WRITE_BYTES MIB
 
-/*
- * Two rounds are under way at once. While threads filter one, the calling thread stores the one before, and
- * exchanges the next as soon as the last chunks have been begun.
- */
+/* One try at steps 2 to 6. */
 struct attempt {
     struct write write;
     const struct store *store;
-    struct commit *commit;
+    struct placing *placing;
     struct exchange exchange;
     struct round rounds[2];
     struct filter_step filtering[2];
@@ -34,7 +31,7 @@ static void charge(struct attempt *attempt, enum step step)
     attempt->write.dataset->tally->seconds[step] += clock_lap(&attempt->clock);
 }
 
-/* Collective. Allocates what all rounds need, has the ranks agree to go on, and finds the old chunks. */
+/* Collective. The rest of step 2: allocates what all rounds need, agrees, and finds the old chunks. */
 static bool prepare(struct attempt *attempt, struct failure *failure)
 {
     struct write *write = &attempt->write;
@@ -64,25 +61,39 @@ static bool prepare(struct attempt *attempt, struct failure *failure)
         }
         exchange_open(&attempt->exchange, write, failure);
     }
-    attempt->commit = attempt->store->begin(write->dataset, schedule, failure);
-    if (attempt->commit)
-        attempt->store->find(attempt->commit, failure);
+    attempt->placing = attempt->store->begin(write->dataset, schedule, failure);
+    if (attempt->placing)
+        attempt->store->find(attempt->placing, failure);
     charge(attempt, STEP_PLAN);
-    return attempt->commit;
+    return attempt->placing;
 }
 
+/* Collective; false on every rank or on none. A write of nothing has no rounds. */
+static bool plan(struct attempt *attempt, const struct pieces *pieces, struct io_wish wish,
+                 struct failure *failure)
+{
+    struct write *write = &attempt->write;
+
+    return plan_make(&write->plan, write->dataset, pieces, wish, failure) &&
+           (write->plan.schedule.chunk_count == 0 || prepare(attempt, failure));
+}
+
+/* Collective. NULL after the last round. */
 static struct round *exchange(struct attempt *attempt, size_t number, struct failure *failure)
 {
-    const struct plan *plan = &attempt->write.plan;
+    const struct schedule *schedule = &attempt->write.plan.schedule;
     const struct dataset *dataset = attempt->write.dataset;
+
+    if (number == schedule->rounds)
+        return NULL;
     const int rank = dataset->file->team.rank;
-    const struct placements own = schedule_part(&plan->schedule, rank, number);
+    const struct placements own = schedule_part(schedule, rank, number);
     struct round *round = &attempt->rounds[number % 2];
 
     round->number = number;
     round->count = own.count;
     for (size_t i = 0; i < round->count; i++) {
-        const struct claim *claim = &plan->owned[number * plan->schedule.round_chunks + i];
+        const struct claim *claim = &attempt->write.plan.owned[number * schedule->round_chunks + i];
         round->records[i] = (struct chunk_record){.claim = claim, .placement = &own.items[i]};
         LOG(LOG_OWNER,
             "dataset=%s chunk=%" PRIu64 " owner=%d why=%s writers=%" PRIu32 " bytes=%" PRIu64 " round=%zu",
@@ -94,23 +105,45 @@ static struct round *exchange(struct attempt *attempt, size_t number, struct fai
     return round;
 }
 
-/* Collective; false on every rank or on none. */
-static bool commit(struct attempt *attempt, struct filter_step *filtering, struct failure *failure)
+/* The steps from here on do nothing for a round that is NULL. */
+static struct filter_step *start_filter(struct attempt *attempt, struct round *round, struct failure *failure)
 {
-    filter_step_finish(filtering, failure);
+    struct filter_step *step = round ? &attempt->filtering[round->number % 2] : NULL;
+
+    if (step)
+        filter_step_start(step, &attempt->write, round, failure);
+    return step;
+}
+
+static void filter(struct attempt *attempt, struct filter_step *step, struct failure *failure)
+{
+    if (step)
+        filter_step_join(step, failure);
+    charge(attempt, STEP_FILTER);
+}
+
+/* Collective; false on every rank or on none. */
+static bool place(struct attempt *attempt, struct filter_step *step, struct failure *failure)
+{
+    if (!step)
+        return true;
+    filter_step_finish(step, failure);
     charge(attempt, STEP_FILTER);
 
-    const bool committed = attempt->store->place(attempt->commit, filtering->round->number, failure);
-    charge(attempt, STEP_COMMIT);
-    return committed;
+    const bool placed = attempt->store->place(attempt->placing, step->round->number, failure);
+    charge(attempt, STEP_PLACE);
+    return placed;
 }
 
 /* Collective under linked-chunk I/O. A failure is agreed on by whatever comes next. */
-static void write_out(struct attempt *attempt, const struct round *round, struct failure *failure)
+static void write_out(struct attempt *attempt, const struct filter_step *step, struct failure *failure)
 {
     struct tally *tally = attempt->write.dataset->tally;
 
-    attempt->store->write(attempt->commit, round->number, round->stored->bytes, failure);
+    if (!step)
+        return;
+    const struct round *round = step->round;
+    attempt->store->write(attempt->placing, round->number, round->stored->bytes, failure);
     for (const struct chunk_record *record = round->records; record < round->records + round->count;
          record++) {
         tally->bytes_out += record->placement->fresh.bytes;
@@ -119,33 +152,6 @@ static void write_out(struct attempt *attempt, const struct round *round, struct
         tally->chunks_merged += !record->complete && record->placement->old.bytes > 0;
     }
     charge(attempt, STEP_WRITE);
-}
-
-/* Collective. Steps 3 to 6. */
-static bool run_rounds(struct attempt *attempt, struct failure *failure)
-{
-    struct filter_step *previous = NULL;
-
-    for (size_t number = 0; number < attempt->write.plan.schedule.rounds; number++) {
-        struct filter_step *filtering = &attempt->filtering[number % 2];
-
-        filter_step_start(filtering, &attempt->write, exchange(attempt, number, failure), failure);
-        if (previous && !commit(attempt, previous, failure)) {
-            filter_step_finish(filtering, failure);
-            return false;
-        }
-        if (previous && !attempt->writes_late)
-            write_out(attempt, previous->round, failure);
-        filter_step_join(filtering, failure);
-        charge(attempt, STEP_FILTER);
-        if (previous && attempt->writes_late)
-            write_out(attempt, previous->round, failure);
-        previous = filtering;
-    }
-    if (!previous || !commit(attempt, previous, failure))
-        return false;
-    write_out(attempt, previous->round, failure);
-    return true;
 }
 
 /* For the report. Each chunk is remembered by one rank. If memory is short the count is only too low. */
@@ -166,22 +172,41 @@ static void count_rewrites(const struct dataset *dataset, const struct schedule 
     }
 }
 
-/* Collective. Steps 2 to 6. */
-static bool run(struct attempt *attempt, const struct pieces *pieces, struct io_wish wish,
-                struct failure *failure)
+/* Collective, and agrees. */
+static bool conclude(struct attempt *attempt, struct failure *failure)
 {
     const struct dataset *dataset = attempt->write.dataset;
     const struct schedule *schedule = &attempt->write.plan.schedule;
 
-    if (!plan_make(&attempt->write.plan, dataset, pieces, wish, failure) ||
-        (schedule->chunk_count > 0 && !(prepare(attempt, failure) && run_rounds(attempt, failure))))
-        return false;
     count_rewrites(dataset, schedule);
-    attempt->store->settle(dataset, schedule->chunk_count > 0, failure);
-
+    attempt->store->after_write(dataset, schedule->chunk_count > 0, failure);
     const bool written = team_agree(&dataset->file->team, failure);
     charge(attempt, STEP_WRITE);
     return written;
+}
+
+/*
+ * Collective. One write, whose step 1 has made the pieces. Two rounds are under way at once: while threads
+ * filter one, the calling thread places and writes the one before, and then joins them.
+ */
+static bool run_steps(struct attempt *attempt, const struct pieces *pieces, struct io_wish wish,
+                      struct failure *failure)
+{
+    struct filter_step *before = NULL;
+
+    if (!plan(attempt, pieces, wish, failure)) /* 2 */
+        return false;
+    for (size_t number = 0; number <= attempt->write.plan.schedule.rounds; number++) {
+        struct round *round = exchange(attempt, number, failure);           /* 3 */
+        struct filter_step *latest = start_filter(attempt, round, failure); /* 4 */
+        if (!place(attempt, before, failure))                               /* 5 */
+            return false;
+        write_out(attempt, attempt->writes_late ? NULL : before, failure); /* 6 */
+        filter(attempt, latest, failure);
+        write_out(attempt, attempt->writes_late ? before : NULL, failure);
+        before = latest;
+    }
+    return conclude(attempt, failure);
 }
 
 static struct attempt begin_attempt(struct dataset *dataset, struct source *source)
@@ -192,9 +217,11 @@ static struct attempt begin_attempt(struct dataset *dataset, struct source *sour
 }
 
 /* Collective. True if the attempt ran out of memory after it began, and left every chunk old or new. */
-static bool end_attempt(struct attempt *attempt, const struct failure *failure)
+static bool end_attempt(struct attempt *attempt, struct failure *failure)
 {
-    uint64_t damaged = attempt->commit && !attempt->store->end(attempt->commit);
+    for (size_t i = 0; i < COUNT_OF(attempt->filtering); i++)
+        filter_step_finish(&attempt->filtering[i], failure);
+    uint64_t damaged = attempt->placing && !attempt->store->end(attempt->placing);
 
     attempt->write.dataset->file->damaged |= damaged;
     exchange_close(&attempt->exchange);
@@ -204,7 +231,7 @@ static bool end_attempt(struct attempt *attempt, const struct failure *failure)
     }
     chunk_filter_close(&attempt->write.filter);
     plan_free(&attempt->write.plan);
-    return attempt->write.plan.surveyed && failure_is(failure, FAILURE_NO_MEMORY) &&
+    return attempt->write.plan.began && failure_is(failure, FAILURE_NO_MEMORY) &&
            team_agree_on_max(&attempt->write.dataset->file->team, &damaged, 1, NULL) && !damaged;
 }
 
@@ -218,7 +245,7 @@ bool write_pieces(struct dataset *dataset, const struct pieces *pieces, struct s
     file_note_change(dataset->file, dataset->address);
     for (;; *failure = (struct failure){0}) {
         struct attempt attempt = begin_attempt(dataset, source);
-        const bool written = run(&attempt, pieces, wish, failure);
+        const bool written = run_steps(&attempt, pieces, wish, failure);
 
         if (written)
             transfer_list_report(transfer_list, attempt.write.plan.schedule.strategy);
@@ -233,8 +260,7 @@ bool write_to_owners(struct dataset *dataset, const struct pieces *pieces, struc
 {
     struct attempt attempt = begin_attempt(dataset, source);
     const struct schedule *schedule = &attempt.write.plan.schedule;
-    bool going = plan_make(&attempt.write.plan, dataset, pieces, (struct io_wish){0}, failure) &&
-                 schedule->chunk_count > 0 && prepare(&attempt, failure);
+    bool going = plan(&attempt, pieces, (struct io_wish){0}, failure) && schedule->chunk_count > 0;
 
     for (size_t number = 0; going && number < schedule->rounds; number++) {
         const struct round *round = exchange(&attempt, number, failure);
@@ -252,7 +278,7 @@ bool write_collectively(struct dataset *dataset, const struct arguments *argumen
     uint64_t clock = clock_nanoseconds();
     struct request request;
 
-    request_open(&request, dataset, arguments, TO_FILE, failure);
+    request_open(&request, dataset, arguments, TO_FILE, failure); /* 1 */
     dataset->tally->seconds[STEP_MAP] += clock_lap(&clock);
     const bool written =
         write_pieces(dataset, &request.pieces, &request.source, arguments->transfer_list, failure);

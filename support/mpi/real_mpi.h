@@ -13,7 +13,7 @@
 /* clang-format off */
 /* Called by their PMPI_ names: a profiler should not take our messages for the program's. */
 #define REAL_MPI_FUNCTIONS(X) \
-    X(Allgatherv) X(Allreduce) X(Barrier) X(Bcast) X(Comm_compare) X(Comm_create_keyval) X(Comm_delete_attr) \
+    X(Allreduce) X(Barrier) X(Bcast) X(Comm_compare) X(Comm_create_keyval) X(Comm_delete_attr) \
     X(Comm_dup) X(Comm_free) X(Comm_rank) X(Comm_set_attr) X(Comm_size) X(Comm_split) X(Comm_split_type) X(Error_string) \
     X(File_get_info) X(Finalized) X(Get_elements_x) X(Iallreduce) X(Info_free) X(Info_get) X(Initialized) X(Irecv) X(Isend) X(Op_create) \
     X(Op_free) X(Recv) X(Send) X(Status_set_elements_x) X(Test) X(Type_commit) X(Type_contiguous) \

@@ -60,28 +60,36 @@ static void spread_failure(const struct team *team, int root, struct failure *fa
         failure_record(failure, "another rank has failed, and MPI could not tell why");
 }
 
-bool team_agree_on_max(const struct team *team, uint64_t *values, size_t count, struct failure *failure)
+bool team_agree_on_many(const struct team *team, uint64_t *votes, size_t count, struct failure *failure)
 {
     /* MPICH 4.0 takes the maximum of unsigned values as if they were signed, so they travel as signed. */
     const uint64_t sign = (uint64_t)1 << 63;
+
+    votes[0] = failure->failed ? (uint64_t)(team->size - team->rank) : 0;
+    for (size_t i = 1; i < count; i++)
+        votes[i] ^= sign;
+    const bool reduced = team->size == 1 || real_mpi_check(mpi.Allreduce(MPI_IN_PLACE, votes, (int)count,
+                                                                         mpi.int64, mpi.max, team->comm),
+                                                           "agreeing with the other ranks", failure);
+    for (size_t i = 1; i < count; i++)
+        votes[i] ^= sign;
+
+    if (reduced && votes[0] > 0)
+        spread_failure(team, team->size - (int)votes[0], failure);
+    return reduced && votes[0] == 0;
+}
+
+bool team_agree_on_max(const struct team *team, uint64_t *values, size_t count, struct failure *failure)
+{
     uint64_t votes[1 + TEAM_MAX_VALUES];
     struct failure unwanted = {0};
 
-    if (!failure)
-        failure = &unwanted;
-    votes[0] = failure->failed ? (uint64_t)(team->size - team->rank) : 0;
     for (size_t i = 0; i < count; i++)
-        votes[1 + i] = values[i] ^ sign;
-    if (team->size > 1 &&
-        !real_mpi_check(mpi.Allreduce(MPI_IN_PLACE, votes, (int)(1 + count), mpi.int64, mpi.max, team->comm),
-                        "agreeing with the other ranks", failure))
-        return false;
+        votes[1 + i] = values[i];
+    const bool agreed = team_agree_on_many(team, votes, 1 + count, failure ? failure : &unwanted);
     for (size_t i = 0; i < count; i++)
-        values[i] = votes[1 + i] ^ sign;
-
-    if (votes[0] > 0)
-        spread_failure(team, team->size - (int)votes[0], failure);
-    return votes[0] == 0;
+        values[i] = votes[1 + i];
+    return agreed;
 }
 
 bool team_agree_on_same(const struct team *team, uint64_t value, const char *cause, struct failure *failure)

@@ -36,6 +36,9 @@ bool team_agree(const struct team *team, struct failure *failure);
 /* Collective. team_agree() that also replaces each of up to TEAM_MAX_VALUES values by its maximum. */
 bool team_agree_on_max(const struct team *team, uint64_t *values, size_t count, struct failure *failure);
 
+/* Collective. The same for any number of values. The first is its own, and `failure` is not NULL. */
+bool team_agree_on_many(const struct team *team, uint64_t *votes, size_t count, struct failure *failure);
+
 /* Collective. team_agree() that also fails, with `cause`, unless every rank has the same `value`. */
 bool team_agree_on_same(const struct team *team, uint64_t value, const char *cause, struct failure *failure);
 

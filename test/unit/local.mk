@@ -14,7 +14,7 @@ UNIT_TESTS = \
     test/unit/coverage \
     test/unit/imports \
     test/unit/layout \
-    test/unit/ledger \
+    test/unit/known_chunks \
     test/unit/map \
     test/unit/mapping \
     test/unit/owners \
@@ -50,8 +50,8 @@ test_unit_imports_LDADD = $(UNIT_TEST_LIBS)
 test_unit_layout_CFLAGS = $(UNIT_TEST_CFLAGS)
 test_unit_layout_LDADD = $(UNIT_TEST_LIBS)
 
-test_unit_ledger_CFLAGS = $(UNIT_TEST_CFLAGS)
-test_unit_ledger_LDADD = $(UNIT_TEST_LIBS)
+test_unit_known_chunks_CFLAGS = $(UNIT_TEST_CFLAGS)
+test_unit_known_chunks_LDADD = $(UNIT_TEST_LIBS)
 
 test_unit_map_CFLAGS = $(UNIT_TEST_CFLAGS)
 test_unit_map_LDADD = $(UNIT_TEST_LIBS)

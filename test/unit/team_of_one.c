@@ -13,33 +13,34 @@ static unsigned char stored_chunks[CHUNKS][CHUNK + CHECKSUM_BYTES];
 static uint32_t stored_bytes[CHUNKS];
 static int version;
 
-static const struct schedule *schedule_of(const struct commit *commit)
+static const struct schedule *schedule_of(const struct placing *placing)
 {
-    return (const struct schedule *)commit;
+    return (const struct schedule *)placing;
 }
 
-static struct commit *begin(const struct dataset *dataset, struct schedule *schedule, struct failure *failure)
+static struct placing *begin(const struct dataset *dataset, struct schedule *schedule,
+                             struct failure *failure)
 {
-    return team_agree(&dataset->file->team, failure) ? (struct commit *)schedule : NULL;
+    return team_agree(&dataset->file->team, failure) ? (struct placing *)schedule : NULL;
 }
 
-static void find(struct commit *commit, struct failure *failure)
+static void find(struct placing *placing, struct failure *failure)
 {
-    struct placement *placements = schedule_of(commit)->placements;
+    struct placement *placements = schedule_of(placing)->placements;
 
     assert_false(failure->failed);
-    for (size_t i = 0; i < schedule_of(commit)->chunk_count; i++)
+    for (size_t i = 0; i < schedule_of(placing)->chunk_count; i++)
         placements[i].old.bytes = stored_bytes[placements[i].chunk];
 }
 
-static bool place(struct commit *commit, size_t round, struct failure *failure)
+static bool place(struct placing *placing, size_t round, struct failure *failure)
 {
-    return round < schedule_of(commit)->rounds && !failure->failed;
+    return round < schedule_of(placing)->rounds && !failure->failed;
 }
 
-static void keep(struct commit *commit, size_t round, const unsigned char *stored, struct failure *failure)
+static void keep(struct placing *placing, size_t round, const unsigned char *stored, struct failure *failure)
 {
-    const struct placements own = schedule_part(schedule_of(commit), 0, round);
+    const struct placements own = schedule_part(schedule_of(placing), 0, round);
 
     assert_false(failure->failed);
     for (const struct placement *placement = own.items; placement < own.items + own.count; placement++)
@@ -47,9 +48,9 @@ static void keep(struct commit *commit, size_t round, const unsigned char *store
                stored_bytes[placement->chunk] = placement->fresh.bytes);
 }
 
-static bool end(struct commit *commit)
+static bool end(struct placing *placing)
 {
-    return commit;
+    return placing;
 }
 
 static bool recall(const struct dataset *dataset, uint64_t chunk, const struct extent *extent, void *out,
@@ -64,7 +65,7 @@ static bool check_size(const struct dataset *dataset, uint64_t bytes, struct fai
            FAILURE(failure, "a chunk has the wrong size");
 }
 
-static void settle(const struct dataset *dataset, bool wrote, struct failure *failure)
+static void after_write(const struct dataset *dataset, bool wrote, struct failure *failure)
 {
     assert_true(dataset && wrote && !failure->failed);
 }
@@ -85,7 +86,7 @@ static void writes_reach_the_store(void **unused)
                           .place = place,
                           .write = keep,
                           .end = end,
-                          .settle = settle};
+                          .after_write = after_write};
     struct file file = {.engine = &engine, .team.size = 1, .store = &store};
     struct dataset dataset = {.file = &file,
                               .tally = &(struct tally){0},

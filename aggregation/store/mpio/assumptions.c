@@ -35,6 +35,7 @@ static void expect(const struct trial *trial, uint64_t chunk, struct extent expe
 /* A mask is looked at only once another chunk has been entered, except where it is 0 and always was. */
 static void try_index(const struct trial *trial)
 {
+    stand_in_mark();
     expect(trial, 0, (struct extent){0}, "it finds a chunk in a new dataset");
     const struct extent plain = enter(trial, 0, SOME_BYTES, 0);
     expect(trial, 0, plain, "it does not find a chunk where it put it");
@@ -73,8 +74,7 @@ static void try_file(const char *path, struct failure *failure)
             driver->feature_flags &= ~(unsigned long)DRIVER_ALLOCATES_EARLY;
         const struct trial trial = {
             h5.Dcreate2(file, "trial", *h5.byte_type, space, H5P_DEFAULT, creation, H5P_DEFAULT), failure};
-        if (real_hdf5_check(trial.dataset, "making a scratch dataset", failure) &&
-            stand_in_reserve(CHUNK_ELEMENTS, failure))
+        if (real_hdf5_check(trial.dataset, "making a scratch dataset", failure))
             try_index(&trial);
         real_hdf5_release(trial.dataset);
     }

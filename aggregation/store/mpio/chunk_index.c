@@ -8,7 +8,7 @@
 
 /* What we remember of one dataset until its file closes. */
 struct notes {
-    struct ledger ledger;
+    struct known_chunks known;
     bool allocated_early;
     enum { MASKS_UNKNOWN, MASKS_NONE, MASKS_SEEN } masks; /* whether any chunk has skipped a filter */
     enum { INDEX_AS_FOUND, INDEX_MAY_BE_ABSENT, INDEX_PRESENT } index;
@@ -38,22 +38,22 @@ static struct notes *make_notes(struct file *file, uint64_t address, struct fail
         free(notes);
         return NULL;
     }
-    notes->ledger.doubt = DOUBT_EVERYTHING;
+    notes->known.lost = LOST_EVERYTHING;
     return notes;
 }
 
-static void doubt_one(struct notes *notes)
+static void lose_track_of_one(struct notes *notes)
 {
-    notes->ledger.doubt = DOUBT_EVERYTHING;
+    notes->known.lost = LOST_EVERYTHING;
     if (notes->masks == MASKS_NONE)
         notes->masks = MASKS_UNKNOWN;
 }
 
-static void doubt_all(struct mpio_store *store)
+static void lose_track_of_all(struct mpio_store *store)
 {
     for (size_t i = 0; i < store->notes.capacity; i++)
         if (store->notes.slots[i].value)
-            doubt_one(store->notes.slots[i].value);
+            lose_track_of_one(store->notes.slots[i].value);
 }
 
 void chunk_index_note(struct file *file, uint64_t address, enum store_event event)
@@ -62,14 +62,14 @@ void chunk_index_note(struct file *file, uint64_t address, enum store_event even
     struct notes *notes = address ? make_notes(file, address, &(struct failure){0}) : NULL;
 
     if (!notes) {
-        doubt_all(store);
+        lose_track_of_all(store);
     } else if (event == STORE_CHANGED) {
-        doubt_one(notes);
+        lose_track_of_one(notes);
     } else if (event == STORE_FIRST_HANDLE) {
         notes->stale_is_cached = false; /* the next dataset at that address may even be a new one */
     } else {
-        ledger_forget(&notes->ledger, DOUBT_EVERYTHING, &store->ledger_room);
-        *notes = (struct notes){.ledger.since_creation = true,
+        known_chunks_forget(&notes->known, LOST_EVERYTHING, &store->known_room);
+        *notes = (struct notes){.known.since_creation = true,
                                 .allocated_early = h5.old_parallel_filters && event == STORE_CREATED,
                                 .masks = MASKS_NONE,
                                 .index = INDEX_MAY_BE_ABSENT};
@@ -84,7 +84,7 @@ bool chunk_index_is_allocated_early(const struct dataset *dataset)
 
 static void free_notes(void *notes)
 {
-    ledger_forget(&((struct notes *)notes)->ledger, DOUBT_EVERYTHING, &(size_t){0});
+    known_chunks_forget(&((struct notes *)notes)->known, LOST_EVERYTHING, &(size_t){0});
     free(notes);
 }
 
@@ -94,25 +94,25 @@ void chunk_index_close(struct mpio_store *store)
 }
 
 /* A chunk that HDF5 fills unasked passes for one never written, unless it could have a mask. */
-enum ledger_doubt chunk_index_prepare(const struct dataset *dataset, struct failure *failure)
+enum lost_track chunk_index_prepare(const struct dataset *dataset, struct failure *failure)
 {
     const struct notes *notes = make_notes(dataset->file, dataset->address, failure);
     const bool may_be_masked = dataset->needs_hdf5_filters || dataset->raw_edges;
 
-    return !notes || (may_be_masked && notes->ledger.since_creation) ? DOUBT_EVERYTHING : notes->ledger.doubt;
+    return !notes || (may_be_masked && notes->known.since_creation) ? LOST_EVERYTHING : notes->known.lost;
 }
 
-void chunk_index_find(const struct dataset *dataset, enum ledger_doubt doubt, const struct schedule *schedule,
+void chunk_index_find(const struct dataset *dataset, enum lost_track lost, const struct schedule *schedule,
                       struct failure *failure)
 {
-    struct ledger *ledger = &notes_of(dataset)->ledger;
+    struct known_chunks *known = &notes_of(dataset)->known;
     uint64_t corner[MAX_DIMENSIONS];
 
-    ledger_forget(ledger, larger(doubt, ledger->doubt), &mpio_store_of(dataset->file)->ledger_room);
+    known_chunks_forget(known, larger(lost, known->lost), &mpio_store_of(dataset->file)->known_room);
     for (size_t i = 0; i < schedule->chunk_count; i++) {
         struct placement *placement = &schedule->placements[i];
         grid_corner(&dataset->grid, placement->chunk, corner);
-        if (!ledger_find(ledger, &dataset->grid, corner, &placement->old))
+        if (!known_chunks_find(known, &dataset->grid, corner, &placement->old))
             chunk_index_locate(dataset, placement->chunk, &placement->old, failure);
     }
 }
@@ -185,7 +185,8 @@ void chunk_index_place(const struct dataset *dataset, struct placement *placemen
         stand_in_write(dataset->id, corner, &other, failure);
     }
     stand_in_write(dataset->id, corner, fresh, failure);
-    ledger_enter(&notes->ledger, &dataset->grid, corner, fresh, &mpio_store_of(dataset->file)->ledger_room);
+    known_chunks_enter(&notes->known, &dataset->grid, corner, fresh,
+                       &mpio_store_of(dataset->file)->known_room);
     note_entry(notes, old->mask | fresh->mask);
 
     /* A rank's cache may get 0, or the old mask, or the mask that it wrongly held for this chunk before. */
@@ -260,7 +261,7 @@ void chunk_index_note_shrink(const struct dataset *dataset)
     if (!notes)
         return;
     note_stale_mask(notes, NULL);
-    notes->ledger.doubt = larger(notes->ledger.doubt, DOUBT_EXTENTS);
+    notes->known.lost = larger(notes->known.lost, LOST_EXTENTS);
 }
 
 void chunk_index_note_empty_write(const struct dataset *dataset)

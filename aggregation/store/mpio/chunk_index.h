@@ -2,7 +2,7 @@
 #ifndef AGGREGATION_STORE_MPIO_CHUNK_INDEX_H
 #define AGGREGATION_STORE_MPIO_CHUNK_INDEX_H
 
-#include "aggregation/store/mpio/ledger.h"
+#include "aggregation/store/mpio/known_chunks.h"
 #include "aggregation/store/mpio/mpio_store.h"
 
 /* As struct store has them. */
@@ -16,10 +16,10 @@ void chunk_index_note_direct_write(const struct dataset *dataset, uint64_t chunk
                                    uint32_t mask);
 
 /* Local. Allocates what the next two need, and gives what the ranks must take the maximum of. */
-enum ledger_doubt chunk_index_prepare(const struct dataset *dataset, struct failure *failure);
+enum lost_track chunk_index_prepare(const struct dataset *dataset, struct failure *failure);
 
-/* Collective. Sets each `old`, asking HDF5 only for those that the ledger lacks. `doubt` is that maximum. */
-void chunk_index_find(const struct dataset *dataset, enum ledger_doubt doubt, const struct schedule *schedule,
+/* Collective. Sets each `old`, asking HDF5 only for those that are not known. `lost` is that maximum. */
+void chunk_index_find(const struct dataset *dataset, enum lost_track lost, const struct schedule *schedule,
                       struct failure *failure);
 
 /* Collective. Enters the size and mask of `fresh`, and sets its offset. */

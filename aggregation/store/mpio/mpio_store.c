@@ -6,21 +6,17 @@
 #include "aggregation/store/quirks/incremental.h"
 #include "aggregation/store/quirks/old_resize.h"
 #include "aggregation/store/quirks/prefill.h"
+#include "support/path.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/resource.h>
-
-/* HDF5 hands out small allocations from blocks that it has already counted, and grows the chunk index. */
-#define SLACK_BYTES (32 * KIB)
 
 /* MPI counts are ints. */
 #define LARGEST_READ_BYTES GIB
 
-/* An extent takes up to 80 bytes in a ledger, so those of one file take a megabyte. */
-enum { LEDGER_EXTENTS = 12000 };
+/* An extent takes up to 80 bytes, so those that are known of one file take a megabyte. */
+enum { MOST_KNOWN_EXTENTS = 12000 };
 
 /* Gives how many bytes the file had there. */
 static size_t read_at(const struct file *file, uint64_t offset, void *out, size_t bytes,
@@ -58,8 +54,7 @@ static struct file_bounds bounds(const struct file *file)
     const struct mpio_store *store = mpio_store_of(file);
     const H5FD_t *driver = real_hdf5_driver_state(store->handle, store->driver);
 
-    return (struct file_bounds){driver ? driver->base_addr : 0,
-                                real_hdf5_allocated_end(store->handle, store->driver)};
+    return (struct file_bounds){driver ? driver->base_addr : 0, mpio_store_end(store)};
 }
 
 static size_t read_bytes(const struct file *file, uint64_t offset, void *out, size_t bytes)
@@ -79,59 +74,45 @@ static bool write_bytes(const struct file *file, uint64_t offset, const void *da
 
 static void trim(struct file *file)
 {
-    uint64_t end = bounds(file).end;
+    uint64_t end = mpio_store_end(mpio_store_of(file));
 
     if (team_agree_on_max(&file->team, &end, 1, NULL) && end > 0)
         mpi.File_set_size(*mpio_store_of(file)->handle, (MPI_Offset)end);
 }
 
-static void settle(const struct dataset *dataset, bool wrote, struct failure *failure)
+/* Collective. Leaves the metadata cache as HDF5's own write or resize would. */
+static void touch_metadata(const struct dataset *dataset, struct failure *failure)
 {
-    const struct mpio_store *store = mpio_store_of(dataset->file);
-
-    if (wrote && store->needs_sync)
-        real_mpi_check(mpi.File_sync(*store->handle), "syncing the file", failure);
-
     /*
      * Changing a pinned entry can pass HDF5's threshold of dirty metadata without starting its flush. The
      * next access starts it, and that must not be one that the program makes on one rank.
      */
     real_hdf5_identify(dataset->id, &(uint64_t){0}, NULL, failure);
-    if (store->collective_metadata_reads)
-        real_hdf5_load_index(dataset->id,
-                             failure); /* a read by one rank relies on the write before it for this */
+
+    /* A read by one rank relies on the write before it for this. */
+    if (mpio_store_of(dataset->file)->collective_metadata_reads)
+        real_hdf5_load_index(dataset->id, failure);
 }
 
-static void settle_write(const struct dataset *dataset, bool wrote, struct failure *failure)
+static void after_write(const struct dataset *dataset, bool wrote, struct failure *failure)
 {
+    const struct mpio_store *store = mpio_store_of(dataset->file);
+
     if (!wrote)
         chunk_index_note_empty_write(dataset);
-    settle(dataset, wrote, failure);
-}
-
-bool mpio_store_reserve(const struct file *file, uint64_t bytes, uint64_t aligned_chunks,
-                        struct failure *failure)
-{
-    struct mpio_store *store = mpio_store_of(file);
-    struct rlimit limit;
-
-    if (bytes == 0 || !file->settings.reserve)
-        return true;
-    const uint64_t allocated = real_hdf5_allocated_end(store->handle, store->driver);
-    const uint64_t end = allocated + bytes + aligned_chunks * store->alignment_bytes + SLACK_BYTES;
-
-    store->reserved = true;
-    if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && end > limit.rlim_cur)
-        return FAILURE_ERRNO(failure, EFBIG,
-                             "the file may grow to %" PRIu64 " bytes, past the limit on file size", end);
-    return reservation_extend(&store->reservation, allocated - smaller(allocated, SLACK_BYTES), end, failure);
+    else if (store->needs_sync)
+        real_mpi_check(mpi.File_sync(*store->handle), "syncing the file", failure);
+    touch_metadata(dataset, failure);
 }
 
 static bool prepare_resize(const struct dataset *dataset, const uint64_t *kept, struct store_needs needs,
                            struct failure *failure)
 {
-    const uint64_t bytes = needs.bytes + prefill_for_growth(dataset, kept, failure);
-    return mpio_store_reserve(dataset->file, bytes, needs.chunks, failure) &&
+    struct mpio_store *store = mpio_store_of(dataset->file);
+    const uint64_t bytes = needs.bytes + needs.chunks * mpio_store_padding_bytes(store, needs.largest_bytes) +
+                           prefill_for_growth(dataset, kept, failure);
+
+    return (bytes == 0 || reservation_extend(&store->reservation, mpio_store_end(store), bytes, failure)) &&
            stand_in_reserve(needs.largest_bytes, failure);
 }
 
@@ -143,7 +124,7 @@ static void set_extent(const struct dataset *dataset, const uint64_t *extent, st
     for (unsigned d = 0; d < dataset->grid.dimensions; d++)
         if (extent[d] < dataset->grid.extent[d])
             chunk_index_note_shrink(dataset);
-    settle(dataset, false, failure);
+    touch_metadata(dataset, failure);
 }
 
 /* The barrier keeps a rank that goes on to reopen the file from writing before rank 0 has truncated it. */
@@ -151,9 +132,8 @@ static void close_store(struct file *file)
 {
     struct mpio_store *store = mpio_store_of(file);
 
-    reservation_close(&store->reservation,
-                      store->reservation.used ? real_hdf5_allocated_end(store->handle, store->driver) : 0);
-    if (store->reserved)
+    reservation_close(&store->reservation, store->reservation.was_asked ? mpio_store_end(store) : 0);
+    if (store->reservation.was_asked)
         team_wait(&file->team, NULL);
     chunk_index_close(store);
     stand_in_release();
@@ -178,52 +158,62 @@ static bool asks_for_sync(MPI_File handle)
     return found && strcmp(value, "false") == 0;
 }
 
+static const struct store operations = {
+    .locate = chunk_index_locate,
+    .read = read_chunk,
+    .check_size = chunk_index_check_size,
+    .hdf5_can_read = chunk_index_has_true_masks,
+    .hdf5_can_read_collectively = chunk_index_suits_collective_read,
+    .note = chunk_index_note,
+    .note_direct_write = chunk_index_note_direct_write,
+    .begin = placing_begin,
+    .find = placing_find,
+    .place = placing_run,
+    .write = output_write,
+    .end = placing_end,
+    .after_write = after_write,
+    .prepare_resize = prepare_resize,
+    .set_extent = set_extent,
+    .create = incremental_create,
+    .bounds = bounds,
+    .read_bytes = read_bytes,
+    .write_bytes = write_bytes,
+    .trim = trim,
+    .close = close_store,
+};
+
 bool mpio_store_open(struct file *file, MPI_File *handle, hid_t access_list, struct failure *failure)
 {
+    enum { NEEDS_SYNC = STRIPING_FACTS, FACTS };
     struct mpio_store *store = failure_calloc(failure, 1, sizeof *store);
-    uint64_t needs_sync = asks_for_sync(*handle);
+    uint64_t facts[FACTS] = {[NEEDS_SYNC] = asks_for_sync(*handle)};
+    char path[PATH_MAX];
+    const bool has_path =
+        file->team.rank == 0 && !file->read_only && !failure->failed && path_resolve(file->name, path);
 
     if (!stand_in_is_intercepted(*handle))
         failure_record(failure, "HDF5's calls to MPI_File_write_at do not reach h5sluice");
     if (!failure->failed && !h5.is_tested && file->team.rank == 0)
         assumptions_check(file->name, failure);
-    if (!team_agree_on_max(&file->team, &needs_sync, 1, failure) || !store) {
+    if (has_path && file->settings.link_threshold == LINK_THRESHOLD_AUTO)
+        striping_examine(path, facts);
+    if (!team_agree_on_max(&file->team, facts, FACTS, failure) || !store) {
         free(store);
         return false;
     }
     *store = (struct mpio_store){
-        .store = {chunk_index_locate,
-                  read_chunk,
-                  chunk_index_check_size,
-                  chunk_index_has_true_masks,
-                  chunk_index_suits_collective_read,
-                  chunk_index_note,
-                  chunk_index_note_direct_write,
-                  commit_begin,
-                  commit_find,
-                  commit_place,
-                  output_write,
-                  commit_end,
-                  settle_write,
-                  prepare_resize,
-                  set_extent,
-                  incremental_create,
-                  bounds,
-                  read_bytes,
-                  write_bytes,
-                  trim,
-                  close_store},
+        .store = operations,
         .handle = handle,
         .driver = h5.Pget_driver(access_list),
-        .needs_sync = needs_sync,
-        .ledger_room = LEDGER_EXTENTS,
+        .alignment_bytes = 1,
+        .needs_sync = facts[NEEDS_SYNC],
+        .striping = striping_learn(&file->team, facts),
+        .known_room = MOST_KNOWN_EXTENTS,
     };
     h5.Pget_alignment(access_list, &store->alignment_threshold_bytes, &store->alignment_bytes);
     h5.Pget_all_coll_metadata_ops(access_list, &store->collective_metadata_reads);
-    if (file->team.rank == 0 && file->settings.reserve && !file->read_only)
-        reservation_open(&store->reservation, file->name);
-    if (file->settings.link_threshold == LINK_THRESHOLD_AUTO && !file->read_only)
-        store->striping = striping_learn(&file->team, file->name);
+    if (file->settings.reserve)
+        reservation_open(&store->reservation, has_path ? path : NULL);
     store->store.may_link = striping_matters(&store->striping);
     file->store = &store->store;
     return true;

@@ -16,10 +16,9 @@ struct mpio_store {
     bool needs_sync; /* other ranks see what one has written only after MPI_File_sync(), as on UnifyFS */
 
     struct striping striping;
-    struct reservation reservation; /* on rank 0 */
-    bool reserved;                  /* the same on every rank: rank 0 may have set space aside */
-    struct map notes;               /* by address; see chunk_index.c */
-    size_t ledger_room;
+    struct reservation reservation;
+    struct map notes; /* by address; see chunk_index.c */
+    size_t known_room;
 };
 
 static inline struct mpio_store *mpio_store_of(const struct file *file)
@@ -27,11 +26,19 @@ static inline struct mpio_store *mpio_store_of(const struct file *file)
     return (struct mpio_store *)file->store;
 }
 
+/* Where the space that HDF5 has allocated ends, or 0 if that cannot be told. */
+static inline uint64_t mpio_store_end(const struct mpio_store *store)
+{
+    return real_hdf5_allocated_end(store->handle, store->driver);
+}
+
+/* The most that HDF5 skips in order to align a chunk of that size. */
+static inline uint64_t mpio_store_padding_bytes(const struct mpio_store *store, uint64_t chunk_bytes)
+{
+    return chunk_bytes >= store->alignment_threshold_bytes ? store->alignment_bytes - 1 : 0;
+}
+
 /* Collective. Sets the file's store on every rank, or on none, with `failure` agreed. */
 bool mpio_store_open(struct file *file, MPI_File *handle, hid_t access_list, struct failure *failure);
-
-/* Every rank; no messages. Makes sure that `bytes` more will fit on the disk, in so many aligned chunks. */
-bool mpio_store_reserve(const struct file *file, uint64_t bytes, uint64_t aligned_chunks,
-                        struct failure *failure);
 
 #endif

@@ -8,20 +8,20 @@
 
 /* Bounds on one MPI-IO call: its count is an int, and OMPIO passes its extents to one writev(). */
 #define CALL_BYTES GIB
-enum { CALL_STRETCHES = 512 };
+enum { CALL_RANGES = 512 };
 
-static int compare_stretches(const void *a, const void *b)
+static int compare_ranges(const void *a, const void *b)
 {
-    return compare(((const struct stretch *)a)->in_file, ((const struct stretch *)b)->in_file);
+    return compare(((const struct io_range *)a)->in_file, ((const struct io_range *)b)->in_file);
 }
 
 /* Gives their bytes. */
-static uint64_t merge_extents(struct commit *commit, struct placements own)
+static uint64_t merge_extents(struct placing *placing, struct placements own)
 {
-    struct stretch *last = NULL;
+    struct io_range *last = NULL;
     uint64_t bytes = 0;
 
-    commit->stretch_count = 0;
+    placing->range_count = 0;
     for (size_t i = 0; i < own.count; i++) {
         const struct placement *placement = &own.items[i];
         bytes += placement->fresh.bytes;
@@ -29,39 +29,38 @@ static uint64_t merge_extents(struct commit *commit, struct placements own)
             last->in_memory + last->bytes == placement->stored_offset) {
             last->bytes += placement->fresh.bytes;
         } else {
-            last = &commit->stretches[commit->stretch_count++];
+            last = &placing->ranges[placing->range_count++];
             *last =
-                (struct stretch){placement->fresh.offset, placement->stored_offset, placement->fresh.bytes};
+                (struct io_range){placement->fresh.offset, placement->stored_offset, placement->fresh.bytes};
         }
     }
-    qsort(commit->stretches, commit->stretch_count, sizeof *commit->stretches, compare_stretches);
+    qsort(placing->ranges, placing->range_count, sizeof *placing->ranges, compare_ranges);
     return bytes;
 }
 
-/* The stretches of one call. */
+/* The ranges of one call. */
 struct call {
     int count;
     size_t bytes;
-    int lengths[CALL_STRETCHES];
-    MPI_Aint in_file[CALL_STRETCHES];
-    MPI_Aint in_memory[CALL_STRETCHES];
+    int lengths[CALL_RANGES];
+    MPI_Aint in_file[CALL_RANGES];
+    MPI_Aint in_memory[CALL_RANGES];
 };
 
-/* Takes up to `most` stretches from `*next` on. One that does not fit is cut, and its rest stays. */
-static void take_call(struct commit *commit, size_t *next, int most, struct call *call)
+/* Takes up to `most` ranges from `*next` on. One that does not fit is cut, and its rest stays. */
+static void take_call(struct placing *placing, size_t *next, int most, struct call *call)
 {
     call->count = 0;
     call->bytes = 0;
-    for (; *next < commit->stretch_count && call->count < most && call->bytes < CALL_BYTES; call->count++) {
-        struct stretch *stretch = &commit->stretches[*next];
-        const size_t bytes = smaller(stretch->bytes, CALL_BYTES - call->bytes);
+    for (; *next < placing->range_count && call->count < most && call->bytes < CALL_BYTES; call->count++) {
+        struct io_range *range = &placing->ranges[*next];
+        const size_t bytes = smaller(range->bytes, CALL_BYTES - call->bytes);
         call->lengths[call->count] = (int)bytes;
-        call->in_file[call->count] = (MPI_Aint)stretch->in_file;
-        call->in_memory[call->count] = (MPI_Aint)stretch->in_memory;
+        call->in_file[call->count] = (MPI_Aint)range->in_file;
+        call->in_memory[call->count] = (MPI_Aint)range->in_memory;
         call->bytes += bytes;
-        *stretch =
-            (struct stretch){stretch->in_file + bytes, stretch->in_memory + bytes, stretch->bytes - bytes};
-        *next += stretch->bytes == 0;
+        *range = (struct io_range){range->in_file + bytes, range->in_memory + bytes, range->bytes - bytes};
+        *next += range->bytes == 0;
     }
 }
 
@@ -82,14 +81,14 @@ static void check_write(int code, const MPI_Status *status, MPI_Datatype type, c
 }
 
 /* Goes on after a failure, because the index already points at every one of these chunks. */
-static void write_each(struct commit *commit, const unsigned char *stored, struct failure *failure)
+static void write_each(struct placing *placing, const unsigned char *stored, struct failure *failure)
 {
-    MPI_File handle = *mpio_store_of(commit->dataset->file)->handle;
+    MPI_File handle = *mpio_store_of(placing->dataset->file)->handle;
     struct call call;
 
-    for (size_t next = 0; next < commit->stretch_count;) {
+    for (size_t next = 0; next < placing->range_count;) {
         MPI_Status status = {0};
-        take_call(commit, &next, 1, &call);
+        take_call(placing, &next, 1, &call);
         int code = mpi.File_write_at(handle, call.in_file[0], stored + call.in_memory[0], call.lengths[0],
                                      mpi.byte, &status);
         check_write(code, &status, mpi.byte, &call, failure);
@@ -136,27 +135,27 @@ static void write_through_view(MPI_File handle, const unsigned char *stored, con
         mpi.Type_free(&in_memory);
 }
 
-/* Collective. When no rank has more than one stretch, the cost of a file view is spared. */
-static void write_linked(struct commit *commit, const unsigned char *stored, struct failure *failure)
+/* Collective. When no rank has more than one range, the cost of a file view is spared. */
+static void write_linked(struct placing *placing, const unsigned char *stored, struct failure *failure)
 {
-    enum { MOST_STRETCHES, MORE_CALLS, NEEDS };
-    struct file *file = commit->dataset->file;
+    enum { MOST_RANGES, MORE_CALLS, NEEDS };
+    struct file *file = placing->dataset->file;
     uint64_t needs[NEEDS];
     struct call call;
     size_t next = 0;
 
-    for (size_t i = 0; file->before_overwrite && i < commit->stretch_count; i++)
-        file->before_overwrite(file, commit->stretches[i].in_file, commit->stretches[i].bytes);
+    for (size_t i = 0; file->before_overwrite && i < placing->range_count; i++)
+        file->before_overwrite(file, placing->ranges[i].in_file, placing->ranges[i].bytes);
     do {
         struct failure none = {0};
-        take_call(commit, &next, CALL_STRETCHES, &call);
-        needs[MOST_STRETCHES] = (uint64_t)call.count;
-        needs[MORE_CALLS] = next < commit->stretch_count;
+        take_call(placing, &next, CALL_RANGES, &call);
+        needs[MOST_RANGES] = (uint64_t)call.count;
+        needs[MORE_CALLS] = next < placing->range_count;
         if (!team_agree_on_max(&file->team, needs, NEEDS, &none)) {
             failure_pass_on(failure, &none);
             return;
         }
-        if (needs[MOST_STRETCHES] > 1) {
+        if (needs[MOST_RANGES] > 1) {
             write_through_view(*mpio_store_of(file)->handle, stored, &call, failure);
         } else {
             MPI_Status status = {0};
@@ -169,12 +168,12 @@ static void write_linked(struct commit *commit, const unsigned char *stored, str
 }
 
 /* Of all ranks in a round. Every rank knows where each chunk goes. */
-static uint64_t mean_extent_bytes(const struct commit *commit, size_t round)
+static uint64_t mean_extent_bytes(const struct placing *placing, size_t round)
 {
     uint64_t bytes = 0, extents = 0;
 
-    for (int rank = 0; rank < commit->dataset->file->team.size; rank++) {
-        const struct placements part = schedule_part(commit->schedule, rank, round);
+    for (int rank = 0; rank < placing->dataset->file->team.size; rank++) {
+        const struct placements part = schedule_part(placing->schedule, rank, round);
         for (size_t i = 0; i < part.count; i++) {
             const struct extent *fresh = &part.items[i].fresh, *before = &part.items[i - (i > 0)].fresh;
             extents += before->offset + before->bytes != fresh->offset;
@@ -185,42 +184,42 @@ static uint64_t mean_extent_bytes(const struct commit *commit, size_t round)
 }
 
 /* Gives the log's word for why. */
-static const char *settle_strategy(const struct commit *commit, size_t round)
+static const char *choose_strategy(const struct placing *placing, size_t round)
 {
-    const struct striping *striping = &mpio_store_of(commit->dataset->file)->striping;
-    struct schedule *schedule = commit->schedule;
+    const struct striping *striping = &mpio_store_of(placing->dataset->file)->striping;
+    struct schedule *schedule = placing->schedule;
     const char *why = schedule->strategy_from_list ? "transfer-list" : "threshold";
 
     if (!schedule->strategy_is_open)
         return why;
-    const uint64_t bytes = striping_matters(striping) ? mean_extent_bytes(commit, round) : 0;
+    const uint64_t bytes = striping_matters(striping) ? mean_extent_bytes(placing, round) : 0;
     schedule->strategy =
         striping_favours_linking(striping, bytes, &why) ? STRATEGY_LINKED_CHUNK : STRATEGY_MULTI_CHUNK;
-    if (striping_matters(striping) && commit->dataset->file->team.rank == 0)
+    if (striping_matters(striping) && placing->dataset->file->team.rank == 0)
         LOG(LOG_IO,
             "dataset=%s file_system=%s nodes=%" PRIu64 " stripe_bytes=%" PRIu64 " mean_extent_bytes=%" PRIu64,
-            commit->dataset->label, striping->file_system, striping->nodes, striping->stripe_bytes, bytes);
+            placing->dataset->label, striping->file_system, striping->nodes, striping->stripe_bytes, bytes);
     return why;
 }
 
-void output_write(struct commit *commit, size_t round, const unsigned char *stored, struct failure *failure)
+void output_write(struct placing *placing, size_t round, const unsigned char *stored, struct failure *failure)
 {
-    const struct schedule *schedule = commit->schedule;
-    const struct team *team = &commit->dataset->file->team;
-    const char *why = settle_strategy(commit, round);
+    const struct schedule *schedule = placing->schedule;
+    const struct team *team = &placing->dataset->file->team;
+    const char *why = choose_strategy(placing, round);
     const bool linked = schedule->strategy == STRATEGY_LINKED_CHUNK;
     const struct placements own = schedule_part(schedule, team->rank, round);
-    const uint64_t bytes = merge_extents(commit, own);
+    const uint64_t bytes = merge_extents(placing, own);
     struct failure writing = {0};
 
     LOG(LOG_IO,
         "dataset=%s round=%zu strategy=%s why=%s chunks=%zu extents=%zu bytes=%" PRIu64
         " chunks_per_rank=%zu",
-        commit->dataset->label, round, linked ? "linked-chunk" : "multi-chunk", why, own.count,
-        commit->stretch_count, bytes, schedule->chunk_count / (size_t)team->size);
-    (linked ? write_linked : write_each)(commit, stored, &writing);
+        placing->dataset->label, round, linked ? "linked-chunk" : "multi-chunk", why, own.count,
+        placing->range_count, bytes, schedule->chunk_count / (size_t)team->size);
+    (linked ? write_linked : write_each)(placing, stored, &writing);
     if (writing.failed) {
-        commit->damaged = true;
+        placing->damaged = true;
         failure_pass_on(failure, &writing);
     }
 }

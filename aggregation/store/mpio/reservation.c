@@ -1,7 +1,6 @@
 #include "aggregation/store/mpio/reservation.h"
 
 #include "support/numbers.h"
-#include "support/path.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -11,6 +10,9 @@
 #include <sys/resource.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* HDF5 hands out small allocations from blocks that it has already counted, and grows the chunk index. */
+#define SLACK_BYTES (32 * KIB)
 
 /* Opening the file is dear on a parallel file system, so each time sets aside a little more than is asked. */
 enum { AHEAD_SHARE = 32 };
@@ -23,14 +25,27 @@ static struct {
     dev_t device;
 } refuser;
 
-void reservation_open(struct reservation *reservation, const char *file_name)
+void reservation_open(struct reservation *reservation, const char *path)
 {
-    char path[PATH_MAX];
     struct stat status;
 
-    if (path_resolve(file_name, path) && stat(path, &status) == 0 &&
-        !(refuser.known && refuser.device == status.st_dev))
-        *reservation = (struct reservation){strdup(path), status.st_dev, status.st_ino, 0, false};
+    if (path && stat(path, &status) == 0 && !(refuser.known && refuser.device == status.st_dev))
+        *reservation = (struct reservation){.path = strdup(path), status.st_dev, status.st_ino};
+    reservation->is_wanted = true;
+}
+
+static uint64_t size_limit_bytes(void)
+{
+    struct rlimit limit;
+    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? limit.rlim_cur : UINT64_MAX;
+}
+
+uint64_t reservation_room_bytes(const struct reservation *reservation, uint64_t file_bytes)
+{
+    if (!reservation->is_wanted)
+        return UINT64_MAX;
+    const uint64_t end = smaller(size_limit_bytes(), reservation->path ? reservation->end : UINT64_MAX);
+    return end - smaller(end, file_bytes + SLACK_BYTES);
 }
 
 /* -1 also if the program has renamed the file, whose name may now be another's. */
@@ -59,24 +74,17 @@ static bool is_lack_of_space(int error)
     return error == ENOSPC || error == EDQUOT || error == EFBIG;
 }
 
-/* On tmpfs, space set aside past the limit on file size raises SIGXFSZ, although the size is kept. */
-static uint64_t bytes_ahead(uint64_t start, uint64_t end)
+static bool set_aside(struct reservation *reservation, uint64_t start, uint64_t end, uint64_t limit,
+                      struct failure *failure)
 {
-    const uint64_t wanted = smaller(larger(start / AHEAD_SHARE, LEAST_AHEAD_BYTES), MOST_AHEAD_BYTES);
-    struct rlimit limit;
-
-    return getrlimit(RLIMIT_FSIZE, &limit) == 0 ? smaller(wanted, larger(limit.rlim_cur, end) - end) : wanted;
-}
-
-bool reservation_extend(struct reservation *reservation, uint64_t start, uint64_t end,
-                        struct failure *failure)
-{
+    const uint64_t ahead = smaller(larger(start / AHEAD_SHARE, LEAST_AHEAD_BYTES), MOST_AHEAD_BYTES);
     struct stat status;
-    const int fd = reservation->path && end > reservation->end ? open_same_file(reservation, &status) : -1;
+    const int fd = open_same_file(reservation, &status);
 
     if (fd < 0)
         return true;
-    int error = allocate(reservation, fd, start, end + bytes_ahead(start, end));
+    /* On tmpfs, space set aside past the limit on file size raises SIGXFSZ, although the size is kept. */
+    int error = allocate(reservation, fd, start, smaller(end + ahead, limit));
     if (is_lack_of_space(error))
         error = allocate(reservation, fd, start, end);
     close(fd);
@@ -87,9 +95,24 @@ bool reservation_extend(struct reservation *reservation, uint64_t start, uint64_
         free(reservation->path);
         reservation->path = NULL;
     }
-    reservation->used = true; /* even a call that failed may have taken some */
     return !is_lack_of_space(error) ||
            FAILURE_ERRNO(failure, error, "reserving %" PRIu64 " bytes", end - start);
+}
+
+bool reservation_extend(struct reservation *reservation, uint64_t file_bytes, uint64_t more_bytes,
+                        struct failure *failure)
+{
+    const uint64_t end = file_bytes + more_bytes + SLACK_BYTES;
+
+    if (more_bytes == 0 || !reservation->is_wanted)
+        return true;
+    reservation->was_asked = true; /* even a call that fails may take some */
+    const uint64_t limit = size_limit_bytes();
+    if (end > limit)
+        return FAILURE_ERRNO(failure, EFBIG,
+                             "the file may grow to %" PRIu64 " bytes, past the limit on file size", end);
+    return !reservation->path || end <= reservation->end ||
+           set_aside(reservation, file_bytes - smaller(file_bytes, SLACK_BYTES), end, limit, failure);
 }
 
 void reservation_note_truncation(struct reservation *reservation)
@@ -101,8 +124,9 @@ void reservation_note_truncation(struct reservation *reservation)
 void reservation_close(struct reservation *reservation, uint64_t file_bytes)
 {
     struct stat status;
-    const int fd =
-        reservation->path && reservation->used && file_bytes > 0 ? open_same_file(reservation, &status) : -1;
+    const int fd = reservation->path && reservation->was_asked && file_bytes > 0
+                       ? open_same_file(reservation, &status)
+                       : -1;
 
     if (fd >= 0) {
         while (ftruncate(fd, (off_t)larger(file_bytes, (uint64_t)status.st_size)) < 0 && errno == EINTR)

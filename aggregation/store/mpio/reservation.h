@@ -10,20 +10,26 @@
 #include <stdint.h>
 #include <sys/types.h>
 
-/* Zeroed, it reserves nothing. */
+/* Every rank has one, and makes the same calls. Zeroed, it reserves nothing. None sends a message. */
 struct reservation {
+    bool is_wanted;
+    bool was_asked; /* so that rank 0 may have set space aside */
+
+    /* On rank 0. */
     char *path; /* absolute, since the program may change folders; NULL once reserving is known not to work */
     dev_t device;
     ino_t inode;
     uint64_t end; /* of what is set aside now */
-    bool used;
 };
 
-/* If the file cannot be found, or its file system has refused before, nothing will be reserved. */
-void reservation_open(struct reservation *reservation, const char *file_name);
+/* `path` is NULL on the other ranks. If its file system has refused before, nothing will be set aside. */
+void reservation_open(struct reservation *reservation, const char *path);
 
-/* Sets aside the bytes from `start` to `end`. It fails only for lack of space. */
-bool reservation_extend(struct reservation *reservation, uint64_t start, uint64_t end,
+/* How far a file that HDF5 ends at `file_bytes` may grow before this rank needs reservation_extend(). */
+uint64_t reservation_room_bytes(const struct reservation *reservation, uint64_t file_bytes);
+
+/* Makes sure that it can grow by `more_bytes`. It fails only for lack of space. */
+bool reservation_extend(struct reservation *reservation, uint64_t file_bytes, uint64_t more_bytes,
                         struct failure *failure);
 
 /* After the file has been truncated, which gives back what was set aside. */

@@ -6,12 +6,13 @@
 #include <string.h>
 #include <sys/mman.h>
 
-/* Only its start is ever touched, so even a large one costs little but addresses. */
+/* It is never touched, but by the mark, so even a large one costs only addresses. */
 #define GRANULE_BYTES (64 * KIB)
 enum { MARK = 0x5a, MARKED_BYTES = 256 };
 
-/* The wrappers are called with no context, so this has to be the process's. The engine's lock guards it. */
-static char smallest[8];
+/* The wrappers are called with no context, so this has to be the process's. The lock of the HDF5 guards it.
+ */
+static char smallest[GRANULE_BYTES];
 static char *_Atomic memory = smallest;
 static size_t capacity = sizeof smallest;
 static struct {
@@ -69,13 +70,23 @@ bool stand_in_reserve(size_t bytes, struct failure *failure)
         mmap(NULL, bytes, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
     if (fresh == MAP_FAILED)
         return OUT_OF_MEMORY(failure, "a stand-in of %zu bytes", bytes);
-    replace(memset(fresh, MARK, MARKED_BYTES), bytes);
+    replace(fresh, bytes);
     return true;
 }
 
 void stand_in_release(void)
 {
     replace(smallest, sizeof smallest);
+}
+
+size_t stand_in_bytes(void)
+{
+    return capacity;
+}
+
+void stand_in_mark(void)
+{
+    memset(memory, MARK, MARKED_BYTES);
 }
 
 bool stand_in_is_untouched(void)

@@ -18,6 +18,10 @@ bool stand_in_is_intercepted(MPI_File handle);
 /* Makes the stand-in real memory of at least that size, so that no use of it by HDF5 could do harm. */
 bool stand_in_reserve(size_t bytes, struct failure *failure);
 void stand_in_release(void);
+size_t stand_in_bytes(void);
+
+/* To find out whether HDF5 writes into it between these two. */
+void stand_in_mark(void);
 bool stand_in_is_untouched(void);
 
 /* H5Dread_chunk. The mask is the one that HDF5 gives, right or wrong. */

@@ -1,7 +1,6 @@
 #include "aggregation/store/mpio/striping.h"
 
 #include "support/numbers.h"
-#include "support/path.h"
 
 #include <sys/stat.h>
 #include <sys/statfs.h>
@@ -24,42 +23,35 @@ static const struct {
     {"ceph", 0x00c36400},
 };
 
-enum { FILE_SYSTEM, STRIPE_BYTES, FACTS };
-
 /* Each of these gives its stripe, or its block, as the size in which a file is best written. */
-static void examine(const char *file_name, uint64_t *facts)
+void striping_examine(const char *path, uint64_t *facts)
 {
-    char path[PATH_MAX];
     struct statfs volume;
     struct stat status;
 
-    if (!path_resolve(file_name, path) || statfs(path, &volume) != 0)
+    if (statfs(path, &volume) != 0)
         return;
     for (size_t i = 1; i < COUNT_OF(file_systems); i++)
         if ((uint32_t)volume.f_type == file_systems[i].magic && stat(path, &status) == 0) {
-            facts[FILE_SYSTEM] = i;
-            facts[STRIPE_BYTES] = (uint64_t)status.st_blksize;
+            facts[STRIPING_FILE_SYSTEM] = i;
+            facts[STRIPING_STRIPE_BYTES] = (uint64_t)status.st_blksize;
         }
 }
 
-struct striping striping_learn(const struct team *team, const char *file_name)
+struct striping striping_learn(const struct team *team, const uint64_t *facts)
 {
-    struct failure failure = {0};
-    uint64_t facts[FACTS] = {0};
+    uint64_t nodes = 1;
     struct team node;
 
-    if (team->rank == 0)
-        examine(file_name, facts);
-    if (!team_agree_on_max(team, facts, FACTS, &failure) || !facts[FILE_SYSTEM])
+    if (!facts[STRIPING_FILE_SYSTEM])
         return (struct striping){0};
-
-    uint64_t nodes = 1;
-    if (team_form_node(&node, team, &failure)) {
+    if (team_form_node(&node, team, NULL)) {
         nodes = node.rank == 0;
         team_disband(&node);
     }
-    team_sum(team, &nodes, 1, &failure);
-    return (struct striping){file_systems[facts[FILE_SYSTEM]].name, facts[STRIPE_BYTES], nodes};
+    team_sum(team, &nodes, 1, NULL);
+    return (struct striping){file_systems[facts[STRIPING_FILE_SYSTEM]].name, facts[STRIPING_STRIPE_BYTES],
+                             nodes};
 }
 
 bool striping_matters(const struct striping *striping)

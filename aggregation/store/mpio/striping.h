@@ -14,8 +14,13 @@ struct striping {
     uint64_t nodes;
 };
 
-/* Collective. */
-struct striping striping_learn(const struct team *team, const char *file_name);
+enum { STRIPING_FILE_SYSTEM, STRIPING_STRIPE_BYTES, STRIPING_FACTS };
+
+/* On one rank. Leaves `facts` zeroed unless the file system has stripes. */
+void striping_examine(const char *path, uint64_t *facts);
+
+/* Collective, once every rank has those facts. It sends no message unless there are stripes. */
+struct striping striping_learn(const struct team *team, const uint64_t *facts);
 
 /* False if no write could be better off with collective buffering. */
 bool striping_matters(const struct striping *striping);

@@ -8,11 +8,11 @@
 enum { MOST_FILTERS = 3 };
 
 /* While HDF5 grows a dataset, the first of its filters does the work of all, and the others do none. */
-static H5Z_func_t displaced[MOST_FILTERS];
-static _Thread_local struct growth {
-    const struct dataset *dataset; /* NULL on the program's other threads, which get the real filters */
+static struct {
+    H5Z_func_t real[MOST_FILTERS];
+    const struct dataset *dataset;
     bool result_is_unused;
-    bool is_filtered;
+    size_t stages_left;
 } growth;
 
 /*
@@ -26,8 +26,7 @@ static size_t filter_in_place(void *chunk, size_t bytes)
     struct buffer *stored = &dataset->file->engine->bases;
     size_t stored_bytes = 0;
 
-    if (bytes != dataset->grid.chunk_bytes ||
-        !chunk_filter_encode(&filter, 0, 0, chunk, stored, 0, &stored_bytes, &(uint32_t){0},
+    if (!chunk_filter_encode(&filter, 0, 0, chunk, stored, 0, &stored_bytes, &(uint32_t){0},
                              &(struct failure){0}) ||
         stored_bytes > bytes)
         stored_bytes = 0;
@@ -36,31 +35,30 @@ static size_t filter_in_place(void *chunk, size_t bytes)
     return stored_bytes;
 }
 
-#define STAND_IN(stage)                                                                                      \
-    static size_t stand_in_##stage(unsigned flags, size_t value_count, const unsigned *values, size_t bytes, \
-                                   size_t *capacity, void **buffer)                                          \
-    {                                                                                                        \
-        const size_t result = flags & H5Z_FLAG_REVERSE ? 0 : stand_in(stage, *buffer, bytes);                \
-        return result ? result : displaced[stage](flags, value_count, values, bytes, capacity, buffer);      \
-    }
-
 /* Gives 0 if the real filter has to run. */
-static size_t stand_in(size_t stage, void *chunk, size_t bytes)
+static size_t substitute(size_t stage, void *data, size_t bytes)
 {
-    if (!growth.dataset)
+    if (growth.stages_left > 0) {
+        growth.stages_left--;
+        return bytes;
+    }
+    if (stage > 0 || bytes != growth.dataset->grid.chunk_bytes)
         return 0;
-    if (stage > 0)
-        return growth.is_filtered ? bytes : 0;
-    bytes = growth.result_is_unused ? 1 : filter_in_place(chunk, bytes);
-    growth.is_filtered = bytes > 0;
+    bytes = growth.result_is_unused ? 1 : filter_in_place(data, bytes);
+    growth.stages_left = bytes > 0 ? growth.dataset->filter_count - 1 : 0;
     return bytes;
 }
 
-STAND_IN(0)
-STAND_IN(1)
-STAND_IN(2)
-
-static const H5Z_func_t stand_ins[MOST_FILTERS] = {stand_in_0, stand_in_1, stand_in_2};
+#define SUBSTITUTE(stage)                                                                                \
+    static size_t substitute_##stage(unsigned flags, size_t count, const unsigned *values, size_t bytes, \
+                                     size_t *capacity, void **data)                                      \
+    {                                                                                                    \
+        const size_t result = flags & H5Z_FLAG_REVERSE ? 0 : substitute(stage, *data, bytes);            \
+        return result ? result : growth.real[stage](flags, count, values, bytes, capacity, data);        \
+    }
+SUBSTITUTE(0)
+SUBSTITUTE(1)
+SUBSTITUTE(2)
 
 static bool gains_chunks(const struct grid *grid, const uint64_t *extent)
 {
@@ -71,7 +69,7 @@ static bool gains_chunks(const struct grid *grid, const uint64_t *extent)
 }
 
 /* Only HDF5's built-in filters are sure to have our codecs on every rank. */
-static bool can_stand_in(const struct dataset *dataset, const uint64_t *extent)
+static bool can_substitute(const struct dataset *dataset, const uint64_t *extent)
 {
     const struct filter *filters = dataset->filters;
 
@@ -121,24 +119,27 @@ static void evict_dropped_chunks(const struct dataset *dataset, const uint64_t *
 
 /*
  * Each time a dataset grows, every rank filters a whole chunk of fill values, even if it gains no chunk to
- * put them in. With HDF5's filters that costs more than the write that follows.
+ * put them in. With HDF5's filters, appending to a history file takes three times as long.
+ * We hold HDF5's lock, so no other thread meets the substitutes.
  */
 herr_t old_resize(const struct dataset *dataset, const uint64_t *extent)
 {
-    const size_t count = can_stand_in(dataset, extent) ? dataset->filter_count : 0;
+    static const H5Z_func_t substitutes[MOST_FILTERS] = {substitute_0, substitute_1, substitute_2};
+    const size_t count = can_substitute(dataset, extent) ? dataset->filter_count : 0;
 
     evict_dropped_chunks(dataset, extent);
+    growth.dataset = dataset;
+    growth.result_is_unused = !gains_chunks(&dataset->grid, extent);
+    growth.stages_left = 0;
     for (size_t i = 0; i < count; i++) {
         H5Z_class2_t *filter = h5.Z_find((int)dataset->filters[i].id);
-        displaced[i] = filter->filter;
-        filter->filter = stand_ins[i];
+        growth.real[i] = filter->filter;
+        filter->filter = substitutes[i];
     }
-    growth = (struct growth){dataset, !gains_chunks(&dataset->grid, extent), false};
     const herr_t status = h5.Dset_extent(dataset->id, extent);
-    growth.dataset = NULL;
 
     /* HDF5's table of filters moves if the call has loaded a plugin. */
     for (size_t i = 0; i < count; i++)
-        h5.Z_find((int)dataset->filters[i].id)->filter = displaced[i];
+        h5.Z_find((int)dataset->filters[i].id)->filter = growth.real[i];
     return status;
 }

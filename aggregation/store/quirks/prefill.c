@@ -38,8 +38,7 @@ static uint64_t filtered_blank_bytes(const struct dataset *dataset, struct failu
 
 static uint64_t space_for(const struct dataset *dataset, uint64_t chunks, uint64_t chunk_bytes)
 {
-    const struct mpio_store *store = mpio_store_of(dataset->file);
-    const uint64_t padding = chunk_bytes >= store->alignment_threshold_bytes ? store->alignment_bytes : 0;
+    const uint64_t padding = mpio_store_padding_bytes(mpio_store_of(dataset->file), chunk_bytes);
 
     return smaller(MOST_BYTES,
                    saturating_product(chunks, chunk_bytes + padding + chunk_index_entry_bytes(dataset)));
@@ -63,7 +62,7 @@ uint64_t prefill_for_growth(const struct dataset *dataset, const uint64_t *kept,
 }
 
 /* Late allocation leaves no chunk absent, so the first tells whether it is still to come. */
-uint64_t prefill_for_commit(const struct dataset *dataset, struct failure *failure)
+uint64_t prefill_for_placing(const struct dataset *dataset, struct failure *failure)
 {
     static const uint64_t nothing[MAX_DIMENSIONS];
     struct extent first;

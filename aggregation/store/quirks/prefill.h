@@ -12,6 +12,6 @@
 uint64_t prefill_for_growth(const struct dataset *dataset, const uint64_t *kept, struct failure *failure);
 
 /* Collective. The file space that HDF5 fills when the dataset's next chunk is stored. */
-uint64_t prefill_for_commit(const struct dataset *dataset, struct failure *failure);
+uint64_t prefill_for_placing(const struct dataset *dataset, struct failure *failure);
 
 #endif

@@ -150,19 +150,20 @@ static void note_direct_write(const struct dataset *dataset, uint64_t chunk, con
         note_masked(dataset);
 }
 
-static struct commit *begin(const struct dataset *dataset, struct schedule *schedule, struct failure *failure)
+static struct placing *begin(const struct dataset *dataset, struct schedule *schedule,
+                             struct failure *failure)
 {
     struct serial_store *store = store_in(dataset->file);
 
     store->dataset = dataset;
     store->schedule = schedule;
     store->failed = false;
-    return team_agree(&dataset->file->team, failure) ? (struct commit *)store : NULL;
+    return team_agree(&dataset->file->team, failure) ? (struct placing *)store : NULL;
 }
 
-static void find(struct commit *commit, struct failure *failure)
+static void find(struct placing *placing, struct failure *failure)
 {
-    const struct serial_store *store = (struct serial_store *)commit;
+    const struct serial_store *store = (struct serial_store *)placing;
 
     for (size_t i = 0; i < store->schedule->chunk_count && !failure->failed; i++) {
         struct placement *placement = &store->schedule->placements[i];
@@ -171,10 +172,10 @@ static void find(struct commit *commit, struct failure *failure)
     }
 }
 
-static bool place(struct commit *commit, size_t round, struct failure *failure)
+static bool place(struct placing *placing, size_t round, struct failure *failure)
 {
     (void)round;
-    return team_agree(&((struct serial_store *)commit)->dataset->file->team, failure);
+    return team_agree(&((struct serial_store *)placing)->dataset->file->team, failure);
 }
 
 /*
@@ -198,10 +199,10 @@ static herr_t write_chunk(struct serial_store *store, const struct placement *pl
     return -1;
 }
 
-static void write_round(struct commit *commit, size_t round, const unsigned char *stored,
+static void write_round(struct placing *placing, size_t round, const unsigned char *stored,
                         struct failure *failure)
 {
-    struct serial_store *store = (struct serial_store *)commit;
+    struct serial_store *store = (struct serial_store *)placing;
     const struct placements own = schedule_part(store->schedule, 0, round);
     uint64_t bytes = 0;
 
@@ -219,12 +220,12 @@ static void write_round(struct commit *commit, size_t round, const unsigned char
         round, own.count, bytes);
 }
 
-static bool end(struct commit *commit)
+static bool end(struct placing *placing)
 {
-    return !((struct serial_store *)commit)->failed;
+    return !((struct serial_store *)placing)->failed;
 }
 
-static void settle(const struct dataset *dataset, bool wrote, struct failure *failure)
+static void after_write(const struct dataset *dataset, bool wrote, struct failure *failure)
 {
     (void)dataset, (void)wrote, (void)failure;
 }
@@ -264,7 +265,7 @@ bool serial_store_open(struct file *file, struct failure *failure)
         .place = place,
         .write = write_round,
         .end = end,
-        .settle = settle,
+        .after_write = after_write,
         .create = create,
         .close = close_store,
         .measure = measure,
