@@ -1,4 +1,4 @@
-/* The results as JSON. docs/benchmark.md describes the keys. */
+/* The results as JSON. docs/internals/benchmark.md describes the keys. */
 #include "support/text.h"
 #include "tools/bench/job.h"
 #include "tools/bench/results.h"
