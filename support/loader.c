@@ -12,6 +12,7 @@
 struct visit {
     loader_visitor *visit;
     void *data;
+    uintptr_t highest_base; /* of interest */
 };
 
 static int describe(struct dl_phdr_info *info, size_t bytes, void *data)
@@ -24,6 +25,8 @@ static int describe(struct dl_phdr_info *info, size_t bytes, void *data)
                                    .segment_count = info->dlpi_phnum};
 
     (void)bytes;
+    if (object.base > visit->highest_base)
+        return 0;
     for (size_t i = 0; i < object.segment_count; i++) {
         const uintptr_t start = object.base + object.segments[i].p_vaddr;
         if (object.segments[i].p_type == PT_DYNAMIC)
@@ -38,7 +41,7 @@ static int describe(struct dl_phdr_info *info, size_t bytes, void *data)
 
 bool loader_visit(loader_visitor *visit, void *data)
 {
-    return dl_iterate_phdr(describe, &(struct visit){visit, data});
+    return dl_iterate_phdr(describe, &(struct visit){visit, data, UINTPTR_MAX});
 }
 
 static bool take_if_holding(const struct loaded_object *object, void *data)
@@ -54,7 +57,7 @@ static bool take_if_holding(const struct loaded_object *object, void *data)
 bool loader_object_at(const void *address, struct loaded_object *object)
 {
     *object = (struct loaded_object){.path = "", .range = {(uintptr_t)address, (uintptr_t)address + 1}};
-    return loader_visit(take_if_holding, object);
+    return dl_iterate_phdr(describe, &(struct visit){take_if_holding, object, (uintptr_t)address});
 }
 
 struct address_range loader_range(const void *address)
@@ -243,17 +246,35 @@ void *loader_find_anywhere(const char *name)
     return symbol;
 }
 
+/* The undefined symbols come before the first that is hashed. */
+struct gnu_hash {
+    uint32_t buckets, first_symbol, filter_words, shift;
+    uint64_t filter[];
+};
+
+bool loader_may_need(const struct loaded_object *object, bool (*is_wanted)(const char *name))
+{
+    const struct gnu_hash *table = loader_dynamic_address(object, DT_GNU_HASH);
+    const Elf64_Sym *symbols = loader_dynamic_address(object, DT_SYMTAB);
+    const char *strings = loader_dynamic_address(object, DT_STRTAB);
+
+    /* With nothing to hash, the linker leaves the count at 1. */
+    if (!table || !symbols || !strings || table->first_symbol <= 1)
+        return true;
+    for (uint32_t i = 1; i < table->first_symbol; i++)
+        if (is_wanted(strings + symbols[i].st_name))
+            return true;
+    return false;
+}
+
 const void *loader_export(const struct loaded_object *object, const char *name)
 {
-    const struct {
-        uint32_t buckets, first_symbol, filter_words, shift;
-        uint64_t filter[];
-    } *table = loader_dynamic_address(object, DT_GNU_HASH);
+    const struct gnu_hash *table = loader_dynamic_address(object, DT_GNU_HASH);
     const Elf64_Sym *symbols = loader_dynamic_address(object, DT_SYMTAB);
     const char *strings = loader_dynamic_address(object, DT_STRTAB);
     uint32_t hash = 5381;
 
-    if (!table || !symbols || !strings)
+    if (!table || !symbols || !strings || table->buckets == 0)
         return NULL;
     for (const char *at = name; *at; at++)
         hash = hash * 33 + (unsigned char)*at;

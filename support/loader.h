@@ -74,4 +74,7 @@ void *loader_find_anywhere(const char *name);
 /* The function that an object with a GNU hash table exports under this name, or NULL. Takes no lock. */
 const void *loader_export(const struct loaded_object *object, const char *name);
 
+/* False if no undefined symbol of the object has a wanted name. Far quicker than to look at its slots. */
+bool loader_may_need(const struct loaded_object *object, bool (*is_wanted)(const char *name));
+
 #endif

@@ -34,11 +34,16 @@ static bool is_of_hdf5(const char *name)
     return name[0] == 'H' && name[1] == '5';
 }
 
+static bool may_be_wrapped(const char *name)
+{
+    const char *plain = name + (*name == 'P');
+    return is_of_hdf5(name) || (*plain == 'M' && strncmp(plain, "MPI_", 4) == 0);
+}
+
 /* NULL if the name has none. */
 static const void *wrapper_of(const char *name)
 {
-    const bool may_have = is_of_hdf5(name) || strncmp(name + (*name == 'P'), "MPI_", 4) == 0;
-    return may_have ? loader_export(&ourselves, name) : NULL;
+    return may_be_wrapped(name) ? loader_export(&ourselves, name) : NULL;
 }
 
 struct binding {
@@ -107,12 +112,13 @@ static void take_if_unbound(const struct import *import, void *slot)
         *(void ***)slot = import->slot;
 }
 
-/* Most objects end here, having cost one look at each slot. */
+/* Most objects end here. HDF5 and MPI also call their own functions through slots. */
 static void **unbound_slot_of(const struct loaded_object *object)
 {
     void **slot = NULL;
 
-    if (object->dynamic != ourselves.dynamic)
+    if (object->dynamic != ourselves.dynamic &&
+        (loader_may_need(object, may_be_wrapped) || loader_export(object, "H5Fclose") || loader_export(object, "PMPI_Finalize")))
         imports_visit(object, take_if_unbound, &slot);
     return slot;
 }
