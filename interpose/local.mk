@@ -5,6 +5,7 @@ interpose_libh5sluice_la_SOURCES = \
     interpose/binding/lent_filters.c interpose/binding/lent_filters.h \
     interpose/binding/library.c interpose/binding/library.h \
     interpose/binding/rules_source.c interpose/binding/rules_source.h \
+    interpose/binding/slots.c interpose/binding/slots.h \
     interpose/binding/wrapped_functions.h \
     interpose/flush/flush_points.c interpose/flush/flush_points.h \
     interpose/flush/held_points.c interpose/flush/held_points.h \

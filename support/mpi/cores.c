@@ -105,8 +105,7 @@ static void read_quotas(void)
     quotas = cpu_quotas_read();
 }
 
-/* Ranks count themselves by cgroup in a table without keys. Two cgroups that collide only get fewer threads.
- */
+/* Ranks count themselves by cgroup. Two cgroups that collide only get fewer threads. */
 static size_t counter_of(const struct cpu_quota *quota)
 {
     return CPU_SETSIZE + quota->cgroup % CGROUP_COUNTERS;

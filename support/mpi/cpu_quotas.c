@@ -15,8 +15,7 @@ static bool lists_cpu(char *list)
     return false;
 }
 
-/* Lines are NUMBER:CONTROLLERS:PATH. A v1 hierarchy that has the controller takes it from v2, which lists
- * none. */
+/* Lines are NUMBER:CONTROLLERS:PATH. That of v2 lists none, and counts unless one of v1 has ours. */
 static bool find_own_cgroup(char *path, bool *is_v1)
 {
     FILE *file = fopen("/proc/self/cgroup", "re");

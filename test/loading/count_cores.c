@@ -1,5 +1,4 @@
-/* Prints what THREADS=auto comes to on a host with 32 cores. With an argument, it does so as a rank of a
- * team. */
+/* Prints what THREADS=auto comes to on a host with 32 cores; with an argument, as a rank of a team. */
 #include "support/mpi/cores.h"
 
 #include <stdio.h>

@@ -131,8 +131,8 @@ def test_random_orders_of_loading(copies):
 @pytest.mark.skipif(not shutil.which("qemu-aarch64") or not shutil.which("aarch64-linux-gnu-gcc"),
                     reason="needs qemu-user and gcc-aarch64-linux-gnu")
 def test_on_arm(tmp_path):
-    sources = ["interpose/binding/callers", "interpose/binding/library", "support/entry_points",
-               "support/imports", "support/loader", "support/hdf5/real_hdf5"]
+    sources = ["interpose/binding/callers", "interpose/binding/library", "interpose/binding/slots",
+               "support/entry_points", "support/imports", "support/loader", "support/hdf5/real_hdf5"]
     build(tmp_path, "aarch64-linux-gnu-gcc")
     run(["aarch64-linux-gnu-gcc", "-shared", "-fPIC", "-fvisibility=hidden", "-ffunction-sections",
          "-fdata-sections", "-Wl,--gc-sections", "-include", BUILD / "config.h", f"-I{SOURCE}",
