@@ -9,9 +9,6 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/deferred/deferred_commit.c \
     aggregation/deferred/deferred_write.c \
     aggregation/deferred/joint_transfer.c aggregation/deferred/joint_transfer.h \
-    aggregation/deferred/ordering.c aggregation/deferred/ordering.h \
-    aggregation/deferred/redo.c aggregation/deferred/redo.h \
-    aggregation/deferred/transaction.c aggregation/deferred/transaction.h \
     aggregation/deferred/journal/epoch_log.c aggregation/deferred/journal/epoch_log.h \
     aggregation/deferred/journal/journal.c aggregation/deferred/journal/journal.h \
     aggregation/deferred/journal/journal_append.c aggregation/deferred/journal/journal_append.h \
@@ -27,6 +24,9 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/deferred/journal/journal_window.c aggregation/deferred/journal/journal_window.h \
     aggregation/deferred/journal/redo_log.c aggregation/deferred/journal/redo_log.h \
     aggregation/deferred/journal/undo_log.c aggregation/deferred/journal/undo_log.h \
+    aggregation/deferred/ordering.c aggregation/deferred/ordering.h \
+    aggregation/deferred/redo.c aggregation/deferred/redo.h \
+    aggregation/deferred/transaction.c aggregation/deferred/transaction.h \
     aggregation/engine/chunk_cache.c aggregation/engine/chunk_cache.h \
     aggregation/engine/compress_pipeline.c aggregation/engine/compress_pipeline.h \
     aggregation/engine/dataset.c aggregation/engine/dataset.h \
@@ -49,10 +49,6 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/geometry/mapping.c aggregation/geometry/mapping.h \
     aggregation/geometry/piece.c aggregation/geometry/piece.h \
     aggregation/geometry/selection.c aggregation/geometry/selection.h \
-    aggregation/held/departure.c aggregation/held/departure.h \
-    aggregation/held/held.c aggregation/held/held.h \
-    aggregation/held/hold.c aggregation/held/hold.h \
-    aggregation/held/parcel.c aggregation/held/parcel.h \
     aggregation/plan/claims.c aggregation/plan/claims.h \
     aggregation/plan/owners.c aggregation/plan/owners.h \
     aggregation/plan/plan.c aggregation/plan/plan.h \
@@ -60,16 +56,16 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/read/element_read.c aggregation/read/element_read.h \
     aggregation/read/file_reads.c aggregation/read/file_reads.h \
     aggregation/read/handout.c aggregation/read/handout.h \
-    aggregation/read/lease.c aggregation/read/lease.h \
     aggregation/read/overlay.c aggregation/read/overlay.h \
     aggregation/read/read.c aggregation/read/read.h \
     aggregation/read/reading.h \
     aggregation/read/shared_read.c aggregation/read/shared_read.h \
+    aggregation/request/box.c aggregation/request/box.h \
     aggregation/request/request.c aggregation/request/request.h \
     aggregation/request/transfer_list.c aggregation/request/transfer_list.h \
     aggregation/request/type_conversion.c aggregation/request/type_conversion.h \
-    aggregation/store/schedule.h \
-    aggregation/store/store.h \
+    aggregation/serial/gzip_filter.c aggregation/serial/gzip_filter.h \
+    aggregation/serial/serial_write.c aggregation/serial/serial_write.h \
     aggregation/store/mpio/assumptions.c aggregation/store/mpio/assumptions.h \
     aggregation/store/mpio/chunk_index.c aggregation/store/mpio/chunk_index.h \
     aggregation/store/mpio/placing.c aggregation/store/mpio/placing.h \
@@ -82,7 +78,9 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/store/quirks/incremental.c aggregation/store/quirks/incremental.h \
     aggregation/store/quirks/old_resize.c aggregation/store/quirks/old_resize.h \
     aggregation/store/quirks/prefill.c aggregation/store/quirks/prefill.h \
+    aggregation/store/schedule.h \
     aggregation/store/serial/serial_store.c aggregation/store/serial/serial_store.h \
+    aggregation/store/store.h \
     aggregation/write/filter_step.c aggregation/write/filter_step.h \
     aggregation/write/resize.c aggregation/write/resize.h \
     aggregation/write/write.c aggregation/write/write.h

@@ -4,7 +4,7 @@
 #include "support/numbers.h"
 
 /* Loops of this fixed length become vector code at -O2. */
-enum { BLOCK = 64 };
+enum { BLOCK = 256 };
 
 /* NOLINTBEGIN(bugprone-macro-parentheses): the argument is a width. */
 #define DEFINE_ROUNDER(width)                                                                              \
@@ -26,8 +26,17 @@ enum { BLOCK = 64 };
                 const word finite = (nearest & exponent) == exponent ? old[i] & kept : nearest;            \
                 fresh[i] = (old[i] & exponent) == exponent ? old[i] : finite;                              \
             }                                                                                              \
+            word least = ~(word)0, most = 0;                                                               \
+            for (size_t i = 0; i < BLOCK; i++) {                                                           \
+                const word top = old[i] & kept;                                                            \
+                least = top < least ? top : least;                                                         \
+                most = top > most ? top : most;                                                            \
+            }                                                                                              \
+            /* Only an exact value within a step of the block's own can be met or reached. */              \
             for (size_t each = 0; each < rounding->exact_count; each++) {                                  \
                 const word exact = (word)rounding->exact[each];                                            \
+                if (exact < least || (exact > most && exact - most > ~kept + 1))                           \
+                    continue;                                                                              \
                 for (size_t i = 0; i < BLOCK; i++)                                                         \
                     fresh[i] = ((old[i] == exact) | (fresh[i] == exact)) ? old[i] : fresh[i];              \
             }                                                                                              \
@@ -64,4 +73,23 @@ void rounding_apply(const struct rounding *rounding, void *elements, size_t coun
     }
 #endif
     round_either(rounding, elements, count);
+}
+
+union element {
+    float narrow;
+    uint32_t narrow_bits;
+    double wide;
+    uint64_t wide_bits;
+};
+
+uint64_t rounding_bits_of(const struct rounding *rounding, double value)
+{
+    return rounding->element_bytes == sizeof(float) ? (union element){.narrow = (float)value}.narrow_bits
+                                                    : (union element){.wide = value}.wide_bits;
+}
+
+double rounding_value_of(const struct rounding *rounding, uint64_t bits)
+{
+    return rounding->element_bytes == sizeof(float) ? (union element){.narrow_bits = (uint32_t)bits}.narrow
+                                                    : (union element){.wide_bits = bits}.wide;
 }

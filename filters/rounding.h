@@ -6,7 +6,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-enum { ROUNDING_MAX_EXACT = 16 };
+enum { ROUNDING_MAX_EXACT = 96 };
 
 struct rounding {
     unsigned keep_bits; /* 0 for no rounding; else fewer than the mantissa has */
@@ -22,6 +22,10 @@ static inline unsigned rounding_mantissa_bits(size_t element_bytes)
 {
     return element_bytes == sizeof(float) ? 23 : 52;
 }
+
+/* Between a value and the bits of the element that is nearest to it. */
+uint64_t rounding_bits_of(const struct rounding *rounding, double value);
+double rounding_value_of(const struct rounding *rounding, uint64_t bits);
 
 /* In place. NaN and infinities stay as they are, and what would become infinite is rounded towards zero. */
 void rounding_apply(const struct rounding *rounding, void *elements, size_t count);

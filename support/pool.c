@@ -3,11 +3,20 @@
 #include "support/log.h"
 #include "support/mpi/cores.h"
 
+#include <errno.h>
 #include <signal.h>
+#include <time.h>
 
-static bool has_work(const struct pool_batch *batch, unsigned worker)
+/* Starting a thread again takes a two-thousandth of this. */
+enum { IDLE_NANOSECONDS = 100000000, NANOSECONDS_PER_SECOND = 1000000000 };
+
+static void dequeue(struct pool_batch *batch)
 {
-    return worker < batch->threads && batch->next < batch->count && !batch->failure.failed;
+    if (!batch->is_queued)
+        return;
+    *(batch->earlier ? &batch->earlier->later : &batch->pool->oldest) = batch->later;
+    *(batch->later ? &batch->later->earlier : &batch->pool->newest) = batch->earlier;
+    batch->is_queued = false;
 }
 
 /* The lock is held, except while the task runs. */
@@ -17,86 +26,105 @@ static void run_one(struct pool_batch *batch, unsigned worker)
     struct pool *pool = batch->pool;
     size_t index = batch->next++;
 
+    if (batch->next == batch->count)
+        dequeue(batch);
     failure.failed = false;
     batch->running++;
+    pool->running++;
     pthread_mutex_unlock(&pool->lock);
     const char *own_file = log_file();
     log_set_file(batch->log_file);
     bool done = batch->task(batch->context, index, worker, &failure);
     log_set_file(own_file);
     pthread_mutex_lock(&pool->lock);
-    if (!done)
+    if (!done) {
         failure_record_as(&batch->failure, failure.kind, "%s", failure.cause);
+        dequeue(batch);
+    }
+    pool->running--;
     if (--batch->running == 0)
         pthread_cond_broadcast(&pool->work_ended);
 }
 
-static void run_one_or_wait(struct pool *pool, unsigned worker, pthread_cond_t *event)
+/* False if there is none for this worker. */
+static bool run_any(struct pool *pool, unsigned worker)
 {
     struct pool_batch *batch = pool->paused ? NULL : pool->oldest;
 
-    while (batch && !has_work(batch, worker))
+    while (batch && worker >= batch->threads)
         batch = batch->later;
     if (batch)
         run_one(batch, worker);
-    else
-        pthread_cond_wait(event, &pool->lock);
+    return batch;
+}
+
+static bool await_work(struct pool *pool)
+{
+    struct timespec until;
+
+    clock_gettime(CLOCK_REALTIME, &until);
+    until.tv_nsec += IDLE_NANOSECONDS;
+    until.tv_sec += until.tv_nsec / NANOSECONDS_PER_SECOND;
+    until.tv_nsec %= NANOSECONDS_PER_SECOND;
+    return pthread_cond_timedwait(&pool->work_arrived, &pool->lock, &until) != ETIMEDOUT || pool->paused;
 }
 
 static void *work(void *slot)
 {
-    struct pool *pool = ((struct pool_thread *)slot)->pool;
-    unsigned worker = 1 + (unsigned)((struct pool_thread *)slot - pool->threads);
+    struct pool_thread *thread = slot;
+    struct pool *pool = thread->pool;
+    const unsigned worker = 1 + (unsigned)(thread - pool->threads);
 
     pthread_mutex_lock(&pool->lock);
-    while (!pool->dismissed)
-        run_one_or_wait(pool, worker, &pool->work_arrived);
+    while (!pool->dismissed && (run_any(pool, worker) || await_work(pool) || run_any(pool, worker)))
+        continue;
+    thread->state = POOL_ENDED;
+    pool->thread_count--;
     pthread_mutex_unlock(&pool->lock);
     return NULL;
 }
 
 /* The threads block every signal, so that the program's handlers run on the program's threads. */
-static void hire(struct pool *pool, unsigned threads)
+static bool hire(struct pool *pool, struct pool_thread *thread)
 {
     sigset_t all;
     sigset_t saved;
     cpu_set_t cores;
 
-    cores_allowed(&cores);
+    if (thread->state == POOL_ENDED)
+        pthread_join(thread->id, NULL);
     sigfillset(&all);
     pthread_sigmask(SIG_SETMASK, &all, &saved);
-    for (; pool->thread_count + 1 < threads; pool->thread_count++) {
-        struct pool_thread *thread = &pool->threads[pool->thread_count];
-        thread->pool = pool;
-        if (pthread_create(&thread->id, NULL, work, thread) != 0)
-            break;
-        pthread_setaffinity_np(thread->id, sizeof cores, &cores);
-    }
+    thread->pool = pool;
+    thread->state = pthread_create(&thread->id, NULL, work, thread) == 0 ? POOL_WORKING : POOL_VACANT;
     pthread_sigmask(SIG_SETMASK, &saved, NULL);
-}
-
-static struct pool_batch **link_to(struct pool *pool, const struct pool_batch *batch)
-{
-    struct pool_batch **link = &pool->oldest;
-
-    while (*link != batch)
-        link = &(*link)->later;
-    return link;
+    if (thread->state == POOL_VACANT)
+        return false;
+    cores_allowed(&cores);
+    pthread_setaffinity_np(thread->id, sizeof cores, &cores);
+    pool->thread_count++;
+    return true;
 }
 
 void pool_start(struct pool *pool, struct pool_batch *batch, unsigned threads, pool_task *task, void *context,
                 size_t count)
 {
-    if (threads > pool->thread_count + 1)
-        hire(pool, threads);
     *batch = (struct pool_batch){.pool = pool,
                                  .task = task,
                                  .context = context,
                                  .log_file = log_file(),
                                  .threads = threads,
-                                 .count = count};
+                                 .count = count,
+                                 .is_queued = count > 0};
+    if (count == 0)
+        return;
     pthread_mutex_lock(&pool->lock);
-    *link_to(pool, NULL) = batch;
+    batch->earlier = pool->newest;
+    *(pool->newest ? &pool->newest->later : &pool->oldest) = batch;
+    pool->newest = batch;
+    for (unsigned i = 0; i + 1 < threads; i++)
+        if (pool->threads[i].state != POOL_WORKING && !hire(pool, &pool->threads[i]))
+            break;
     if (threads > 1)
         pthread_cond_broadcast(&pool->work_arrived);
     pthread_mutex_unlock(&pool->lock);
@@ -104,20 +132,17 @@ void pool_start(struct pool *pool, struct pool_batch *batch, unsigned threads, p
 
 void pool_help(struct pool_batch *batch)
 {
-    struct pool *pool = batch->pool;
-
-    pthread_mutex_lock(&pool->lock);
-    while (has_work(batch, 0))
+    pthread_mutex_lock(&batch->pool->lock);
+    while (batch->is_queued)
         run_one(batch, 0);
-    pthread_mutex_unlock(&pool->lock);
+    pthread_mutex_unlock(&batch->pool->lock);
 }
 
-bool pool_is_done(const struct pool_batch *batch)
+void pool_cancel(struct pool_batch *batch)
 {
     pthread_mutex_lock(&batch->pool->lock);
-    const bool done = batch->running == 0 && !has_work(batch, 0);
+    dequeue(batch);
     pthread_mutex_unlock(&batch->pool->lock);
-    return done;
 }
 
 bool pool_finish(struct pool_batch *batch, struct failure *failure)
@@ -127,8 +152,8 @@ bool pool_finish(struct pool_batch *batch, struct failure *failure)
     pool_help(batch);
     pthread_mutex_lock(&pool->lock);
     while (batch->running > 0)
-        run_one_or_wait(pool, 0, &pool->work_ended);
-    *link_to(pool, batch) = batch->later;
+        if (!run_any(pool, 0))
+            pthread_cond_wait(&pool->work_ended, &pool->lock);
     pthread_mutex_unlock(&pool->lock);
     return failure_pass_on(failure, &batch->failure);
 }
@@ -147,25 +172,21 @@ void pool_dismiss(struct pool *pool)
     pthread_mutex_lock(&pool->lock);
     pool->dismissed = true;
     pthread_cond_broadcast(&pool->work_arrived);
-    pthread_mutex_unlock(&pool->lock);
-    while (pool->thread_count > 0)
-        pthread_join(pool->threads[--pool->thread_count].id, NULL);
+    for (struct pool_thread *thread = pool->threads; thread < pool->threads + SETTINGS_MAX_THREADS; thread++)
+        if (thread->state != POOL_VACANT) {
+            pthread_mutex_unlock(&pool->lock);
+            pthread_join(thread->id, NULL);
+            pthread_mutex_lock(&pool->lock);
+            thread->state = POOL_VACANT;
+        }
     pool->dismissed = false;
-}
-
-static bool is_busy(const struct pool *pool)
-{
-    const struct pool_batch *batch = pool->oldest;
-
-    while (batch && batch->running == 0)
-        batch = batch->later;
-    return batch;
+    pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_before_fork(struct pool *pool)
 {
     pthread_mutex_lock(&pool->lock);
-    while (is_busy(pool)) {
+    while (pool->running > 0) {
         pool->paused = true;
         pthread_cond_wait(&pool->work_ended, &pool->lock);
     }
@@ -175,6 +196,8 @@ void pool_after_fork(struct pool *pool, bool in_child)
 {
     pool->paused = false;
     if (in_child) {
+        for (size_t i = 0; i < SETTINGS_MAX_THREADS; i++)
+            pool->threads[i].state = POOL_VACANT;
         pool->thread_count = 0;
         pthread_cond_init(&pool->work_arrived, NULL);
         pthread_cond_init(&pool->work_ended, NULL);

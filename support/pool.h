@@ -1,4 +1,7 @@
-/* The filter threads. They run batches of tasks, the oldest first, and call neither MPI nor HDF5. */
+/*
+ * The filter threads. They run batches of tasks, the oldest first, and call neither MPI nor HDF5. One that
+ * has no work soon ends, so that none keeps a process alive whose own threads have all ended.
+ */
 #ifndef SUPPORT_POOL_H
 #define SUPPORT_POOL_H
 
@@ -18,11 +21,13 @@ struct pool {
     struct pool_thread {
         struct pool *pool;
         pthread_t id;
+        enum { POOL_VACANT, POOL_WORKING, POOL_ENDED } state;
     } threads[SETTINGS_MAX_THREADS]; /* workers 1 and up; the caller is worker 0 */
-    unsigned thread_count;
+    _Atomic unsigned thread_count;   /* of those at work */
     bool dismissed;
-    bool paused; /* for a fork */
-    struct pool_batch *oldest;
+    bool paused;                        /* for a fork */
+    unsigned running;                   /* tasks */
+    struct pool_batch *oldest, *newest; /* of those that have tasks to begin */
 };
 
 /* The pool's own, from pool_start() until pool_finish(). */
@@ -36,7 +41,8 @@ struct pool_batch {
     size_t next;
     size_t running;
     struct failure failure;
-    struct pool_batch *later;
+    bool is_queued;
+    struct pool_batch *earlier, *later;
 };
 
 /*
@@ -50,8 +56,8 @@ void pool_start(struct pool *pool, struct pool_batch *batch, unsigned threads, p
 /* Joins in as worker 0, in order of index, until every task has been begun or one has failed. */
 void pool_help(struct pool_batch *batch);
 
-/* True if pool_finish() would have nothing to do or to wait for. */
-bool pool_is_done(const struct pool_batch *batch);
+/* Drops the tasks that have not been begun. pool_finish() still follows. */
+void pool_cancel(struct pool_batch *batch);
 
 /* pool_help(), and then waits for the last tasks. Meanwhile it takes on those of other batches. */
 bool pool_finish(struct pool_batch *batch, struct failure *failure);

@@ -60,7 +60,7 @@ bool deferred_is_wanted(const struct settings *settings, const struct team *team
 {
     if (settings->defer || settings->rules_defer || settings_may_compress(settings))
         return true;
-    if (!settings->background || team->size == 1)
+    if (!settings->background)
         return false;
     const unsigned cores = cores_available(team);
     uint64_t lacks_core = (settings->threads ? settings->threads : cores) == 1;

@@ -25,12 +25,9 @@ static struct cached_chunk *link_as_newest(struct chunk_cache *cache, struct cac
     return cache->newest = cached;
 }
 
-static struct cached_chunk *take_oldest(struct chunk_cache *cache)
+static struct cached_chunk *take_out(struct chunk_cache *cache, struct cached_chunk *cached)
 {
-    struct cached_chunk *cached = cache->oldest;
-
-    cache->oldest = cached->newer;
-    *(cache->oldest ? &cache->oldest->older : &cache->newest) = NULL;
+    unlink_chunk(cache, cached);
     map_remove(&cache->chunks, hash_mix(cached->contents, cached->chunk));
     cache->held_bytes -= chunk_cache_cost(cached->size);
     return cached;
@@ -48,8 +45,8 @@ struct cached_chunk *chunk_cache_find(struct chunk_cache *cache, uint64_t conten
 
 /* A read of more chunks than fit keeps its first ones. If they took turns, the next such read would find
  * none. */
-struct cached_chunk *chunk_cache_add(struct chunk_cache *cache, uint64_t contents, uint64_t chunk,
-                                     size_t size, uint64_t limit_bytes)
+struct cached_chunk *chunk_cache_add(struct chunk_cache *cache, const void *owner, uint64_t contents,
+                                     uint64_t chunk, size_t size, uint64_t limit_bytes)
 {
     const uint64_t key = hash_mix(contents, chunk);
     const uint64_t cost = chunk_cache_cost(size);
@@ -62,7 +59,7 @@ struct cached_chunk *chunk_cache_add(struct chunk_cache *cache, uint64_t content
         free(cached);
         if (cache->oldest->last_read == cache->read)
             return NULL;
-        cached = take_oldest(cache);
+        cached = take_out(cache, cache->oldest);
     }
     if (!cached || cached->size != size) {
         free(cached);
@@ -72,7 +69,7 @@ struct cached_chunk *chunk_cache_add(struct chunk_cache *cache, uint64_t content
         free(cached);
         return NULL;
     }
-    *cached = (struct cached_chunk){.contents = contents, .chunk = chunk, .size = size};
+    *cached = (struct cached_chunk){.contents = contents, .chunk = chunk, .owner = owner, .size = size};
     cache->held_bytes += cost;
     return link_as_newest(cache, cached);
 }
@@ -80,12 +77,21 @@ struct cached_chunk *chunk_cache_add(struct chunk_cache *cache, uint64_t content
 void chunk_cache_trim(struct chunk_cache *cache, uint64_t limit_bytes)
 {
     while (cache->held_bytes > larger(limit_bytes, cache->granted_bytes))
-        free(take_oldest(cache));
+        free(take_out(cache, cache->oldest));
+}
+
+void chunk_cache_drop(struct chunk_cache *cache, const void *owner)
+{
+    for (struct cached_chunk *cached = cache->oldest, *next; cached; cached = next) {
+        next = cached->newer;
+        if (cached->owner == owner)
+            free(take_out(cache, cached));
+    }
 }
 
 void chunk_cache_empty(struct chunk_cache *cache)
 {
     while (cache->oldest)
-        free(take_oldest(cache));
+        free(take_out(cache, cache->oldest));
     map_free(&cache->chunks, NULL);
 }

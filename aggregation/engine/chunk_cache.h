@@ -1,8 +1,5 @@
-/*
- * The raw chunks that reads have decoded lately, in all files. A chunk is filed under its dataset's
- * `contents`, which changes whenever what is stored may have. So nothing is ever taken out for being stale:
- * it is just never asked for again, and makes way in its turn.
- */
+/* The raw chunks that reads have decoded lately, in all files. A chunk is filed under its dataset's
+ * `contents`. */
 #ifndef AGGREGATION_ENGINE_CHUNK_CACHE_H
 #define AGGREGATION_ENGINE_CHUNK_CACHE_H
 
@@ -11,9 +8,9 @@
 struct cached_chunk {
     uint64_t contents;
     uint64_t chunk;
-    bool decoded;         /* `bytes` are set */
-    uint64_t trust_until; /* see lease.h */
-    size_t size;          /* of `bytes` */
+    const void *owner;
+    bool decoded; /* `bytes` are set */
+    size_t size;  /* of `bytes` */
 
     uint64_t last_read;
     struct cached_chunk *older, *newer;
@@ -33,11 +30,12 @@ struct chunk_cache {
 struct cached_chunk *chunk_cache_find(struct chunk_cache *cache, uint64_t contents, uint64_t chunk);
 
 /* Room for a chunk that is absent, at the cost of the least recently used; or NULL. */
-struct cached_chunk *chunk_cache_add(struct chunk_cache *cache, uint64_t contents, uint64_t chunk,
-                                     size_t size, uint64_t limit_bytes);
+struct cached_chunk *chunk_cache_add(struct chunk_cache *cache, const void *owner, uint64_t contents,
+                                     uint64_t chunk, size_t size, uint64_t limit_bytes);
 
 /* Between reads. */
 void chunk_cache_trim(struct chunk_cache *cache, uint64_t limit_bytes);
+void chunk_cache_drop(struct chunk_cache *cache, const void *owner);
 void chunk_cache_empty(struct chunk_cache *cache);
 
 /* What a chunk of that size counts for. */

@@ -76,3 +76,17 @@ bool compress_pipeline_is_in(hid_t list, const struct compress_request *request)
         matches = has_stage(list, i, &stages[i]);
     return matches;
 }
+
+void compress_pipeline_mark_added(struct compress_stage *first)
+{
+    if (pipeline_knows(first->id))
+        first->flags = H5Z_FLAG_MANDATORY;
+}
+
+bool compress_pipeline_was_added(hid_t list)
+{
+    unsigned flags = 0;
+    const int id = h5.Pget_filter2(list, 0, &flags, NULL, NULL, 0, NULL, NULL);
+
+    return !(flags & H5Z_FLAG_OPTIONAL) || !pipeline_knows((unsigned)id);
+}

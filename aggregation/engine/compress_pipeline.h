@@ -19,6 +19,14 @@ size_t compress_pipeline_stages(const struct compress_request *request, struct c
 
 bool compress_pipeline_is_in(hid_t list, const struct compress_request *request);
 
+/*
+ * A pipeline that we add to a dataset that asked for none has its first filter mandatory, where programs have
+ * shuffle and gzip optional. That tells who chose it, in any later run. A plugin may need to be optional, so
+ * one that stands first always counts as added.
+ */
+void compress_pipeline_mark_added(struct compress_stage *first);
+bool compress_pipeline_was_added(hid_t list);
+
 struct pipeline_text {
     char text[96];
 };

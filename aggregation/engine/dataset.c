@@ -4,11 +4,14 @@
 #include "support/numbers.h"
 
 #include <endian.h>
+#include <limits.h>
 #include <stdlib.h>
 #include <string.h>
 
 /* The most parameters that H5Pget_filter2() gives out in one call. */
 enum { MAX_FILTER_VALUES = 256 };
+
+enum { MOST_MET_BYTES = 1 << 20 };
 
 static bool holds_variable(hid_t type)
 {
@@ -36,6 +39,11 @@ bool dataset_type_is_variable(hid_t type)
     default:
         return false;
     }
+}
+
+enum deflate_mode dataset_deflate_mode(const struct dataset *dataset)
+{
+    return dataset->ruling ? dataset->ruling->settings.deflate : dataset->file->settings.deflate;
 }
 
 const struct compress_request *dataset_compress_request(const struct dataset *dataset)
@@ -72,9 +80,9 @@ bool dataset_refresh(struct dataset *dataset, struct failure *failure)
 
 bool dataset_refresh_for_read(struct dataset *dataset, struct failure *failure)
 {
-    const uint64_t last_change = file_last_change(dataset->file, dataset->address);
+    const uint64_t last_change = dataset->file->last_change;
 
-    if (dataset->routes_reads && dataset->last_change == last_change)
+    if (dataset->keeps_chunks && dataset->last_change == last_change)
         return true;
     if (!dataset_refresh(dataset, failure))
         return false;
@@ -85,22 +93,50 @@ bool dataset_refresh_for_read(struct dataset *dataset, struct failure *failure)
 }
 
 /* As HDF5 counts them: whole chunks, one in a slot at most. */
-uint64_t dataset_chunks_in_hdf5_cache(const struct dataset *dataset)
+uint64_t dataset_chunks_in_hdf5_cache(struct dataset *dataset)
 {
-    const hid_t list = h5.Dget_access_plist(dataset->id);
     size_t slots = 0, bytes = 0;
 
-    h5.Pget_chunk_cache(list, &slots, &bytes, NULL);
-    real_hdf5_release(list);
-    return smaller(slots, bytes / dataset->grid.chunk_bytes);
+    if (!dataset->grant.asked) {
+        const hid_t list = h5.Dget_access_plist(dataset->id);
+        h5.Pget_chunk_cache(list, &slots, &bytes, NULL);
+        real_hdf5_release(list);
+        const uint64_t chunks = smaller(slots, bytes / dataset->grid.chunk_bytes);
+        dataset->grant = (struct cache_grant){true, chunks, chunks, 0};
+    }
+    return dataset->grant.chunks;
+}
+
+/* A bit for each chunk, up to a bound. It starts again when growth gives the chunks other numbers. */
+bool dataset_meet_chunk(struct dataset *dataset, uint64_t chunk)
+{
+    struct buffer *met = &dataset->met;
+    const size_t byte = chunk / CHAR_BIT % MOST_MET_BYTES;
+    const unsigned bit = 1U << chunk % CHAR_BIT;
+    uint64_t row_chunks = 1;
+
+    for (unsigned d = 1; d < dataset->grid.dimensions; d++)
+        row_chunks *= dataset->grid.chunks[d];
+    if (row_chunks != dataset->met_row_chunks)
+        buffer_free(met);
+    dataset->met_row_chunks = row_chunks;
+
+    const size_t known_bytes = met->capacity;
+    if (byte >= known_bytes) {
+        if (!buffer_reserve(met, 2 * byte + 1, known_bytes, NULL))
+            return false;
+        memset(met->bytes + known_bytes, 0, met->capacity - known_bytes);
+    }
+    const bool is_new = !(met->bytes[byte] & bit);
+    met->bytes[byte] |= (unsigned char)bit;
+    return is_new;
 }
 
 void dataset_grant_cache(struct dataset *dataset, uint64_t bytes)
 {
     struct cache_grant *grant = &dataset->grant;
 
-    if (!grant->asked)
-        *grant = (struct cache_grant){true, dataset_chunks_in_hdf5_cache(dataset), 0};
+    dataset_chunks_in_hdf5_cache(dataset);
     if (grant->chunks_left > 0) {
         grant->chunks_left--;
         grant->bytes += bytes;
@@ -197,8 +233,7 @@ static bool read_pipeline(struct dataset *dataset, hid_t list, struct failure *f
 
     h5.Pget_chunk_opts(list, &options);
     dataset->raw_edges = options & H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS;
-    dataset->pipeline = (struct pipeline){.deflate_mode = dataset->ruling ? dataset->ruling->settings.deflate
-                                                                          : dataset->file->settings.deflate,
+    dataset->pipeline = (struct pipeline){.deflate_mode = dataset_deflate_mode(dataset),
                                           .element_bytes = dataset->grid.element_bytes};
     for (unsigned i = 0; i < dataset->filter_count && !dataset->refusal; i++) {
         const struct filter *filter = &dataset->filters[i];
@@ -236,7 +271,11 @@ static bool read_fill(struct dataset *dataset, hid_t list, hid_t type, struct fa
 
 static bool describe(struct dataset *dataset, hid_t list, hid_t type, struct failure *failure)
 {
-    if (h5.Pget_layout(list) != H5D_CHUNKED) {
+    const H5D_layout_t layout = h5.Pget_layout(list);
+
+    if (layout != H5D_CHUNKED) {
+        dataset->is_virtual = layout == H5D_VIRTUAL;
+        dataset->grid.element_bytes = h5.Tget_size(type);
         dataset->refusal = "not-chunked";
         return true;
     }
@@ -245,6 +284,7 @@ static bool describe(struct dataset *dataset, hid_t list, hid_t type, struct fai
     dataset->filter_count = (size_t)h5.Pget_nfilters(list);
     dataset->refusal = find_refusal(dataset, type);
     dataset->has_compress_pipeline = compress_pipeline_is_in(list, dataset_compress_request(dataset));
+    dataset->has_added_pipeline = dataset->has_compress_pipeline && compress_pipeline_was_added(list);
     return dataset->refusal ||
            (read_pipeline(dataset, list, failure) && read_fill(dataset, list, type, failure));
 }
@@ -269,6 +309,7 @@ void dataset_forget(struct dataset *dataset)
 {
     if (dataset->grant.bytes > 0)
         dataset->file->engine->chunk_cache.granted_bytes -= dataset->grant.bytes;
+    buffer_free(&dataset->met);
     arena_free(&dataset->arena);
 }
 

@@ -1,4 +1,4 @@
-/* What the engine knows about a dataset, through one of the program's handles. */
+/* What the engine knows about a dataset. */
 #ifndef AGGREGATION_ENGINE_DATASET_H
 #define AGGREGATION_ENGINE_DATASET_H
 
@@ -19,7 +19,7 @@ struct filter {
 struct dataset {
     /* Set by the caller before dataset_describe(); the rest starts zeroed. */
     struct file *file;
-    hid_t id;
+    hid_t id;              /* that of the present call */
     uint64_t address;      /* from real_hdf5_identify() */
     const char *label;     /* its path as a word of a log line */
     struct tally *tally;   /* never NULL */
@@ -32,7 +32,9 @@ struct dataset {
     struct filter filters[PIPELINE_MAX_STAGES];
     bool needs_hdf5_filters; /* a filter has no codec of ours on this rank, so HDF5 runs the pipeline */
     struct pipeline pipeline;
-    bool has_compress_pipeline;
+    bool has_compress_pipeline; /* its filters equal those of its `compress` setting */
+    bool has_added_pipeline;    /* and we gave them to a dataset that asked for none */
+    bool is_virtual;
     bool raw_edges;        /* chunks that reach past the extent are stored unfiltered */
     bool fills_new_chunks; /* with the fill value, and not with zeros */
     bool lacks_fill;       /* so that HDF5 refuses to read it before a chunk is stored */
@@ -43,16 +45,21 @@ struct dataset {
 
     /* For reads. */
     bool routes_reads;        /* set by the caller, alike on every rank */
+    bool keeps_chunks;        /* likewise: no change escapes us, so decoded ones may be kept between calls */
     bool skips_absent_chunks; /* reading one leaves the program's buffer as it was */
-    bool has_had_chunks;      /* this handle has seen one */
+    bool has_had_chunks;      /* a read has met one */
     uint64_t last_change;     /* as of which the grid and `contents` hold; or 0 */
     uint64_t contents;        /* stands for the dataset as it is stored now, within this process */
     hid_t standard_type; /* a predefined one that equals the file's; 0 until asked, and negative if none */
     struct cache_grant {
         bool asked;
+        uint64_t chunks;
         uint64_t chunks_left;
         uint64_t bytes;
     } grant;
+
+    struct buffer met; /* see dataset_meet_chunk() */
+    uint64_t met_row_chunks;
 };
 
 /*
@@ -68,8 +75,14 @@ bool dataset_refresh(struct dataset *dataset, struct failure *failure);
 /* The same for a read. It sets `contents`, and does not ask HDF5 if no change has been noted since. */
 bool dataset_refresh_for_read(struct dataset *dataset, struct failure *failure);
 
-/* How many chunks HDF5's own cache would hold, at the size that the program has set. */
-uint64_t dataset_chunks_in_hdf5_cache(const struct dataset *dataset);
+/* How many chunks HDF5's own cache would hold, as of the first call. */
+uint64_t dataset_chunks_in_hdf5_cache(struct dataset *dataset);
+
+/*
+ * True the first time for each chunk. HDF5's cache may absorb a program that comes back to a chunk, and so
+ * beat any filtering of ours. This is only a hint, and no value may depend on it.
+ */
+bool dataset_meet_chunk(struct dataset *dataset, uint64_t chunk);
 
 /*
  * Before a chunk is cached at that cost. The chunk cache may always hold as much as HDF5's own caches would,
@@ -78,6 +91,7 @@ uint64_t dataset_chunks_in_hdf5_cache(const struct dataset *dataset);
 void dataset_grant_cache(struct dataset *dataset, uint64_t bytes);
 
 /* The settings that a rule can change, and the rounding or NULL. */
+enum deflate_mode dataset_deflate_mode(const struct dataset *dataset);
 const struct compress_request *dataset_compress_request(const struct dataset *dataset);
 bool dataset_is_set_to_defer(const struct dataset *dataset);
 const struct rounding *dataset_rounding(const struct dataset *dataset);

@@ -5,7 +5,8 @@
 uint64_t engine_budget_bytes(const struct settings *settings, enum budget use)
 {
     static const unsigned sixteenths[] = {
-        [FOR_HELD] = 12,      /* chunks that a team of one keeps between calls; its rounds are small */
+        [FOR_HDF5_CACHES] = 10, /* these two last between calls, and rounds and the cache make way for them */
+        [FOR_AHEAD] = 6,
         [FOR_BACKGROUND] = 8, /* copies that await a thread; no round then holds filtered chunks */
         [FOR_ROUNDS] = 12,    /* an upper bound that few chunks reach, which leaves room for the fragments */
         [FOR_THREADS] = 4,    /* each holds a raw chunk, and two more between filters */
@@ -28,7 +29,7 @@ static uint64_t left_after(const struct settings *settings, uint64_t bytes)
 
 uint64_t engine_cache_bytes(struct engine *engine, const struct settings *settings)
 {
-    uint64_t bytes = engine->bases.capacity;
+    uint64_t bytes = engine->bases.capacity + engine_serial_bytes(engine);
 
     for (size_t i = 0; i < 2; i++)
         bytes += engine->raw[i].capacity + engine->stored[i].capacity;
@@ -54,7 +55,7 @@ void engine_release_reading(struct engine *engine)
     chunk_cache_empty(&engine->chunk_cache);
     buffer_free(engine->fetched);
     buffer_free(engine->fetched + 1);
-    buffer_free(&engine->held);
+    buffer_free(&engine->decoded);
 }
 
 void engine_release(struct engine *engine)

@@ -1,6 +1,6 @@
 /*
- * What a process keeps from call to call, whatever the file: the threads, and memory that would cost as much
- * to touch anew as to copy. One call uses it at a time. It starts zeroed.
+ * What is kept for one HDF5 from call to call, whatever the file: the threads, and memory that would cost as
+ * much to touch anew as to copy. One call uses it at a time. It starts zeroed.
  */
 #ifndef AGGREGATION_ENGINE_ENGINE_H
 #define AGGREGATION_ENGINE_ENGINE_H
@@ -41,15 +41,19 @@ struct engine {
 
     struct chunk_cache chunk_cache;
     struct buffer fetched[2];             /* two batches of stored chunks that are being read */
-    struct buffer held;                   /* decoded chunks that are yet to be handed out or converted */
-    uint64_t last_change;                 /* see struct changes */
+    struct buffer decoded;                /* chunks that are yet to be handed out or converted */
+    uint64_t last_change;                 /* see file_note_change() */
     struct meeting_place *meeting_places; /* one for each team whose reads are routed */
     unsigned wait_halvings;               /* see file_reads.c */
+
+    uint64_t hdf5_cache_bytes;    /* by which we have had HDF5 enlarge its chunk caches */
+    _Atomic uint64_t ahead_bytes; /* see encode_ahead.h */
 };
 
 /* What BUFFER is spent on. */
 enum budget {
-    FOR_HELD,
+    FOR_HDF5_CACHES,
+    FOR_AHEAD,
     FOR_BACKGROUND,
     FOR_ROUNDS,
     FOR_THREADS,
@@ -63,6 +67,12 @@ enum budget {
 };
 
 uint64_t engine_budget_bytes(const struct settings *settings, enum budget use);
+
+/* What serial files have taken of BUFFER until later calls. */
+static inline uint64_t engine_serial_bytes(const struct engine *engine)
+{
+    return engine->hdf5_cache_bytes + engine->ahead_bytes;
+}
 
 /* The chunk cache's share, less whatever the other buffers have taken of it. */
 uint64_t engine_cache_bytes(struct engine *engine, const struct settings *settings);

@@ -30,15 +30,18 @@ void file_count_threads(struct file *file)
     file->threads = file->settings.threads ? file->settings.threads : spare;
 }
 
-void file_note_change(struct file *file, uint64_t address)
+uint64_t file_round_bytes(const struct file *file)
 {
-    struct changes *changes = &file->changes;
+    const uint64_t share = engine_budget_bytes(&file->settings, FOR_ROUNDS);
+    const uint64_t taken = file->team.size == 1 ? engine_serial_bytes(file->engine) : 0;
 
-    *(address ? &changes->to_dataset[hash_mix(0, address) % CHANGE_SLOTS] : &changes->to_any) =
-        ++file->engine->last_change;
+    return share - smaller(taken, share / 4 * 3);
 }
 
-uint64_t file_last_change(const struct file *file, uint64_t address)
+void file_note_change(struct file *file)
 {
-    return larger(file->changes.to_any, file->changes.to_dataset[hash_mix(0, address) % CHANGE_SLOTS]);
+    file->last_change = ++file->engine->last_change;
+    if (file->has_cached_chunks)
+        chunk_cache_drop(&file->engine->chunk_cache, file);
+    file->has_cached_chunks = false;
 }

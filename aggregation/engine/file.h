@@ -7,14 +7,6 @@
 #include "support/map.h"
 #include "support/mpi/team.h"
 
-enum { CHANGE_SLOTS = 64 };
-
-/* When chunks or extents last changed, by a count that all files share. Some datasets share a slot. */
-struct changes {
-    uint64_t to_any;
-    uint64_t to_dataset[CHANGE_SLOTS];
-};
-
 struct file {
     struct engine *engine;
     struct team team;
@@ -24,18 +16,17 @@ struct file {
 
     bool read_only;
     struct file_reads *reads; /* NULL if no dataset's reads are routed */
-    struct changes changes;
+    uint64_t last_change;     /* by a count that all files share */
+    bool has_cached_chunks;
 
-    struct store *store;
+    const struct store *store;
     struct journal *journal;  /* NULL if no dataset can defer */
-    struct hold *hold;        /* NULL if no chunks are held in memory between calls */
-    struct map held;          /* what is held of each dataset, by address */
-    bool is_serial;           /* it is not opened with MPI-IO */
     struct map stored_chunks; /* this rank's share of the chunks stored so far, if there is to be a report */
     unsigned threads;         /* 0 until the first write that could use them */
-    bool economising;         /* memory has run out before */
-    bool damaged;             /* this rank has seen the index point at chunks that were not written */
-    bool doubted;             /* this rank has warned that the order of two writes is unknown */
+    uint64_t whole_chunk_bytes; /* that small writes have handed to HDF5 */
+    bool economising;           /* memory has run out before */
+    bool damaged;               /* this rank has seen the index point at chunks that were not written */
+    bool doubted;               /* this rank has warned that the order of two writes is unknown */
 
     /* Unless NULL, a store calls this before a write that does not go through MPI_File_write_at(). */
     void (*before_overwrite)(struct file *file, uint64_t offset, uint64_t bytes);
@@ -51,13 +42,11 @@ bool file_economise(struct file *file, size_t chunk_bytes, const struct failure 
 /* Collective. Settles `threads`. Until then a rank filters on one thread. */
 void file_count_threads(struct file *file);
 
-/*
- * On every rank that may learn of it, when the stored chunks or the extent of the dataset at `address`
- * change; with 0, those of any dataset. Nothing that was cached of it is used again.
- */
-void file_note_change(struct file *file, uint64_t address);
+/* The memory for a write's rounds. The same on every rank. */
+uint64_t file_round_bytes(const struct file *file);
 
-/* Changes whenever that has been called for the dataset. No two files that route reads have the same. */
-uint64_t file_last_change(const struct file *file, uint64_t address);
+/* When any stored chunk or extent may have changed, or a dataset gone. What reads have kept of the file goes.
+ */
+void file_note_change(struct file *file);
 
 #endif

@@ -2,9 +2,31 @@
 
 #include "support/numbers.h"
 
+#include <float.h>
+#include <math.h>
 #include <string.h>
 
 static const char *const missing_names[] = {"_FillValue", "missing_value"};
+
+/* What models, netCDF, CDO, Ferret and GrADS commonly take for missing. They are often named after the data.
+ */
+static const double usual_missing[] = {
+    0,       -999,
+    -999.9,  -9999,
+    -9999.9, -99999,
+    -999999, -32767,
+    -32768,  -9.99e8,
+    -1e10,   1e15,
+    1e20,    -1e20,
+    1e30,    -1e30,
+    -9e33,   -9.99e33,
+    -1e34,   1e35,
+    1e36,    9.9692099683868690e36,
+    FLT_MAX, -FLT_MAX,
+    DBL_MAX, -DBL_MAX,
+};
+
+enum { MOST_IN_ATTRIBUTE = 16 };
 
 bool rounding_marks_include(const char *name)
 {
@@ -17,6 +39,7 @@ static bool learn_type(struct rounding *rounding, hid_t dataset, unsigned keep_b
 {
     const hid_t models[] = {*h5.float_le, *h5.double_le, *h5.float_be, *h5.double_be};
     const hid_t type = keep_bits > 0 ? h5.Dget_type(dataset) : H5I_INVALID_HID;
+    const struct rounding before = *rounding;
 
     *rounding = (struct rounding){0};
     for (size_t i = 0; type >= 0 && i < COUNT_OF(models); i++)
@@ -25,6 +48,10 @@ static bool learn_type(struct rounding *rounding, hid_t dataset, unsigned keep_b
             rounding->is_swapped = (i >= 2) == (__BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__);
         }
     real_hdf5_release(type);
+    if (rounding->element_bytes == before.element_bytes) {
+        rounding->exact_count = before.exact_count;
+        memcpy(rounding->exact, before.exact, sizeof before.exact);
+    }
     return rounding->element_bytes > 0 && keep_bits < rounding_mantissa_bits(rounding->element_bytes);
 }
 
@@ -38,7 +65,7 @@ void rounding_marks_put(struct ruling *ruling, hid_t dataset)
     const hid_t space = h5.Screate_simple(1, &(uint64_t){1}, NULL);
     const hid_t attribute =
         h5.Acreate2(dataset, ROUNDING_MARK, *h5.native_int, space, H5P_DEFAULT, H5P_DEFAULT);
-    ruling->has_our_mark = h5.Awrite(attribute, *h5.native_int, &bits) >= 0;
+    h5.Awrite(attribute, *h5.native_int, &bits);
     real_hdf5_release(attribute);
     real_hdf5_release(space);
 }
@@ -58,37 +85,52 @@ static size_t read_numbers(hid_t dataset, const char *name, hid_t type, void *ou
     return (size_t)count;
 }
 
-union numbers {
-    uint32_t narrow[ROUNDING_MAX_EXACT];
-    uint64_t wide[ROUNDING_MAX_EXACT];
-};
-
-static bool add_exact(struct rounding *rounding, const union numbers *numbers, size_t count)
+/* False if there is no room. Rounding leaves what is not finite alone anyway. */
+static bool add_exact(struct rounding *rounding, const double *values, size_t count)
 {
-    if (count > ROUNDING_MAX_EXACT - rounding->exact_count)
-        return false;
-    for (size_t i = 0; i < count; i++)
-        rounding->exact[rounding->exact_count++] =
-            rounding->element_bytes == sizeof(float) ? numbers->narrow[i] : numbers->wide[i];
+    for (const double *value = values; value < values + count; value++) {
+        const bool is_narrow = rounding->element_bytes == sizeof(float);
+        if (!isfinite(*value) || (is_narrow && !isfinite((float)*value)))
+            continue;
+        const uint64_t bits = rounding_bits_of(rounding, *value);
+        size_t i = 0;
+        while (i < rounding->exact_count && rounding->exact[i] != bits)
+            i++;
+        if (i == ROUNDING_MAX_EXACT)
+            return false;
+        rounding->exact[i] = bits;
+        rounding->exact_count += i == rounding->exact_count;
+    }
     return true;
 }
 
-/* False if there are too many. */
-static bool learn_exact(struct rounding *rounding, hid_t dataset)
+/* Doubles often hold a missing value that was written down as a float. */
+static void add_usual(struct rounding *rounding)
 {
-    const hid_t type = rounding->element_bytes == sizeof(float) ? *h5.native_float : *h5.native_double;
+    for (size_t i = 0; i < COUNT_OF(usual_missing); i++)
+        add_exact(rounding, (double[]){usual_missing[i], (float)usual_missing[i]}, 2);
+}
+
+/* False if there are too many. */
+static bool learn_exact(struct ruling *ruling, hid_t dataset)
+{
+    struct rounding *rounding = &ruling->rounding;
     const hid_t list = h5.Dget_create_plist(dataset);
     H5D_fill_value_t kind = H5D_FILL_VALUE_UNDEFINED;
-    union numbers numbers = {0};
-    bool fits = true;
+    double values[MOST_IN_ATTRIBUTE] = {0};
 
+    if (rounding->exact_count == 0)
+        add_usual(rounding);
+    bool fits = add_exact(rounding, ruling->settings.missing.values, ruling->settings.missing.count);
     if (h5.Pfill_value_defined(list, &kind) >= 0 && kind == H5D_FILL_VALUE_USER_DEFINED &&
-        h5.Pget_fill_value(list, type, &numbers) >= 0)
-        add_exact(rounding, &numbers, 1);
+        h5.Pget_fill_value(list, *h5.native_double, values) >= 0)
+        fits &= add_exact(rounding, values, 1);
     real_hdf5_release(list);
-    for (size_t i = 0; i < COUNT_OF(missing_names); i++)
-        fits &= add_exact(rounding, &numbers,
-                          read_numbers(dataset, missing_names[i], type, &numbers, ROUNDING_MAX_EXACT));
+    for (size_t i = 0; i < COUNT_OF(missing_names); i++) {
+        const size_t count =
+            read_numbers(dataset, missing_names[i], *h5.native_double, values, COUNT_OF(values));
+        fits &= count <= COUNT_OF(values) && add_exact(rounding, values, count);
+    }
     return fits;
 }
 
@@ -99,6 +141,6 @@ void rounding_marks_read(struct ruling *ruling, hid_t dataset)
 
     if (learn_type(&ruling->rounding, dataset, keep_bits) &&
         read_numbers(dataset, ROUNDING_MARK, *h5.native_int, &marked, 1) == 1 && marked == (int)keep_bits &&
-        learn_exact(&ruling->rounding, dataset))
+        learn_exact(ruling, dataset))
         ruling->rounding.keep_bits = keep_bits;
 }

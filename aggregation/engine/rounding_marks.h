@@ -15,7 +15,10 @@ bool rounding_marks_include(const char *attribute_name);
 /* For a new dataset. Marks it if its rule can round it. */
 void rounding_marks_put(struct ruling *ruling, hid_t dataset);
 
-/* Sets the ruling's rounding: none, unless the dataset's mark has the rule's number of bits. */
+/*
+ * Sets the ruling's rounding: none, unless the dataset's mark has the rule's number of bits. Exact values
+ * that it has stay, and new ones follow them.
+ */
 void rounding_marks_read(struct ruling *ruling, hid_t dataset);
 
 #endif

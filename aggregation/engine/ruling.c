@@ -1,6 +1,7 @@
 #include "aggregation/engine/ruling.h"
 
 #include "support/log.h"
+#include "support/numbers.h"
 #include "support/text.h"
 
 #include <stdio.h>
@@ -33,6 +34,24 @@ static void log_lines(const struct rules *rules, const char *path)
     LOG(LOG_ROUTE, "dataset=%s rules=%s", *path ? text_word(path).text : "(unnamed)", lines);
 }
 
+static uint64_t identity_of(const struct file_rules *rules, const char *path)
+{
+    return hash_mix(hash_text(path), rules->deletions);
+}
+
+bool ruling_is_current(const struct file_rules *rules, const struct ruling *ruling, const char *path)
+{
+    return ruling->identity == identity_of(rules, path);
+}
+
+bool ruling_depends_on_path(const struct file_rules *rules)
+{
+    for (size_t i = 0; i < rules->rules.count; i++)
+        if (!rules_match_dataset(&rules->rules.items[i], ""))
+            return true;
+    return false;
+}
+
 struct ruling *ruling_make(struct file_rules *rules, uint64_t address, const char *path,
                            struct failure *failure)
 {
@@ -43,7 +62,8 @@ struct ruling *ruling_make(struct file_rules *rules, uint64_t address, const cha
         free(ruling);
         return NULL;
     }
-    *ruling = (struct ruling){.settings = ruling_settings_for(rules, path)};
+    *ruling =
+        (struct ruling){.settings = ruling_settings_for(rules, path), .identity = identity_of(rules, path)};
     if (log_enabled(LOG_ROUTE))
         log_lines(&rules->rules, path);
     return ruling;

@@ -16,8 +16,11 @@ void chunk_filter_close(struct chunk_filter *filter)
     hdf5_filters_close(&filter->hdf5_filters);
 }
 
-static unsigned allowed_threads(const struct file *file)
+/* A process that is alone can count its cores at any time, and does when it first has use for them. */
+static unsigned allowed_threads(struct file *file, bool has_use)
 {
+    if (has_use && file->team.size == 1)
+        file_count_threads(file);
     return file->settings.threads ? file->settings.threads : file->threads;
 }
 
@@ -25,8 +28,8 @@ unsigned chunk_filter_threads(const struct chunk_filter *filter, size_t chunks)
 {
     const struct dataset *dataset = filter->dataset;
     const size_t chunk_bytes = dataset->grid.chunk_bytes;
-    const unsigned allowed = allowed_threads(dataset->file);
-    uint64_t useful = smaller(chunks, chunks * chunk_bytes / BYTES_PER_THREAD);
+    const uint64_t useful = smaller(chunks, chunks * chunk_bytes / BYTES_PER_THREAD);
+    const unsigned allowed = allowed_threads(dataset->file, useful > 1);
     uint64_t affordable =
         engine_budget_bytes(&dataset->file->settings, FOR_THREADS) / (CHUNKS_PER_WORKER * chunk_bytes);
 
@@ -37,7 +40,7 @@ unsigned chunk_filter_threads(const struct chunk_filter *filter, size_t chunks)
 unsigned chunk_filter_plan_threads(struct chunk_filter *filter, size_t chunks)
 {
     const unsigned threads = chunk_filter_threads(filter, chunks),
-                   allowed = allowed_threads(filter->dataset->file);
+                   allowed = allowed_threads(filter->dataset->file, false);
     const bool shares =
         pipeline_can_share(filter->dataset->grid.chunk_bytes) && (threads == 1 || threads <= allowed / 2);
 

@@ -127,7 +127,7 @@ static void choose_strategy(struct schedule *schedule, const struct file *file, 
 /* Turns each rank's load, which is in the `firsts` of the rank after it, into the start of its placements. */
 static void size_rounds(struct schedule *schedule, const struct dataset *dataset)
 {
-    const uint64_t budget = engine_budget_bytes(&dataset->file->settings, FOR_ROUNDS);
+    const uint64_t budget = file_round_bytes(dataset->file);
     const uint64_t chunk_cost = COPIES_PER_CHUNK * dataset->grid.chunk_bytes + OWNER_RECORD_BYTES;
     size_t busiest = 1;
 

@@ -1,7 +1,6 @@
 #include "aggregation/read/decode_step.h"
 
 #include "aggregation/chunk/builder.h"
-#include "aggregation/read/lease.h"
 #include "aggregation/store/store.h"
 #include "support/log.h"
 
@@ -18,7 +17,6 @@ struct batch {
     struct reading *reading;
     struct wanted_chunk *chunks[MOST_BATCH_CHUNKS]; /* in order of offset */
     size_t count;
-    uint64_t trust_until;
     struct pool_batch work;
 };
 
@@ -42,31 +40,28 @@ uint64_t decode_step_nanoseconds(const struct dataset *dataset, uint64_t stored_
     return nanoseconds;
 }
 
-bool decode_step_is_spared(const struct reading *reading, uint64_t chunk)
+static struct cached_chunk *find_cached(const struct reading *reading, uint64_t chunk)
 {
-    const struct cached_chunk *cached =
-        chunk_cache_find(&engine_of(reading)->chunk_cache, reading->dataset->contents, chunk);
-    return cached && cached->decoded;
+    const struct dataset *dataset = reading->dataset;
+    return dataset->keeps_chunks
+               ? chunk_cache_find(&engine_of(reading)->chunk_cache, dataset->contents, chunk)
+               : NULL;
 }
 
-/* Under a lease, the stored bytes follow the raw ones. */
-static size_t cached_bytes(const struct dataset *dataset, const struct wanted_chunk *wanted)
+bool decode_step_is_spared(const struct reading *reading, uint64_t chunk)
 {
-    return dataset->grid.chunk_bytes + (lease_is_needed(dataset) ? wanted->extent.bytes : 0);
+    const struct cached_chunk *cached = find_cached(reading, chunk);
+    return cached && cached->decoded;
 }
 
 /* False if the file has to be read. */
 static bool take_from_cache(struct reading *reading, struct wanted_chunk *wanted)
 {
-    const struct dataset *dataset = reading->dataset;
-    struct cached_chunk *cached =
-        chunk_cache_find(&engine_of(reading)->chunk_cache, dataset->contents, wanted->chunk);
-
-    wanted->cached = cached && cached->size == cached_bytes(dataset, wanted) ? cached : NULL;
-    if (!lease_trusts(dataset, wanted->cached))
+    wanted->cached = find_cached(reading, wanted->chunk);
+    if (!wanted->cached || !wanted->cached->decoded)
         return false;
     wanted->raw = wanted->cached->bytes;
-    dataset->tally->reading.cache_hits++;
+    reading->dataset->tally->reading.cache_hits++;
     return true;
 }
 
@@ -84,11 +79,13 @@ static void find_room(struct reading *reading, struct wanted_chunk *wanted, unsi
     struct dataset *dataset = reading->dataset;
     struct engine *engine = engine_of(reading);
 
-    if (!wanted->cached && wanted->is_worth_keeping) {
-        const size_t bytes = cached_bytes(dataset, wanted);
+    if (!wanted->cached && wanted->is_worth_keeping && dataset->keeps_chunks) {
+        const size_t bytes = dataset->grid.chunk_bytes;
+        dataset->file->has_cached_chunks = true;
         dataset_grant_cache(dataset, chunk_cache_cost(bytes));
-        wanted->cached = chunk_cache_add(&engine->chunk_cache, dataset->contents, wanted->chunk, bytes,
-                                         engine_cache_bytes(engine, &dataset->file->settings));
+        wanted->cached =
+            chunk_cache_add(&engine->chunk_cache, dataset->file, dataset->contents, wanted->chunk, bytes,
+                            engine_cache_bytes(engine, &dataset->file->settings));
     }
     wanted->raw = wanted->cached ? wanted->cached->bytes : place_in_buffer(reading, wanted->piece);
     if (!wanted->raw)
@@ -141,7 +138,6 @@ static bool fetch(struct batch *batch, struct buffer *stored, struct failure *fa
     if (!buffer_reserve(stored, bytes, 0, failure))
         return false;
 
-    batch->trust_until = lease_take(dataset);
     dataset->tally->reading.bytes_fetched += bytes;
     unsigned char *to = stored->bytes;
     for (size_t next = 0, end = 0; next < batch->count;) {
@@ -175,15 +171,8 @@ static const unsigned char *decode(struct reading *reading, struct wanted_chunk 
     struct cached_chunk *cached = wanted->cached;
     struct builder builder = {&reading->filter, worker,         wanted->chunk,           BASE_STORED,
                               wanted->raw,      wanted->stored, .extent = wanted->extent};
-
-    if (cached) {
-        unsigned char *copy = cached->bytes + dataset->grid.chunk_bytes;
-        const size_t copy_bytes = cached->size - dataset->grid.chunk_bytes;
-        if (cached->decoded && memcmp(copy, wanted->stored, copy_bytes) == 0)
-            return cached->bytes;
-        memcpy(copy, wanted->stored, copy_bytes);
-    }
     const unsigned char *raw = builder_raw(&builder, failure);
+
     wanted->was_decoded = raw;
     if (cached)
         cached->decoded = raw;
@@ -206,8 +195,6 @@ static bool decode_and_deliver(void *context, size_t index, unsigned worker, str
     struct wanted_chunk *wanted = batch->chunks[index];
     const unsigned char *raw = decode(batch->reading, wanted, worker, failure);
 
-    if (raw && wanted->cached)
-        wanted->cached->trust_until = batch->trust_until;
     return raw && (!batch->reading->request->source.thread_safe ||
                    deliver(batch->reading, wanted->piece, raw, failure));
 }
@@ -222,8 +209,6 @@ static void finish(struct batch *batch, struct failure *failure)
         grid_corner(&dataset->grid, batch->chunks[i]->chunk, corner);
         if (batch->chunks[i]->was_decoded)
             read_tally_count_decode(&dataset->tally->reading, grid_hash(&dataset->grid, 0, corner));
-        else
-            dataset->tally->reading.cache_hits += !failure->failed;
     }
 }
 
@@ -273,7 +258,7 @@ static void decode_missing(struct reading *reading, struct wanted_chunk *wanted,
 static bool run(struct reading *reading, struct wanted_chunk *wanted, size_t count, bool holds,
                 struct failure *failure)
 {
-    struct buffer *held = &engine_of(reading)->held;
+    struct buffer *held = &engine_of(reading)->decoded;
     size_t missing = 0;
 
     for (size_t i = 0; i < count; i++)

@@ -1,7 +1,6 @@
 #include "aggregation/read/element_read.h"
 
 #include "aggregation/deferred/deferred.h"
-#include "aggregation/read/lease.h"
 #include "aggregation/request/transfer_list.h"
 #include "support/log.h"
 #include "support/numbers.h"
@@ -55,7 +54,7 @@ static const unsigned char *find_in_cache(struct dataset *dataset, hid_t file_sp
     }
     const struct cached_chunk *cached =
         chunk_cache_find(&dataset->file->engine->chunk_cache, dataset->contents, chunk);
-    if (!lease_trusts(dataset, cached))
+    if (!cached || !cached->decoded)
         return NULL;
     return cached->bytes + element * grid->element_bytes;
 }
@@ -65,7 +64,8 @@ bool element_read(struct dataset *dataset, const struct arguments *arguments)
     uint64_t extent[MAX_DIMENSIONS], position[MAX_DIMENSIONS], place = 0;
     bool pending = false;
 
-    if (!arguments->buffer || dataset->file->settings.report.wanted || log_enabled(LOG_READ))
+    if (!dataset->keeps_chunks || !arguments->buffer || dataset->file->settings.report.wanted ||
+        log_enabled(LOG_READ))
         return false;
     const unsigned char *value = find_in_cache(dataset, arguments->file_space);
     const int dimensions = value ? find_element(arguments->memory_space, extent, position) : -1;

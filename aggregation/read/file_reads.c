@@ -81,8 +81,9 @@ bool file_reads_start(struct file *file, struct failure *failure)
         reads->number = ++reads->place->arrivals;
     }
     file->reads = reads;
-    file->changes.to_any = ++file->engine->last_change;
-    file_count_threads(file); /* an independent read could not */
+    file_note_change(file);
+    if (file->team.size > 1)
+        file_count_threads(file); /* an independent read could not */
     return true;
 }
 
@@ -113,7 +114,7 @@ bool file_reads_locate(const struct dataset *dataset, uint64_t chunk, bool may_r
         return false;
     struct recent_chunk *slot = &reads->recent[(hash_mix(0, dataset->address) + chunk) % RECENT_CHUNKS];
     *recent = slot->contents == dataset->contents && slot->chunk == chunk;
-    if (*recent && may_recall) {
+    if (*recent && may_recall && dataset->keeps_chunks) {
         *extent = slot->extent;
         return true;
     }

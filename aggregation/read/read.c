@@ -13,6 +13,9 @@
 /* An absent chunk's piece is delivered from this many bytes of the fill value, over and over. */
 #define FILL_BYTES (4 * KIB)
 
+/* Where we keep no chunks, a smaller read is better served by HDF5's cache. */
+#define LARGE_READ_BYTES (256 * KIB)
+
 /* A chunk that is read whole is seldom read again, and a copy in the cache would only slow the read. */
 static bool is_partial(const struct grid *grid, const struct piece *piece)
 {
@@ -89,6 +92,24 @@ static bool may_be_read_as_empty(const struct reading *reading)
            (reading->request->conversion.needed || reading->dataset->skips_absent_chunks);
 }
 
+/* Without a cache of ours: true if the read uses most of what it decodes, and HDF5's cache would not have it.
+ */
+static bool beats_hdf5_cache(struct dataset *dataset, const struct request *request)
+{
+    const struct pieces *pieces = &request->pieces;
+    uint64_t inside_bytes = 0;
+    size_t new_chunks = 0;
+
+    for (const struct piece *piece = pieces->items; piece < pieces->items + pieces->count; piece++)
+        inside_bytes += grid_elements_inside(&dataset->grid, piece->chunk, dataset->grid.extent) *
+                        dataset->grid.element_bytes;
+    if (request->bytes < larger(LARGE_READ_BYTES, inside_bytes / 4 * 3))
+        return false;
+    for (size_t i = 0; i < pieces->count; i++)
+        new_chunks += dataset_meet_chunk(dataset, pieces->items[i].chunk);
+    return new_chunks > pieces->count / 2 || pieces->count > dataset_chunks_in_hdf5_cache(dataset);
+}
+
 /*
  * Local. Delivers all that needs no stored chunk. Gives the log's word for why the read is left to HDF5, or
  * NULL. HDF5 is the judge of arguments that we cannot take, and has its own words for them.
@@ -101,6 +122,8 @@ static const char *prepare(struct reading *reading, const struct arguments *argu
     reading->dataset->file->engine->chunk_cache.read++;
     if (!request_open(request, reading->dataset, arguments, TO_MEMORY, &(struct failure){0}))
         return "arguments";
+    if (!collective && !reading->dataset->keeps_chunks && !beats_hdf5_cache(reading->dataset, request))
+        return "hdf5-cache";
     const size_t pieces = request->pieces.count;
     if (overlay_take_pending(reading->dataset, request, failure) && locate(reading, collective, failure)) {
         if (request->pieces.count == pieces && may_be_read_as_empty(reading))
@@ -121,7 +144,7 @@ static bool decode_together(struct reading *reading, struct failure *failure)
     const struct turnout turnout = file_reads_meet(file, reading->dataset, nanoseconds, chunk_nanoseconds);
     const bool shared = turnout.same_dataset && shared_read_try(reading, &turnout, failure);
 
-    if (!shared && !failure->failed)
+    if (!shared && !failure->failed && !reading->dataset->needs_hdf5_filters)
         decode_step_run(reading, reading->wanted, reading->wanted_count, failure);
     if (turnout.same_dataset)
         team_agree(&file->team, failure);
@@ -129,13 +152,18 @@ static bool decode_together(struct reading *reading, struct failure *failure)
 }
 
 /* Gives the log's word for why HDF5 may succeed where we have failed, or NULL. */
-static const char *second_chance(const struct dataset *dataset, hid_t transfer_list,
+static const char *second_chance(const struct dataset *dataset, hid_t transfer_list, bool collective,
                                  const struct failure *failure)
 {
-    if (!failure_is(failure, FAILURE_NO_MEMORY))
-        return transfer_list_forgives_damage(transfer_list) ? "damage-forgiven" : NULL;
-    engine_release_reading(dataset->file->engine);
-    return "out-of-memory";
+    if (failure_is(failure, FAILURE_NO_MEMORY)) {
+        engine_release_reading(dataset->file->engine);
+        return "out-of-memory";
+    }
+    if (transfer_list_forgives_damage(transfer_list))
+        return "damage-forgiven";
+    if (collective)
+        return NULL;
+    return failure_is(failure, FAILURE_UNSUPPORTED) ? "nothing-stored" : "undecodable";
 }
 
 /* Where a read's own figures start from. */
@@ -148,17 +176,18 @@ static struct mark mark_start(const struct read_tally *tally)
     return (struct mark){clock_nanoseconds(), tally->chunks_decoded, tally->cache_hits, tally->bytes_moved};
 }
 
-static void record(const struct reading *reading, bool shared, const char *reason, struct mark mark)
+static void record_forwarded(const struct dataset *dataset, const char *reason)
+{
+    dataset->tally->reading.forwarded_reads++;
+    LOG(LOG_READ, "dataset=%s step=forward reason=%s", dataset->label, reason);
+}
+
+static void record(const struct reading *reading, bool shared, struct mark mark)
 {
     const char *label = reading->dataset->label;
     struct read_tally *tally = &reading->dataset->tally->reading;
     const double seconds = clock_lap(&mark.nanoseconds);
 
-    if (reason) {
-        tally->forwarded_reads++;
-        LOG(LOG_READ, "dataset=%s step=forward reason=%s", label, reason);
-        return;
-    }
     tally->reads++;
     tally->shared_reads += shared;
     tally->bytes_out += reading->request->bytes;
@@ -169,6 +198,15 @@ static void record(const struct reading *reading, bool shared, const char *reaso
         label, shared ? "shared" : "alone", reading->request->bytes,
         tally->chunks_decoded - mark.chunks_decoded, tally->cache_hits - mark.cache_hits,
         tally->bytes_moved - mark.bytes_moved, seconds * 1e6);
+}
+
+bool read_is_left_to_hdf5(const struct dataset *dataset, const struct arguments *arguments)
+{
+    const bool is_small = !dataset->keeps_chunks && !request_may_reach(dataset, arguments, LARGE_READ_BYTES);
+
+    if (dataset->needs_hdf5_filters || is_small)
+        record_forwarded(dataset, dataset->needs_hdf5_filters ? "no-codec" : "hdf5-cache");
+    return dataset->needs_hdf5_filters || is_small;
 }
 
 enum read_outcome read_dataset(struct dataset *dataset, const struct arguments *arguments, bool collective,
@@ -183,13 +221,17 @@ enum read_outcome read_dataset(struct dataset *dataset, const struct arguments *
     const char *reason = prepare(&reading, arguments, collective, failure);
     if (collective)
         shared = decode_together(&reading, failure);
-    else if (!failure->failed)
+    else if (!failure->failed && !reason)
         decode_step_run(&reading, reading.wanted, reading.wanted_count, failure);
     if (failure->failed)
-        reason = second_chance(dataset, arguments->transfer_list, failure);
+        reason = second_chance(dataset, arguments->transfer_list, collective, failure);
+    else if (!reason && !shared && dataset->needs_hdf5_filters)
+        reason = "no-codec";
 
-    if (watched && (reason || !failure->failed))
-        record(&reading, shared, reason, mark);
+    if (reason)
+        record_forwarded(dataset, reason);
+    else if (watched && !failure->failed)
+        record(&reading, shared, mark);
     chunk_filter_close(&reading.filter);
     request_close(&request);
     return reason ? READ_LEFT_TO_HDF5 : failure->failed ? READ_FAILED : READ_DONE;

@@ -281,6 +281,16 @@ static bool examine(struct request *request, const struct dataset *dataset, cons
     return true;
 }
 
+bool request_may_reach(const struct dataset *dataset, const struct arguments *arguments, uint64_t bytes)
+{
+    const hid_t space = arguments->file_space;
+
+    if (space <= SPACE_FROM_LIST)
+        return dataset->max_bytes >= bytes;
+    return h5.Iget_type(space) == H5I_DATASPACE &&
+           (uint64_t)h5.Sget_select_npoints(space) >= divide_up(bytes, dataset->grid.element_bytes);
+}
+
 bool request_open(struct request *request, struct dataset *dataset, const struct arguments *arguments,
                   enum direction direction, struct failure *failure)
 {

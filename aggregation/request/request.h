@@ -31,6 +31,9 @@ struct request {
     const struct rounding *rounding; /* or NULL */
 };
 
+/* False if fewer than `bytes` are surely selected. Quick, and raises no HDF5 error. */
+bool request_may_reach(const struct dataset *dataset, const struct arguments *arguments, uint64_t bytes);
+
 /* Local; refreshes the dataset's grid. The request must not move. Call request_close() whatever the result.
  */
 bool request_open(struct request *request, struct dataset *dataset, const struct arguments *arguments,

@@ -30,6 +30,36 @@ bool transfer_list_has_transform(hid_t list)
     return h5.Pget_data_transform(list, NULL, 0) > 0;
 }
 
+enum transfer_mode transfer_list_mode(hid_t list)
+{
+    H5FD_mpio_xfer_t mode = H5FD_MPIO_INDEPENDENT;
+
+    if (list != H5P_DEFAULT && h5.Pget_dxpl_mpio && h5.Pget_dxpl_mpio(list, &mode) < 0)
+        return TRANSFER_INVALID;
+    return mode == H5FD_MPIO_COLLECTIVE ? TRANSFER_COLLECTIVE : TRANSFER_INDEPENDENT;
+}
+
+/* H5Pcopy fails on a transform with an exponent, so a list with a transform is changed and changed back. */
+struct independent_list transfer_list_make_independent(hid_t list)
+{
+    if (transfer_list_mode(list) != TRANSFER_COLLECTIVE)
+        return (struct independent_list){list, 0};
+    const hid_t changed = transfer_list_has_transform(list) ? list : h5.Pcopy(list);
+
+    h5.Pset_dxpl_mpio(changed, H5FD_MPIO_INDEPENDENT);
+    return (struct independent_list){changed, list};
+}
+
+void transfer_list_restore(struct independent_list independent)
+{
+    if (independent.collective == 0)
+        return;
+    if (independent.list == independent.collective)
+        h5.Pset_dxpl_mpio(independent.list, H5FD_MPIO_COLLECTIVE);
+    else
+        real_hdf5_release(independent.list);
+}
+
 struct io_wish transfer_list_wish(hid_t list)
 {
     if (list == H5P_DEFAULT)

@@ -4,6 +4,18 @@
 
 #include "aggregation/plan/plan.h"
 
+enum transfer_mode { TRANSFER_INDEPENDENT, TRANSFER_COLLECTIVE, TRANSFER_INVALID };
+
+enum transfer_mode transfer_list_mode(hid_t list);
+
+/* A collective list as an independent one, until transfer_list_restore(). Any other is given as it is. */
+struct independent_list {
+    hid_t list;
+    hid_t collective; /* or 0 */
+};
+struct independent_list transfer_list_make_independent(hid_t list);
+void transfer_list_restore(struct independent_list independent);
+
 struct io_wish transfer_list_wish(hid_t list);
 
 /* Sets what H5Pget_mpio_actual_io_mode() and its siblings give. */

@@ -213,7 +213,7 @@ bool resize_dataset(struct dataset *dataset, const uint64_t *extent, struct fail
     const bool valid = !failure->failed && check_extent(dataset, extent, &after.grid, failure);
     const bool cuts = valid && find_cut(&resize, dataset, extent);
 
-    file_note_change(dataset->file, dataset->address);
+    file_note_change(dataset->file);
     if (valid && !cuts)
         store_of(dataset)->prepare_resize(&after, resize.cut, resize.needs, failure);
     if (!team_agree_on_same(&dataset->file->team, grid_hash(&after.grid, dataset->address, after.grid.extent),

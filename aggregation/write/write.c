@@ -242,7 +242,7 @@ bool write_pieces(struct dataset *dataset, const struct pieces *pieces, struct s
     const struct io_wish wish = transfer_list_wish(failure->failed ? H5P_DEFAULT : transfer_list);
 
     log_set_file(dataset->file->name);
-    file_note_change(dataset->file, dataset->address);
+    file_note_change(dataset->file);
     for (;; *failure = (struct failure){0}) {
         struct attempt attempt = begin_attempt(dataset, source);
         const bool written = run_steps(&attempt, pieces, wish, failure);

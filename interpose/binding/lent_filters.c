@@ -36,6 +36,11 @@ static const struct real_hdf5 *begin(struct library *library, struct hush *hush)
     return table;
 }
 
+static void forget_offers(void *library)
+{
+    ((struct library *)library)->offered_filters = 0;
+}
+
 static void offer(struct library *library, int filter)
 {
     for (unsigned i = 0; i < COUNT_OF(classes); i++) {
@@ -43,7 +48,8 @@ static void offer(struct library *library, int filter)
             continue;
         if (library->table.Zfilter_avail(classes[i].id) <= 0)
             library->table.Zregister(&classes[i]);
-        library->offered_filters |= 1U << i;
+        if (atomic_fetch_or(&library->offered_filters, 1U << i) == 0)
+            real_hdf5_on_shutdown(&library->table, forget_offers, library);
     }
 }
 

@@ -2,7 +2,6 @@
 #ifndef INTERPOSE_BINDING_LIBRARY_H
 #define INTERPOSE_BINDING_LIBRARY_H
 
-#include "aggregation/held/hold.h"
 #include "interpose/binding/callers.h"
 #include "interpose/binding/wrapped_functions.h"
 #include "support/loader.h"
@@ -12,7 +11,6 @@
 /* Even a Python process with many packages holds two or three. Calls to any beyond this fail. */
 enum { LIBRARY_MAX = 64 };
 
-/* NOLINTNEXTLINE(clang-analyzer-optin.performance.Padding): a few bytes in each of a few records. */
 struct library {
     struct next_functions next; /* those that it lacks just fail */
     void *object;               /* for dlsym(); it may be unloaded between calls unless it is served */
@@ -24,14 +22,7 @@ struct library {
     atomic_bool examined;        /* the table or the fault is set */
     atomic_bool refused;         /* it has opened an MPI-IO file that we cannot serve */
     atomic_uint offered_filters; /* since it last started; see lent_filters.h */
-
-    /* For held_points.h. */
-    struct hold hold;
-    _Atomic hid_t plain_datasets[256]; /* some that are known not to be virtual */
-    atomic_bool is_watched;
-    atomic_bool has_mounts;
-
-    atomic_bool serves_serial; /* it has opened a file under SERIAL */
+    atomic_bool serves_serial;   /* it has opened a file under SERIAL */
 };
 
 /*

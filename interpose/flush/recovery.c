@@ -5,8 +5,8 @@
 #include "aggregation/deferred/journal/journal_scan.h"
 #include "interpose/binding/environment.h"
 #include "interpose/binding/lent_filters.h"
-#include "interpose/flush/flush_points.h"
-#include "interpose/registry/tracking.h"
+#include "interpose/flush/settle.h"
+#include "interpose/registry/mpi_files.h"
 #include "support/log.h"
 #include "support/path.h"
 #include "support/text.h"
@@ -46,23 +46,25 @@ static void apply(const struct recovery *recovery, struct journal *journal, stru
     struct call call;
 
     lent_filters_offer(recovery->library, H5Z_FILTER_ALL);
-    call_begin(&call, "H5Fopen");
+    call_begin_anyway(&call, recovery->library, "H5Fopen", ACTIVITIES);
+    call_work(&call);
     const hid_t access = h5.Pcreate(*h5.file_access);
     h5.Pset_fapl_mpio(access, mpi.comm_self, mpi.info_null);
     h5.Pset(access, "clear_status_flags", &(bool){true}); /* the killed job has left it marked as open */
     const hid_t id = h5.Fopen(recovery->name, ACCESS_READ_WRITE, access);
     struct open_file *file = real_hdf5_check(id, "opening the file", failure)
-                                 ? tracking_adopt(id, recovery->name, access, journal)
+                                 ? mpi_files_start(id, recovery->name, access, false, journal)
                                  : NULL;
 
-    if (file) {
-        flush_points_commit_last(&call, file, id);
+    if (file && file->file.journal) {
+        settle(&call, file, id, SETTLE_FOR_CLOSE);
     } else {
         failure_record(failure, "the file is left to HDF5");
         journal_free(journal);
     }
     if (call.failure.failed)
         *failure = call.failure;
+    call.failure.failed = false;
     if (id >= 0)
         real_hdf5_check(h5.Idec_ref(id), "closing the file", failure);
     real_hdf5_release(access);
@@ -124,7 +126,7 @@ static void report_failure(struct recovery *recovery, const struct journal_folde
         "%s is incomplete, and the writes in %s cannot be applied: %s; remove that folder to give them up",
         name.text, path.text, failure->cause);
     if (recovery->may_write && !recovery->start)
-        abandoned_invalidate(folder, &tracking_engine);
+        abandoned_invalidate(folder, &registry_of(recovery->library)->engine);
 }
 
 /* Takes over the journal. */
@@ -168,9 +170,10 @@ static void visit(const struct journal_folder *folder, void *context)
     struct failure failure = {0};
     struct journal *journal;
 
-    call_lock_engine();
+    registry_lock(registry_of(recovery->library));
     const enum abandoned_verdict found =
-        abandoned_examine(&journal, folder, recovery->name, &tracking_engine, recovery->may_write, &failure);
+        abandoned_examine(&journal, folder, recovery->name, &registry_of(recovery->library)->engine,
+                          recovery->may_write, &failure);
     if (found != ABANDONED_IN_USE && recovery->may_write && journal_promise_count(folder) > 0)
         log_warning("%s lacks the last writes of a job that ended while it filtered them in the background",
                     text_word(recovery->name).text);
@@ -189,7 +192,7 @@ static void visit(const struct journal_folder *folder, void *context)
     } else if (failure.failed && found != ABANDONED_EMPTY) {
         report_failure(recovery, folder, &failure);
     }
-    call_unlock_engine();
+    registry_unlock(registry_of(recovery->library));
 }
 
 static void run(struct recovery *recovery)
@@ -219,10 +222,10 @@ static struct team team_of(struct library *library, hid_t access_list)
     if (!table || !table->Pget_fapl_mpio)
         return team;
     error_stack_hush(&hush, table);
-    call_lock_engine();
+    registry_lock(registry_of(library));
     const bool served =
         table->Pget_fapl_mpio(access_list, NULL, NULL) >= 0 && library_serve(library, &(struct failure){0});
-    call_unlock_engine();
+    registry_unlock(registry_of(library));
     if (served && h5.Pget_fapl_mpio(access_list, &team.comm, NULL) >= 0) {
         mpi.Comm_rank(team.comm, &team.rank);
         mpi.Comm_size(team.comm, &team.size);
@@ -237,7 +240,7 @@ bool recovery_before_opening(struct library *library, const char *name, unsigned
     const int saved_errno = errno;
     struct call call;
 
-    if (!name || call_is_nested())
+    if (!name || library_work_depth > 0)
         return true;
     struct team team = team_of(library, access_list);
     if (team.rank == 0)
@@ -249,9 +252,9 @@ bool recovery_before_opening(struct library *library, const char *name, unsigned
     if (may_open)
         return true;
 
-    call_begin(&call, "H5Fopen");
+    call_begin_anyway(&call, library, "H5Fopen", ACTIVITIES);
     call.failure = recovery.blocked;
-    return call_finish(&call) >= 0;
+    return call_end(&call) >= 0;
 }
 
 bool recovery_on_request(const char *name, bool (*start)(void))

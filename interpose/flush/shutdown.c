@@ -1,6 +1,7 @@
 #include "interpose/flush/shutdown.h"
 
-#include "interpose/flush/flush_points.h"
+#include "interpose/flush/settle.h"
+#include "interpose/registry/handles.h"
 
 #include <stdlib.h>
 #include <unistd.h>
@@ -31,7 +32,7 @@ static void commit_file(struct call *call, struct open_file *file)
 
     real_hdf5_check(file_id, "finding the file at shutdown", &failure);
     if (team_agree(&file->file.team, &failure))
-        flush_points_commit_last(call, file, file_id);
+        settle(call, file, file_id, SETTLE_FOR_CLOSE);
     else
         call_fail(call, &file->file, NULL, &failure);
     real_hdf5_release(file_id);
@@ -41,15 +42,17 @@ bool shutdown_commit(void)
 {
     struct call call;
 
-    if (open_files_journalled == 0 || !call_concerns_us(library_served()))
+    if (!library_served() || !call_begin(&call, library_served(), "H5close", ACTIVITIES))
         return true;
-    call_begin(&call, "H5close");
-    call_lock(&call);
     for (struct open_file *file = open_files_after(NULL); file; file = open_files_after(file))
-        if (open_files_can_defer(file))
+        if (open_files_can_defer(file)) {
+            call_work(&call);
             commit_file(&call, file);
+        }
+    const bool committed = !call.failure.failed;
+    call.failure.failed = false; /* it has been printed, and there is no stack to leave it on */
     call_end(&call);
-    return !call.failure.failed;
+    return committed;
 }
 
 /* MPI_COMM_NULL_COPY_FN is a symbol of Open MPI's. */
@@ -68,27 +71,84 @@ static int at_finalize(MPI_Comm comm, int key, void *value, void *state)
     return MPI_SUCCESS;
 }
 
-/* A rank that exits with an error probably does so alone, and so does a forked child. */
-static void at_exit(int status, void *unused)
+/*
+ * A rank that exits with an error probably does so alone, and so does a forked child. Another thread may be
+ * in a call that never returns.
+ */
+static void at_exit(int status, void *library)
 {
+    struct registry *registry = registry_of(library);
     int finalized = true;
 
-    (void)unused;
-    if (status == 0 && getpid() == watched_process && mpi.Finalized(&finalized) == MPI_SUCCESS && !finalized)
+    if (library == library_served() && status == 0 && getpid() == watched_process &&
+        mpi.Finalized(&finalized) == MPI_SUCCESS && !finalized)
         shutdown_commit();
+    if (pthread_mutex_trylock(&registry->lock) == 0) {
+        handles_drop_serial(registry);
+        registry_unlock(registry);
+    }
 }
 
-/* Both kinds of hook run newest first, and HDF5 sets another attribute each time that it restarts. */
-void shutdown_watch(void)
+/* Those whose threads the present fork has stopped, and then NULL. */
+static _Thread_local struct engine *stopped[LIBRARY_MAX + 1];
+
+static void before_fork(void)
+{
+    struct engine **engine = stopped;
+
+    for (const struct library *library = NULL; (library = library_after(library)); engine++) {
+        *engine = &registry_of(library)->engine;
+        pool_before_fork(&(*engine)->pool);
+        pool_before_fork(&(*engine)->crew_pool);
+    }
+}
+
+static void after_fork(bool in_child)
+{
+    for (struct engine **engine = stopped; *engine; *engine++ = NULL) {
+        pool_after_fork(&(*engine)->crew_pool, in_child);
+        pool_after_fork(&(*engine)->pool, in_child);
+    }
+}
+
+static void in_parent(void)
+{
+    after_fork(false);
+}
+
+static void in_child(void)
+{
+    after_fork(true);
+}
+
+static void watch_forks(void)
+{
+    pthread_atfork(before_fork, in_parent, in_child);
+}
+
+/* HDF5 sets another attribute each time that it restarts. */
+static void watch_finalize(void)
 {
     if (keyval == MPI_KEYVAL_INVALID) {
         mpi.Comm_create_keyval(copy_nothing, at_finalize, &keyval, NULL);
         watched_process = getpid();
-        on_exit(at_exit, NULL);
     } else {
         renewing = true;
         mpi.Comm_delete_attr(mpi.comm_self, keyval);
         renewing = false;
     }
     mpi.Comm_set_attr(mpi.comm_self, keyval, NULL);
+}
+
+/* Attributes and exit hooks run newest first, so ours come before HDF5's. */
+void shutdown_watch(struct call *call)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+
+    pthread_once(&once, watch_forks);
+    if (!call->registry->has_exit_hook)
+        on_exit(at_exit, call->library);
+    call->registry->has_exit_hook = true;
+    if (!call->file->is_serial && call->registry->journalled_files > 0)
+        watch_finalize();
 }

@@ -1,12 +1,14 @@
-/* Commits for the files that a program leaves open at H5close(), at MPI_Finalize() or at exit. */
+/*
+ * What happens to the files that a program leaves open: the last commits at H5close(), MPI_Finalize() or the
+ * exit, and the reports of serial files. And at a fork, the threads.
+ */
 #ifndef INTERPOSE_FLUSH_SHUTDOWN_H
 #define INTERPOSE_FLUSH_SHUTDOWN_H
 
-#include <stdbool.h>
+#include "interpose/registry/call.h"
 
-/* Arranges for shutdown_commit() to run ahead of HDF5's own shutdown. Call it as each file opens while any
- * has a journal. */
-void shutdown_watch(void);
+/* Sets the hooks, in the call that has opened a tracked file. */
+void shutdown_watch(struct call *call);
 
 /* Collective over each file with a journal, in order of opening. False if a commit fails. */
 bool shutdown_commit(void);

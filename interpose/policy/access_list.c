@@ -18,11 +18,9 @@ static bool asks_for_journals(MPI_Comm comm, const char *file_name)
 
     mpi.Comm_rank(comm, &team.rank);
     mpi.Comm_size(comm, &team.size);
-    call_lock_engine();
     environment_read(&settings, false);
     environment_share(&settings, &team, &(struct failure){0});
     ruling_free_all(rules_source_share(&settings, &team, file_name));
-    call_unlock_engine();
     return !settings.disable && deferred_is_wanted(&settings, &team);
 }
 
@@ -38,9 +36,9 @@ static bool needs_amending(struct library *library, const struct real_hdf5 *tabl
     table->Pget(access, COLLECTIVE_WRITES, &writes);
     if (!(reads || writes) || table->Pget_fapl_mpio(access, NULL, NULL) < 0)
         return false;
-    call_lock_engine();
+    registry_lock(registry_of(library));
     const bool served = library_serve(library, &(struct failure){0});
-    call_unlock_engine();
+    registry_unlock(registry_of(library));
     if (!served || h5.Pget_fapl_mpio(access, &comm, NULL) < 0)
         return false;
 
@@ -55,7 +53,7 @@ hid_t access_list_amend(struct library *library, const char *file_name, hid_t ac
     hid_t list = access;
     struct hush hush;
 
-    if (access == H5P_DEFAULT || !file_name || call_is_nested() || library->refused)
+    if (access == H5P_DEFAULT || !file_name || library_work_depth > 0 || library->refused)
         return access;
     const struct real_hdf5 *table = library_table(library);
     if (!table || !table->Pget_all_coll_metadata_ops)

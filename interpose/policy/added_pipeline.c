@@ -1,27 +1,12 @@
 #include "interpose/policy/added_pipeline.h"
 
 #include "aggregation/engine/compress_pipeline.h"
-#include "interpose/binding/environment.h"
-#include "interpose/registry/call.h"
+#include "interpose/policy/chunk_shape.h"
+#include "interpose/registry/lookup.h"
 #include "support/loader.h"
+#include "support/numbers.h"
 
-#include <stdlib.h>
-
-/* As this process's environment has it now. */
-static struct compress_request own_request(void)
-{
-    struct settings settings;
-
-    call_lock_engine();
-    environment_read(&settings, false);
-    call_unlock_engine();
-    return settings.disable ? (struct compress_request){.codec = COMPRESS_NONE} : settings.compress;
-}
-
-bool added_pipeline_is_possible(void)
-{
-    return open_files_journalled > 0 || environment_asks_to_compress();
-}
+#include <string.h>
 
 bool added_pipeline_is_in_netcdf(const void *caller)
 {
@@ -31,47 +16,53 @@ bool added_pipeline_is_in_netcdf(const void *caller)
     return range.start <= landmark && landmark < range.end;
 }
 
-/* A read-only file has no settings of its own. */
-static struct compress_request request_of(const struct open_file *file, hid_t dataset)
+void added_pipeline_hide_from_netcdf(struct call *call, const void *caller, hid_t dataset, hid_t list)
 {
-    uint64_t address = 0;
-
-    if (file->refusal)
-        return own_request();
-    const struct ruling *ruling = file->file.rules && real_hdf5_identify(dataset, &address, NULL, NULL)
-                                      ? map_get(&file->file.rules->rulings, address)
-                                      : NULL;
-    return ruling ? ruling->settings.compress : file->file.settings.compress;
-}
-
-void added_pipeline_hide_from_netcdf(const void *caller, hid_t dataset, hid_t list)
-{
-    const struct open_file *file = h5.Pget_nfilters(list) > 0 ? open_files_holding(dataset) : NULL;
-    if (!file || file->file.is_serial)
+    if (list < 0 || !lookup_known(call, dataset) || !call->dataset || call->file->is_serial ||
+        !call->dataset->dataset.has_compress_pipeline || !added_pipeline_is_in_netcdf(caller))
         return;
-    const struct compress_request request = request_of(file, dataset);
-    if (compress_pipeline_is_in(list, &request) && added_pipeline_is_in_netcdf(caller))
-        h5.Premove_filter(list, H5Z_FILTER_ALL);
+    call_work(call);
+    h5.Premove_filter(list, H5Z_FILTER_ALL);
 }
 
-bool added_pipeline_chunk_is_raw(const struct dataset *dataset, uint32_t mask, const void *chunk,
-                                 size_t bytes, struct failure *failure)
+/* The file does not say so, but then it cannot grow, and has the chunks that we choose. */
+static bool was_contiguous(const struct dataset *dataset)
 {
-    if (mask != 0 || bytes != dataset->grid.chunk_bytes)
-        return false;
-    if (dataset->needs_hdf5_filters)
-        return true;
+    const struct grid *grid = &dataset->grid;
+    const size_t shape_bytes = grid->dimensions * sizeof *grid->chunk;
+    struct chunking chosen = chunk_shape_of(grid);
 
-    /* A filtered chunk can have just the size of a raw one. */
-    struct pipeline_state *state = pipeline_state_create();
-    void *decoded = failure_calloc(failure, bytes, 1);
-    if (!state)
-        failure_record_no_memory(failure, "a codec");
-    bool raw =
-        state && decoded &&
-        !pipeline_decode(&dataset->pipeline, state, 0, chunk, bytes, decoded, bytes, &(struct failure){0});
-    if (state)
-        pipeline_state_destroy(state);
-    free(decoded);
-    return raw;
+    if (memcmp(grid->extent, grid->max_extent, shape_bytes) != 0)
+        return false;
+    chunk_shape_choose(&chosen);
+    return memcmp(chosen.chunk, grid->chunk, shape_bytes) == 0 ||
+           (dataset->ruling && dataset->ruling->settings.is_ruled[RULE_CHUNK]);
+}
+
+void added_pipeline_fit_file_space(struct call *call, struct arguments *arguments, struct failure *failure)
+{
+    const struct dataset *dataset = &call->dataset->dataset;
+    const struct grid *grid = &dataset->grid;
+    const hid_t space = arguments->file_space;
+    uint64_t extent[MAX_DIMENSIONS];
+
+    if (!dataset->has_added_pipeline || space <= SPACE_FROM_LIST || h5.Iget_type(space) != H5I_DATASPACE)
+        return;
+    const int dimensions = h5.Sget_simple_extent_dims(space, extent, NULL);
+    if ((dimensions == (int)grid->dimensions &&
+         memcmp(extent + 1, grid->extent + 1, (grid->dimensions - 1) * sizeof *extent) == 0) ||
+        !was_contiguous(dataset) || h5.Sget_select_npoints(space) <= 0)
+        return;
+    const uint64_t elements = (uint64_t)h5.Sget_select_npoints(space);
+
+    if (elements * grid->element_bytes == dataset->max_bytes &&
+        h5.Sget_select_type(space) != H5S_SEL_POINTS &&
+        elements == chunk_shape_box_bytes(extent, (unsigned)dimensions, 1)) {
+        arguments->memory_space = arguments->memory_space == H5S_ALL ? space : arguments->memory_space;
+        arguments->file_space = H5S_ALL;
+    } else {
+        failure_record(failure,
+                       "the file dataspace has another shape than the dataset, which works only without "
+                       "compression; add a rule with disable=yes for it");
+    }
 }

@@ -2,11 +2,22 @@
 
 #include "support/numbers.h"
 
+#include <string.h>
+
 /* Large enough to compress well and keep the index small; HDF5's default chunk cache still holds one. */
 #define CHUNK_BYTES MIB
 
 /* Half of deflate's window. Smaller chunks compress worse, and their index entries begin to count. */
 #define MIN_CHUNK_BYTES (16 * KIB)
+
+struct chunking chunk_shape_of(const struct grid *grid)
+{
+    struct chunking chunking = {.dimensions = grid->dimensions, .element_bytes = grid->element_bytes};
+
+    memcpy(chunking.chunk, grid->chunk, sizeof chunking.chunk);
+    memcpy(chunking.max_extent, grid->max_extent, sizeof chunking.max_extent);
+    return chunking;
+}
 
 uint64_t chunk_shape_box_bytes(const uint64_t *box, unsigned dimensions, size_t element_bytes)
 {
@@ -31,11 +42,6 @@ static void fit(struct chunking *chunking, const uint64_t *box, uint64_t bytes)
         chunking->chunk[d] = divide_up(box[d], divide_up(box[d], room));
         room = chunking->chunk[d] < box[d] ? 1 : room / box[d];
     }
-}
-
-void chunk_shape_fit(struct chunking *chunking, const uint64_t *box)
-{
-    fit(chunking, box, CHUNK_BYTES);
 }
 
 /* A chunk of a given size spans the inner dimensions as far as they reach now, and takes the rest in the
@@ -79,7 +85,7 @@ void chunk_shape_choose(struct chunking *chunking)
     const uint64_t slab_bytes =
         chunk_shape_box_bytes(chunking->max_extent + 1, chunking->dimensions - 1, chunking->element_bytes);
 
-    chunk_shape_fit(chunking, chunking->max_extent);
+    fit(chunking, chunking->max_extent, CHUNK_BYTES);
     if (looks_like_steps(chunking, slab_bytes))
         chunking->chunk[0] = smaller(chunking->chunk[0], divide_up(MIN_CHUNK_BYTES, slab_bytes));
 }

@@ -14,15 +14,14 @@ struct chunking {
     uint64_t max_extent[MAX_DIMENSIONS];
 };
 
+struct chunking chunk_shape_of(const struct grid *grid);
+
 /* Both saturate. */
 uint64_t chunk_shape_bytes(const struct chunking *chunking);
 uint64_t chunk_shape_box_bytes(const uint64_t *box, unsigned dimensions, size_t element_bytes);
 
 /* Sets the chunk of a dataset that the program asked to be contiguous. */
 void chunk_shape_choose(struct chunking *chunking);
-
-/* Sets the chunk to a part of `box` that has a good size. */
-void chunk_shape_fit(struct chunking *chunking, const uint64_t *box);
 
 /*
  * Sets the chunk that a rule asks for. `extent` is the dataset's, and the chunk so far is the program's own

@@ -9,34 +9,6 @@
 
 #include <string.h>
 
-/* One rank filters a chunk, and any read unfilters all of it. Above this, that outweighs the program's wish.
- */
-#define MAX_KEPT_CHUNK_BYTES (8 * MIB)
-
-/* A larger element would not fit the chunks that a split aims at. */
-#define MAX_SPLIT_ELEMENT_BYTES MIB
-
-/* H5Pset_chunk() would reset the chunk options of a list that has them. */
-static bool should_split(const struct compression *plan)
-{
-    const struct chunking *chunking = &plan->chunking;
-    unsigned options = 0;
-
-    for (unsigned d = 0; d < chunking->dimensions; d++)
-        if (chunking->chunk[d] > chunking->max_extent[d])
-            return false; /* HDF5 refuses this, and the program should see that */
-    return chunk_shape_bytes(chunking) > MAX_KEPT_CHUNK_BYTES &&
-           chunking->element_bytes <= MAX_SPLIT_ELEMENT_BYTES &&
-           h5.Pget_chunk_opts(plan->list, &options) >= 0 && options == 0;
-}
-
-static void split_chunk(struct compression *plan)
-{
-    memcpy(plan->own_chunk, plan->chunking.chunk, sizeof plan->own_chunk);
-    chunk_shape_fit(&plan->chunking, plan->own_chunk);
-    plan->is_split = true;
-}
-
 static const char *judge_list(hid_t list)
 {
     H5D_layout_t layout = h5.Pget_layout(list);
@@ -98,7 +70,7 @@ static const char *judge_pipeline(const struct compression *plan, const struct o
         return "already-filtered";
     if (plan->settings.compress.codec == COMPRESS_NONE)
         return is_filtered ? NULL : "no-pipeline";
-    if (!file->file.is_serial && !(open_files_can_defer(file) && deferred_has_folder(&file->file)))
+    if (!file->is_serial && !(open_files_can_defer(file) && deferred_has_folder(&file->file)))
         return "cannot-defer";
     if (max_bytes < settings->compress_min_bytes && !is_filtered)
         return "below-compress-min-bytes";
@@ -149,19 +121,20 @@ static const char *plan_chunks(struct compression *plan, const struct open_file 
         return refusal;
     refusal = judge_pipeline(plan, file);
     plan->adds_pipeline = !refusal;
+    const struct chunking own = plan->chunking;
     plan->sets_chunk = plan->settings.is_ruled[RULE_CHUNK] &&
                        chunk_shape_obey(&plan->chunking, &plan->settings.chunk, extent);
     if (plan->settings.is_ruled[RULE_CHUNK] && !plan->sets_chunk)
         warn_of_misfit(plan, file);
-    plan->is_recast = is_filtered || (is_chunked && plan->sets_chunk);
+    plan->has_other_chunks = is_chunked && memcmp(own.chunk, plan->chunking.chunk, sizeof own.chunk) != 0;
+    plan->has_other_filters =
+        is_filtered && plan->adds_pipeline && !compress_pipeline_is_in(plan->list, &plan->settings.compress);
     if (plan->sets_chunk || refusal)
         return plan->sets_chunk ? NULL : refusal;
 
     if (!is_chunked)
         chunk_shape_choose(&plan->chunking);
-    else if (!is_filtered && should_split(plan))
-        split_chunk(plan);
-    plan->sets_chunk = !is_chunked || plan->is_split;
+    plan->sets_chunk = !is_chunked;
     return chunk_shape_bytes(&plan->chunking) > CHUNK_SHAPE_MOST_BYTES ? "chunk-too-large" : NULL;
 }
 
@@ -170,6 +143,8 @@ static const char *complete_list(const struct compression *plan)
     struct compress_stage stages[COMPRESS_MAX_STAGES];
     const size_t count = plan->adds_pipeline ? compress_pipeline_stages(&plan->settings.compress, stages) : 0;
 
+    if (count > 0 && h5.Pget_nfilters(plan->list) == 0)
+        compress_pipeline_mark_added(stages);
     if ((plan->sets_chunk &&
          h5.Pset_chunk(plan->list, (int)plan->chunking.dimensions, plan->chunking.chunk) < 0) ||
         (plan->adds_pipeline && h5.Premove_filter(plan->list, H5Z_FILTER_ALL) < 0))
@@ -198,6 +173,24 @@ void compress_plan(struct compression *plan, const struct open_file *file, hid_t
     team_agree_on_max(&file->file.team, &refused, 1, NULL);
     if (refused && !plan->refusal)
         plan->refusal = "refused-on-another-rank";
+}
+
+/* A creation list has the shuffle's element size only once a dataset is made from it. */
+void compress_note_changes(const struct compression *plan, struct ruling *ruling, hid_t creation_list)
+{
+    ruling->has_other_chunks = plan->has_other_chunks;
+    ruling->has_other_filters = ruling->knows_own_pipeline = plan->has_other_filters;
+    ruling->own_filter_count = plan->has_other_filters ? (size_t)h5.Pget_nfilters(creation_list) : 0;
+    for (unsigned i = 0; i < ruling->own_filter_count; i++) {
+        unsigned values[COMPRESS_MAX_VALUES];
+        size_t count = COUNT_OF(values);
+        const int id = h5.Pget_filter2(creation_list, i, NULL, &count, values, 0, NULL, NULL);
+
+        if (id == FILTER_SHUFFLE)
+            values[0] = (unsigned)plan->chunking.element_bytes, count = 1;
+        ruling->knows_own_pipeline &=
+            count <= COUNT_OF(values) && pipeline_append(&ruling->own_pipeline, (unsigned)id, values, count);
+    }
 }
 
 void compress_log(const struct compression *plan, const char *label)

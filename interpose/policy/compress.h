@@ -9,12 +9,10 @@ struct compression {
     struct dataset_settings settings; /* set by the caller, like the next */
     const char *path;
     bool adds_pipeline, sets_chunk;
-    bool is_recast;      /* a rule has replaced a pipeline or a chunk that the program chose */
+    bool has_other_chunks, has_other_filters; /* a rule has replaced what the program chose */
     const char *refusal; /* the route log's word for why the dataset is left alone; or NULL */
     hid_t list;          /* the creation list to use in place of the program's, for the caller to close */
     struct chunking chunking;
-    bool is_split;                      /* the program's own chunk was too large to keep */
-    uint64_t own_chunk[MAX_DIMENSIONS]; /* that chunk */
 };
 
 /* False if these settings leave every dataset as the program asks for it. */
@@ -23,6 +21,9 @@ bool compress_is_asked_for(const struct dataset_settings *settings);
 /* Collective, and gives the same answer on every rank. The program's list is not changed. */
 void compress_plan(struct compression *plan, const struct open_file *file, hid_t type, hid_t space,
                    hid_t creation_list);
+
+/* Keeps what direct chunk calls need to know of the program's own choice. */
+void compress_note_changes(const struct compression *plan, struct ruling *ruling, hid_t creation_list);
 
 /* Once for a job, if the dataset is left alone because its plugin is missing or has refused it. */
 void compress_warn_of_plugin(const struct compression *plan, const struct open_file *file);

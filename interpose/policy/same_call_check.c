@@ -1,24 +1,25 @@
 #include "interpose/policy/same_call_check.h"
 
+#include "support/log.h"
 #include "support/numbers.h"
 
-void same_call_enter(struct same_call *same_call, hid_t id, const struct open_dataset *handle)
+void same_call_enter(struct same_call *same_call, hid_t id, const struct open_dataset *open)
 {
-    if (!handle) {
-        if (!open_datasets_know(id) && (h5.Iget_type(id) != H5I_DATASET || h5.Iis_valid(id) <= 0))
+    if (!open) {
+        if (h5.Iget_type(id) != H5I_DATASET || h5.Iis_valid(id) <= 0)
             same_call->mistake = "the identifier is not that of an open dataset";
         return;
     }
-    const bool routed = !handle->dataset.refusal;
-    if (handle->file->file.is_serial)
+    const bool routed = !open->dataset.refusal;
+    if (open->file->is_serial)
         return;
-    if (routed ? open_datasets_defer(handle) : same_call->mode != TRANSFER_COLLECTIVE)
+    if (routed ? open->path == PATH_JOURNAL : same_call->mode != TRANSFER_COLLECTIVE)
         return;
     if (!same_call->file)
-        same_call->file = handle->file;
+        same_call->file = open->file;
     same_call->routes |= routed;
-    same_call->seeks_name |= routed && handle->awaits_search;
-    same_call->datasets = hash_mix(same_call->datasets, routed ? handle->dataset.address : 0);
+    same_call->seeks_name |= routed && open->awaits_search && (open->file->report || log_categories);
+    same_call->datasets = hash_mix(same_call->datasets, routed ? open->dataset.address : 0);
 }
 
 /* For a rank that names no dataset. NULL unless the others must come to this file's check. */
@@ -27,7 +28,7 @@ static struct open_file *only_meeting_place(void)
     struct open_file *first = open_files_after(NULL);
 
     for (const struct open_file *file = first; file; file = open_files_after(file))
-        if (file->file.journal || file->circle != first->circle)
+        if (file->file.journal || file->rank_set != first->rank_set)
             return NULL;
     return first;
 }
@@ -40,7 +41,7 @@ static const struct team *find_team(const struct open_file *file, uint64_t *plac
     *place = 0;
     for (const struct open_file *other = open_files_after(NULL); other != file;
          other = open_files_after(other))
-        if (other->circle == file->circle && ++*place == 1)
+        if (other->rank_set == file->rank_set && ++*place == 1)
             oldest = other;
     return &oldest->file.team;
 }
@@ -49,7 +50,7 @@ static const struct team *find_team(const struct open_file *file, uint64_t *plac
 static bool is_needed(const struct open_file *file)
 {
     for (const struct open_file *other = open_files_after(NULL); other; other = open_files_after(other))
-        if (other->circle == file->circle && other->may_hold_filtered)
+        if (other->rank_set == file->rank_set && other->may_hold_filtered)
             return true;
     return false;
 }
@@ -83,10 +84,9 @@ bool same_call_check(struct same_call *same_call, struct call *call, const char 
     struct failure failure = {0};
     const struct open_file *file = same_call->file;
 
-    if (!file && same_call->mistake && same_call->mode == TRANSFER_COLLECTIVE) {
-        call_lock(call);
+    if (!file && same_call->mistake && same_call->mode == TRANSFER_COLLECTIVE &&
+        call->library == library_served())
         file = only_meeting_place();
-    }
     if (!file || same_call->mode == TRANSFER_INDEPENDENT || !is_needed(file) ||
         agree(same_call, file, &failure))
         return true;

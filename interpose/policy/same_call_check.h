@@ -6,7 +6,7 @@
 #ifndef INTERPOSE_POLICY_SAME_CALL_CHECK_H
 #define INTERPOSE_POLICY_SAME_CALL_CHECK_H
 
-#include "interpose/policy/route.h"
+#include "interpose/paths/path.h"
 
 /* What this rank has passed to one call. It starts zeroed but for `mode`. */
 struct same_call {
@@ -18,8 +18,8 @@ struct same_call {
     const char *mistake; /* why the call names no dataset; or NULL */
 };
 
-/* Local. Enters one dataset of the call, with what open_datasets_get() gave for it. */
-void same_call_enter(struct same_call *same_call, hid_t id, const struct open_dataset *handle);
+/* Local. Enters one dataset of the call, with what lookup_dataset() gave for it. */
+void same_call_enter(struct same_call *same_call, hid_t id, const struct open_dataset *open);
 
 /*
  * Collective if the write is. False on every rank, with `call` failed, if the ranks disagree. A mistake that

@@ -5,10 +5,10 @@
 #ifndef INTERPOSE_POLICY_SAME_NAME_CHECK_H
 #define INTERPOSE_POLICY_SAME_NAME_CHECK_H
 
-#include "interpose/registry/open_datasets.h"
+#include "interpose/registry/call.h"
 
 /* Collective, after the dataset has been given `name`. False on every rank, with `call` failed, if they
  * differ. */
-bool same_name_check(struct call *call, const struct open_dataset *handle, const char *name);
+bool same_name_check(struct call *call, const struct open_dataset *open, const char *name);
 
 #endif

@@ -1,62 +1,97 @@
 #include "interpose/registry/call.h"
 
-#include "interpose/registry/serial_files.h"
+#include "support/clock.h"
 #include "support/log.h"
 #include "support/text.h"
 
-#include <pthread.h>
 #include <stdio.h>
 
-static pthread_mutex_t engine_lock = PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
+static _Thread_local struct call *current __attribute__((tls_model("initial-exec")));
 
-void call_lock_engine(void)
+struct call *call_current(void)
 {
-    pthread_mutex_lock(&engine_lock);
+    return current;
 }
 
-void call_unlock_engine(void)
+bool call_begin(struct call *call, struct library *library, const char *function, enum activity activity)
 {
-    pthread_mutex_unlock(&engine_lock);
+    if ((registry_of(library)->tracked_files == 0 && !library->serves_serial) || library_work_depth > 0)
+        return false;
+    call_begin_anyway(call, library, function, activity);
+    return true;
 }
 
-bool call_is_nested(void)
+void call_begin_anyway(struct call *call, struct library *library, const char *function,
+                       enum activity activity)
 {
-    return library_work_depth > 0;
+    call->library = library;
+    call->registry = registry_of(library);
+    call->function = function;
+    call->file = NULL;
+    call->dataset = NULL;
+    call->status = 0;
+    call->errors = H5I_INVALID_HID;
+    call->is_working = false;
+    call->activity = current ? ACTIVITIES : activity;
+    call->start = 0;
+    call->outer = current;
+    call->failure.failed = call->failure.agreed = false;
+    current = call;
+
+    library_is_served(library);
+    real_hdf5_lock();
+    registry_lock(call->registry);
 }
 
-bool call_concerns_us(const struct library *library)
+static void set_errors_aside(struct call *call)
 {
-    return open_files_tracked > 0 && library_is_served(library) && !call_is_nested();
+    if (call->errors < 0)
+        call->errors = error_stack_set_aside(call->status);
 }
 
-void call_begin(struct call *call, const char *function)
+void call_work(struct call *call)
 {
-    *call = (struct call){.function = function};
+    if (call->is_working)
+        return;
+    set_errors_aside(call);
+    call->is_working = true;
     library_work_depth++;
     error_stack_hush(&call->hush, &h5);
 }
 
-void call_lock(struct call *call)
+void call_stop_work(struct call *call)
 {
-    if (call->locked)
+    if (!call->is_working) {
+        set_errors_aside(call);
         return;
-    real_hdf5_lock();
-    call_lock_engine();
-    call->locked = true;
+    }
+    if (!call->failure.failed)
+        error_stack_discard();
+    error_stack_restore(&call->hush);
+    library_work_depth--;
+    call->is_working = false;
 }
 
-struct open_file *call_file(struct call *call, hid_t id)
+/* A callback of the program's may have been in another library. */
+int64_t call_note_status(struct call *call, int64_t status)
 {
-    /* Any thread may start or stop the tracking of a serial file. */
-    if (library_in_use()->serves_serial)
-        call_lock(call);
-    struct open_file *file = serial_files_holding(id);
+    library_is_served(call->library);
+    if (call->status >= 0)
+        call->status = status;
+    return status;
+}
 
-    if (!file || file->refusal)
-        return NULL;
-    call_lock(call);
-    log_set_file(file->file.name);
-    return file;
+void call_attach(struct call *call, struct open_file *file, struct open_dataset *dataset)
+{
+    open_files_hold(file);
+    open_datasets_hold(dataset);
+    log_set_file(file ? file->file.name : NULL);
+    open_datasets_release(call->dataset);
+    open_files_release(call->file);
+    call->file = file;
+    call->dataset = dataset;
+    if (file && file->report && call->start == 0)
+        call->start = clock_nanoseconds();
 }
 
 static int rank_at_fault(const struct failure *failure)
@@ -78,34 +113,55 @@ void call_fail(struct call *call, const struct file *file, const char *label, co
         call->failure = *failure;
 }
 
-void call_end(struct call *call)
+void call_fail_in_dataset(struct call *call, const struct failure *failure)
 {
-    if (call->locked) {
-        call_unlock_engine();
-        real_hdf5_unlock();
+    struct open_dataset *open = call->dataset;
+
+    if (open->awaits_search && open->file->file.team.size == 1) {
+        call_work(call);
+        open_datasets_learn_name(open, open->dataset.id);
     }
-    call->locked = false;
-    if (!call->failure.failed)
-        error_stack_discard();
-    error_stack_restore(&call->hush);
-    if (--library_work_depth == 0)
-        log_set_file(NULL);
+    call_fail(call, open->dataset.file, open->dataset.label, failure);
 }
 
-herr_t call_result(const struct call *call, herr_t status)
+void call_charge(struct call *call)
+{
+    if (!call->file || !call->file->report || call->activity == ACTIVITIES)
+        return;
+    const double seconds = clock_lap(&call->start);
+
+    open_files_entry(call->file, REPORT_WHOLE_FILE)->call_seconds[call->activity] += seconds;
+    if (call->dataset)
+        call->dataset->entry->call_seconds[call->activity] += seconds;
+}
+
+static void raise_failure(const struct call *call)
 {
     char message[FAILURE_CAUSE_BYTES + sizeof "h5sluice: rank 2147483647: "];
 
-    if (!call->failure.failed)
-        return status;
     snprintf(message, sizeof message, "h5sluice: rank %d: %s", rank_at_fault(&call->failure),
              call->failure.cause);
-    error_stack_raise(&call->hush, call->function, call->reading ? *h5.error_read : *h5.error_write, message);
-    return -1;
+    error_stack_raise(&call->hush, call->function,
+                      call->activity == ACTIVITY_READ ? *h5.error_read : *h5.error_write, message);
 }
 
-herr_t call_finish(struct call *call)
+int64_t call_end(struct call *call)
 {
-    call_end(call);
-    return call_result(call, 0);
+    if (call->failure.failed)
+        call_work(call); /* which learns the program's handler of errors */
+    if (call->is_working)
+        call_stop_work(call);
+    call_charge(call);
+    if (call->file)
+        call_attach(call, NULL, NULL);
+    error_stack_put_back(call->errors);
+    current = call->outer;
+    if (current && current->file)
+        log_set_file(current->file->file.name);
+    registry_unlock(call->registry);
+    real_hdf5_unlock();
+    if (!call->failure.failed)
+        return call->status;
+    raise_failure(call);
+    return -1;
 }

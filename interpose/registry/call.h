@@ -1,48 +1,63 @@
-/* Our own work inside one of the program's calls: hidden from it if all goes well, an HDF5 error if not. */
+/*
+ * One of the program's calls, from its wrapper to its return, under the lock of its library. It takes turns
+ * between our own work, which is hidden from the program if all goes well, and what is forwarded to HDF5.
+ */
 #ifndef INTERPOSE_REGISTRY_CALL_H
 #define INTERPOSE_REGISTRY_CALL_H
 
-#include "interpose/binding/library.h"
-#include "interpose/registry/open_files.h"
+#include "interpose/registry/open_datasets.h"
 #include "support/hdf5/error_stack.h"
 
 struct call {
+    struct library *library;
+    struct registry *registry;
     const char *function;
+    struct open_file *file;       /* a tracked one, or NULL; see lookup.h */
+    struct open_dataset *dataset; /* likewise */
+
+    int64_t status; /* of what has been forwarded: the first failure, or else the last result */
+    hid_t errors;   /* what that failure left on the error stack, while we work */
+    bool is_working;
     struct hush hush;
-    struct failure failure;
-    bool locked;
-    bool reading; /* a failure is a read error, and not a write error */
+
+    enum activity activity; /* what the report counts its time as; ACTIVITIES for nothing */
+    uint64_t start;
+    struct call *outer;     /* HDF5 may call the program back */
+    struct failure failure; /* of our own work; only `failed` is set until then */
 };
 
-/* False if the library has no tracked file, or if the call is HDF5's own in the course of our work. */
-bool call_concerns_us(const struct library *library);
-bool call_is_nested(void);
+/* False, with nothing to end, if we have no file in the library, or if the call comes from our own work. */
+bool call_begin(struct call *call, struct library *library, const char *function, enum activity activity);
 
-/* Starts work on the served library. No call is forwarded until call_end(). */
-void call_begin(struct call *call, const char *function);
+/* The same for a library that is served, whatever files it has. */
+void call_begin_anyway(struct call *call, struct library *library, const char *function,
+                       enum activity activity);
 
-/* Takes the engine's lock until call_end(), as any work on a tracked file must. */
-void call_lock(struct call *call);
+/* Before any HDF5 call of ours that might fail. Errors are not printed, and wrappers only forward. */
+void call_work(struct call *call);
 
-/* The tracked file that `id` is in, with the lock taken; or NULL. */
-struct open_file *call_file(struct call *call, hid_t id);
+/* Makes a call to HDF5 on the program's behalf, and gives its result. */
+#define CALL_FORWARD(call, expression) (call_stop_work(call), call_note_status(call, (int64_t)(expression)))
+void call_stop_work(struct call *call);
+int64_t call_note_status(struct call *call, int64_t status);
+
+/* The call's subject from now on, which it keeps from being freed. */
+void call_attach(struct call *call, struct open_file *file, struct open_dataset *dataset);
 
 /* Takes up the failure of one step, if it is the first, and has the rank at fault print it. */
 void call_fail(struct call *call, const struct file *file, const char *label, const struct failure *failure);
-
-void call_end(struct call *call);
-
-/* After call_end(): `status`, unless the call has failed. Then -1, with the cause on the error stack. */
-herr_t call_result(const struct call *call, herr_t status);
-
-/* call_end() and call_result(), for a call that is not forwarded. */
-herr_t call_finish(struct call *call);
+void call_fail_in_dataset(struct call *call, const struct failure *failure);
 
 /* The error line for `failure`, if this rank is the one at fault. `label` may be NULL. */
 void call_print_failure(const struct file *file, const char *label, const struct failure *failure);
 
-/* The engine's lock, for work that calls no HDF5. A thread may take it again. */
-void call_lock_engine(void);
-void call_unlock_engine(void);
+/* Adds its time so far to the report. That is all of it, if the file is about to stop. */
+void call_charge(struct call *call);
+
+/* The status, unless our own work has failed. Then -1, with the cause on the error stack. */
+int64_t call_end(struct call *call);
+
+/* This thread's innermost call, or NULL. */
+struct call *call_current(void);
 
 #endif

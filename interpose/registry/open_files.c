@@ -1,45 +1,80 @@
 #include "interpose/registry/open_files.h"
 
-#include "support/numbers.h"
+#include "aggregation/deferred/deferred.h"
+#include "aggregation/read/file_reads.h"
+#include "support/log.h"
+#include "support/text.h"
 
-#include <pthread.h>
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
 
+/* The program may call MPI-IO on any thread, for files of its own. */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 static struct open_file *first;
 
-_Atomic size_t open_files_tracked;
-_Atomic size_t open_files_filtered, open_files_journalled, open_files_reporting;
-_Atomic size_t open_files_serial, open_files_compressing, open_files_reading, open_files_ruled;
-
-static void recount(void)
+void open_files_start(struct open_file *file, bool may_route_reads)
 {
-    size_t tracked = 0;
-    size_t filtered = 0;
-    size_t journalled = 0;
-    size_t reporting = 0;
-    size_t serial = 0;
-    size_t compressing = 0;
-    size_t reading = 0;
-    size_t ruled = 0;
+    struct registry *registry = registry_of(file->library);
+    struct failure failure = {0};
 
-    for (const struct open_file *file = first; file; file = file->next) {
-        tracked += !file->refusal;
-        filtered += file->may_hold_filtered && !file->file.is_serial;
-        journalled += file->file.journal != NULL;
-        reporting += file->report != NULL;
-        serial += file->file.is_serial;
-        compressing += file->file.settings.compress.codec != COMPRESS_NONE;
-        reading += file->file.reads != NULL;
-        ruled += file->file.rules != NULL;
+    if (may_route_reads && file_reads_are_wanted(&file->file.settings) &&
+        !file_reads_start(&file->file, &failure) && file->file.team.rank == 0)
+        log_warning("%s is read by HDF5: rank %d: %s", text_word(file->file.name).text, failure.rank,
+                    failure.cause);
+    if (file->file.settings.report.wanted)
+        file->report = report_create();
+    registry->tracked_files++;
+    registry->watched_files += file->report || file->file.rules;
+    registry->journalled_files += file->file.journal != NULL;
+}
+
+void open_files_stop(struct open_file *file)
+{
+    struct registry *registry = registry_of(file->library);
+    const int saved_errno = errno;
+    const char *outer_name = log_file() == file->file.name ? NULL : log_file();
+
+    log_set_file(file->file.name);
+    registry->journalled_files -= file->file.journal != NULL;
+    registry->watched_files -= file->report || file->file.rules;
+    deferred_stop(&file->file);
+    file_reads_stop(&file->file);
+    file_note_change(&file->file);
+    if (file->report || file->file.settings.report.wanted)
+        report_finish(file->report, &file->file.team, file->file.name, &file->file.settings);
+    file->report = NULL;
+    file->refusal = "closed";
+    map_free(&file->file.stored_chunks, NULL);
+    map_free(&file->datasets, NULL);
+    ruling_free_all(file->file.rules);
+    if (--registry->tracked_files == 0)
+        engine_release(&registry->engine);
+    log_set_file(outer_name);
+    errno = saved_errno;
+}
+
+struct open_file *open_files_hold(struct open_file *file)
+{
+    if (file)
+        file->references++;
+    return file;
+}
+
+void open_files_release(struct open_file *file)
+{
+    if (!file || --file->references > 0)
+        return;
+    if (file->is_serial) {
+        map_remove(&registry_of(file->library)->serial_files, file->number);
+        file->file.settings.report.wanted &=
+            file->process == getpid(); /* and not each that was forked since */
     }
-    open_files_tracked = tracked;
-    open_files_filtered = filtered;
-    open_files_journalled = journalled;
-    open_files_reporting = reporting;
-    open_files_serial = serial;
-    open_files_compressing = compressing;
-    open_files_reading = reading;
-    open_files_ruled = ruled;
+    if (!file->refusal)
+        open_files_stop(file);
+    free(file->unlinked);
+    free(file->file.name);
+    free(file);
 }
 
 /* Makes the link that points to `old` point to `fresh`. */
@@ -50,7 +85,6 @@ static void relink(const struct open_file *old, struct open_file *fresh)
     while (*link != old)
         link = &(*link)->next;
     *link = fresh;
-    recount();
     pthread_mutex_unlock(&lock);
 }
 
@@ -64,44 +98,14 @@ void open_files_remove(struct open_file *file)
     relink(file, file->next);
 }
 
-void open_files_note_filtered(struct open_file *file)
-{
-    pthread_mutex_lock(&lock);
-    file->may_hold_filtered = true;
-    recount();
-    pthread_mutex_unlock(&lock);
-}
-
 struct open_file *open_files_after(const struct open_file *file)
 {
     pthread_mutex_lock(&lock);
     struct open_file *next = file ? file->next : first;
-    while (next && (next->refusal || next->file.is_serial))
+    while (next && next->refusal)
         next = next->next;
     pthread_mutex_unlock(&lock);
     return next;
-}
-
-static struct open_file *find_serial(const struct open_file *after, const hid_t *id)
-{
-    const struct library *library = library_in_use();
-
-    pthread_mutex_lock(&lock);
-    struct open_file *file = after ? after->next : first;
-    while (file && (!file->file.is_serial || file->library != library || (id && file->id != *id)))
-        file = file->next;
-    pthread_mutex_unlock(&lock);
-    return file;
-}
-
-struct open_file *open_files_serial_after(const struct open_file *file)
-{
-    return find_serial(file, NULL);
-}
-
-struct open_file *open_files_serial_known_by(hid_t id)
-{
-    return find_serial(NULL, &id);
 }
 
 /* Another driver's handle may point to something smaller than an MPI_File, so only its address is compared.
@@ -110,7 +114,7 @@ static struct open_file *find(const MPI_File *handle, bool by_value)
 {
     pthread_mutex_lock(&lock);
     struct open_file *file = first;
-    while (file && (by_value ? file->file.is_serial || *file->handle != *handle : file->handle != handle))
+    while (file && (by_value ? *file->mpi_handle != *handle : file->mpi_handle != handle))
         file = file->next;
     pthread_mutex_unlock(&lock);
     return file;
@@ -124,7 +128,7 @@ struct open_file *open_files_with_handle(const MPI_File *handle)
 struct open_file *open_files_holding(hid_t id)
 {
     void *handle = NULL;
-    hid_t file_id = h5.Iget_file_id(id);
+    const hid_t file_id = library_in_use() == library_served() ? h5.Iget_file_id(id) : H5I_INVALID_HID;
 
     if (file_id < 0)
         return NULL;
@@ -151,14 +155,4 @@ hid_t *open_files_list_open(hid_t file_id, unsigned types, size_t *count, struct
     if (real_hdf5_check(listed, "listing the open objects", failure))
         *count = (size_t)listed;
     return ids;
-}
-
-bool open_files_include(const struct open_file *file)
-{
-    pthread_mutex_lock(&lock);
-    const struct open_file *other = first;
-    while (other && other != file)
-        other = other->next;
-    pthread_mutex_unlock(&lock);
-    return other;
 }

@@ -1,58 +1,67 @@
-/* The files that are open in the served libraries. The list has a lock of its own. */
+/* One record for each open file, and the list of those that are opened with MPI-IO, which has its own lock.
+ */
 #ifndef INTERPOSE_REGISTRY_OPEN_FILES_H
 #define INTERPOSE_REGISTRY_OPEN_FILES_H
 
 #include "aggregation/store/store.h"
-#include "interpose/binding/library.h"
+#include "interpose/registry/registry.h"
 #include "interpose/report/report.h"
 
+#include <sys/queue.h>
+
 struct open_file {
-    struct file file;    /* first, so that the engine's pointer leads back here */
-    MPI_File *handle;    /* from H5Fget_vfd_handle() */
-    const char *refusal; /* NULL if it is tracked; else the route log's word, and only the handle is set */
+    struct file file; /* first, so that the engine's pointer leads back here */
     struct library *library;
-    pid_t process;      /* that opened a serial file */
-    struct map handles; /* by address, one of those of each dataset, if chunks are held */
-    uint64_t circle;    /* the same for the open files of this process that have the same ranks */
-    bool collective_metadata_reads;
-    bool opens_together; /* the program has promised to open objects on all ranks */
-    _Atomic hid_t id; /* as first opened, and perhaps long closed; of a serial file, any that is open in it */
+    const char *refusal; /* NULL if it is tracked; else the route log's word, and `file` is unset */
+    size_t references;
+    LIST_HEAD(, handle) handles;
+    struct map datasets;          /* by address */
     bool has_nameless_groups;     /* on this rank: opened by address or reference */
-    bool may_hold_filtered;       /* the same on every rank; see open_files_note_filtered() */
-    bool closes_its_objects;      /* H5F_CLOSE_STRONG */
-    bool mounted;                 /* in another file, or the other way round */
     struct report *report;        /* NULL if none is wanted */
     struct report_entry unlisted; /* takes the counts that no report will show */
-    uint64_t *unlinked;           /* see unlinked_objects.h */
+
+    /* In a serial file. */
+    bool is_serial;
+    uint64_t number;
+    pid_t process;                       /* that met it */
+    bool has_lost_chunks;                /* a dataset's close has failed */
+    LIST_HEAD(, open_dataset) unflushed; /* those of which HDF5's cache may have changed chunks */
+
+    /* In an MPI-IO file. */
+    MPI_File *mpi_handle; /* from H5Fget_vfd_handle() */
+    hid_t id;             /* as first opened, and perhaps long closed */
+    uint64_t rank_set;    /* the same for the open files of this process that have the same ranks */
+    bool collective_metadata_reads;
+    bool may_hold_filtered;  /* the same on every rank */
+    bool closes_its_objects; /* H5F_CLOSE_STRONG */
+    bool mounted;            /* in another file, or the other way round */
+    uint64_t *unlinked;      /* see unlinked_objects.h */
     size_t unlinked_count;
     size_t unlinked_capacity;
     struct open_file *next;
 };
 
+/* Collective, once its settings and its store are there. */
+void open_files_start(struct open_file *file, bool may_route_reads);
+
+/* Collective, and calls no HDF5. Makes the report and frees all but the record. Its datasets are gone. */
+void open_files_stop(struct open_file *file);
+
+/* The last release frees the record. That is also where a serial file stops. */
+struct open_file *open_files_hold(struct open_file *file);
+void open_files_release(struct open_file *file);
+
 void open_files_add(struct open_file *file);
 void open_files_remove(struct open_file *file);
-
-bool open_files_include(const struct open_file *file);
-
-/* Every rank of the file calls this when it gains a filtered dataset, or may have. */
-void open_files_note_filtered(struct open_file *file);
-
-/* How many are tracked; and of those, how many have each of a few things that cost other calls time. */
-extern _Atomic size_t open_files_tracked;
-extern _Atomic size_t open_files_filtered, open_files_journalled, open_files_reporting;
-extern _Atomic size_t open_files_serial, open_files_compressing, open_files_reading, open_files_ruled;
 
 /* The tracked MPI-IO files, in order of opening: the one after `file`, or with NULL the first. */
 struct open_file *open_files_after(const struct open_file *file);
 
-/* The same for the serial files of the library in use; and the one of those whose `id` this is, or NULL. */
-struct open_file *open_files_serial_after(const struct open_file *file);
-struct open_file *open_files_serial_known_by(hid_t id);
-
 /* The file, tracked or not, that MPI knows by `*handle`; or NULL. With none open, `handle` is not read. */
 struct open_file *open_files_with_handle(const MPI_File *handle);
 
-/* The file, tracked or not, that an identifier of any type is in; or NULL. Calls HDF5, but is local. */
+/* The MPI-IO file, tracked or not, that an identifier of any type is in; or NULL. Calls HDF5, but is local.
+ */
 struct open_file *open_files_holding(hid_t id);
 
 /* Where the counts for the dataset at `path` go. Never NULL. */

@@ -1,17 +1,12 @@
 /*
- * The wrappers of MPI-IO and MPI_Finalize(). A handle is a pointer in one MPI and an int in another, so they
+ * The wrappers of MPI-IO. A handle is a pointer in one MPI and an int in another, so they
  * take each as a whole register, and pass on the calls of an MPI that this build cannot serve.
  */
 #include "aggregation/deferred/transaction.h"
 #include "aggregation/store/mpio/mpio_store.h"
 #include "aggregation/store/mpio/stand_in.h"
-#include "interpose/flush/held_points.h"
-#include "interpose/registry/call.h"
-#include "interpose/registry/tracking.h"
-#include "support/loader.h"
+#include "interpose/registry/mpi_files.h"
 
-#include <dlfcn.h>
-#include <errno.h>
 #include <string.h>
 
 #define OPEN_PARAMETERS uintptr_t comm, const char *name, int mode, uintptr_t info, void *handle
@@ -19,48 +14,21 @@
     uintptr_t handle, MPI_Offset offset, void *buffer, int count, uintptr_t type, void *status
 
 /* Each is wrapped under its PMPI_ name too, so that a profiler may stand before us as well as after us. */
-#define MPI_WRAPPERS(X, prefix)                                                                      \
-    X(prefix##Finalize, finalize, (void), (&next))                                                   \
-    X(prefix##File_open, open_file, (OPEN_PARAMETERS), (&next, comm, name, mode, info, handle))      \
-    X(prefix##File_close, close_file, (void *handle), (&next, handle))                               \
-    X(prefix##File_set_size, set_size, (uintptr_t handle, MPI_Offset bytes), (&next, handle, bytes)) \
-    X(prefix##File_sync, sync_file, (uintptr_t handle), (&next, handle))                             \
-    X(prefix##File_read_at, transfer, (TRANSFER_PARAMETERS),                                         \
-      (&next, handle, offset, buffer, count, type, status))                                          \
-    X(prefix##File_write_at, write_at, (TRANSFER_PARAMETERS),                                        \
-      (&next, handle, offset, buffer, count, type, status))
-
-struct next {
-    const char *name;
-    void *_Atomic symbol;
-};
+#define MPI_WRAPPERS(X, prefix)                                                                     \
+    X(prefix##File_open, open_file, (OPEN_PARAMETERS), (next, comm, name, mode, info, handle))      \
+    X(prefix##File_close, close_file, (void *handle), (next, handle))                               \
+    X(prefix##File_set_size, set_size, (uintptr_t handle, MPI_Offset bytes), (next, handle, bytes)) \
+    X(prefix##File_sync, sync_file, (uintptr_t handle), (next, handle))                             \
+    X(prefix##File_read_at, transfer, (TRANSFER_PARAMETERS),                                        \
+      (next, handle, offset, buffer, count, type, status))                                          \
+    X(prefix##File_write_at, write_at, (TRANSFER_PARAMETERS),                                       \
+      (next, handle, offset, buffer, count, type, status))
 
 /* False if the process has no MPI. */
-static bool find_next(struct next *next, void *function)
+static bool find_next(void *next, void *function)
 {
-    void *symbol = next->symbol;
-
-    if (!symbol) {
-        int saved_errno = errno;
-        symbol = loader_find(RTLD_NEXT, next->name);
-        if (!symbol)
-            symbol = loader_find_anywhere(next->name);
-        if (symbol)
-            loader_open(symbol); /* and never closed, so that the pointer stays good */
-        next->symbol = symbol;
-        errno = saved_errno;
-    }
-    memcpy(function, &symbol, sizeof symbol);
-    return symbol;
-}
-
-/* Parallel HDF5 shuts down in here, serial files and all, whether or not we can serve this MPI. */
-static int finalize(struct next *next)
-{
-    int (*function)(void);
-
-    held_points_before_finalize();
-    return find_next(next, &function) ? function() : MPI_ERR_OTHER;
+    memcpy(function, &next, sizeof next);
+    return next;
 }
 
 /* HDF5 may have been entered by a function that has no wrapper, and so another library be in use. */
@@ -69,21 +37,21 @@ static struct open_file *enter(struct open_file *file)
     return file && library_is_served(file->library) ? file : NULL;
 }
 
-static int open_file(struct next *next, OPEN_PARAMETERS)
+static int open_file(void *next, OPEN_PARAMETERS)
 {
     int (*function)(OPEN_PARAMETERS);
 
-    tracking_mpi_opens++;
+    mpi_files_opened++;
     return find_next(next, &function) ? function(comm, name, mode, info, handle) : MPI_ERR_OTHER;
 }
 
-static int close_file(struct next *next, void *handle)
+static int close_file(void *next, void *handle)
 {
     int (*function)(void *handle);
     struct open_file *file = enter(open_files_with_handle(handle));
 
     if (file)
-        tracking_stop(file);
+        mpi_files_stop(file);
     return find_next(next, &function) ? function(handle) : MPI_ERR_OTHER;
 }
 
@@ -95,12 +63,12 @@ static struct open_file *file_of(uintptr_t handle)
 
 static struct open_file *journalled_file(uintptr_t handle)
 {
-    struct open_file *file = open_files_journalled > 0 ? file_of(handle) : NULL;
+    struct open_file *file = file_of(handle);
     return file && file->file.journal && *file->file.journal->folder.path ? file : NULL;
 }
 
 /* A file that has journals stays longer than HDF5's end until they are gone; see journal_state.h. */
-static int set_size(struct next *next, uintptr_t handle, MPI_Offset bytes)
+static int set_size(void *next, uintptr_t handle, MPI_Offset bytes)
 {
     int (*function)(uintptr_t handle, MPI_Offset bytes);
     struct open_file *file = file_of(handle);
@@ -113,7 +81,7 @@ static int set_size(struct next *next, uintptr_t handle, MPI_Offset bytes)
 }
 
 /* A checkpoint has to outlive the job, and not the machine, so it does not wait for the disk. */
-static int sync_file(struct next *next, uintptr_t handle)
+static int sync_file(void *next, uintptr_t handle)
 {
     int (*function)(uintptr_t handle);
     const struct open_file *file = journalled_file(handle);
@@ -124,7 +92,7 @@ static int sync_file(struct next *next, uintptr_t handle)
     return find_next(next, &function) ? function(handle) : MPI_ERR_OTHER;
 }
 
-static int transfer(struct next *next, TRANSFER_PARAMETERS)
+static int transfer(void *next, TRANSFER_PARAMETERS)
 {
     int (*function)(TRANSFER_PARAMETERS);
 
@@ -133,25 +101,25 @@ static int transfer(struct next *next, TRANSFER_PARAMETERS)
     return find_next(next, &function) ? function(handle, offset, buffer, count, type, status) : MPI_ERR_OTHER;
 }
 
-static int write_at(struct next *next, TRANSFER_PARAMETERS)
+static int write_at(void *next, TRANSFER_PARAMETERS)
 {
     struct open_file *file = stand_in_is(buffer) ? NULL : journalled_file(handle);
 
     if (file && type == (uintptr_t)mpi.byte && transaction_watches(file->file.journal, (uint64_t)offset)) {
-        call_lock_engine();
+        registry_lock(registry_of(file->library));
         transaction_before_write(&file->file, (uint64_t)offset, buffer, (uint64_t)count);
-        call_unlock_engine();
+        registry_unlock(registry_of(file->library));
     }
     return transfer(next, handle, offset, buffer, count, type, status);
 }
 
-#define X(symbol, handler, parameters, arguments)                                \
-    int wrap_##symbol parameters EXPORTED_AS(#symbol);                           \
-    int wrap_##symbol parameters                                                 \
-    {                                                                            \
-        static void *_Atomic looked_up;                                          \
-        struct next next = {#symbol, CALLERS_MPI_FUNCTION(#symbol, &looked_up)}; \
-        return handler arguments;                                                \
+#define X(symbol, handler, parameters, arguments)               \
+    int wrap_##symbol parameters EXPORTED_AS(#symbol);          \
+    int wrap_##symbol parameters                                \
+    {                                                           \
+        static void *_Atomic looked_up;                         \
+        void *next = CALLERS_MPI_FUNCTION(#symbol, &looked_up); \
+        return handler arguments;                               \
     }
 MPI_WRAPPERS(X, MPI_)
 MPI_WRAPPERS(X, PMPI_)

@@ -131,32 +131,110 @@ hid_t real_hdf5_decode_type(const void *image, size_t bytes)
     return h5.Tdecode2 ? h5.Tdecode2(image, bytes) : h5.Tdecode(image);
 }
 
+enum { BASIC_FIELDS = 1, DATASET_OBJECT = 1 };
+
+/* How H5O_info_t starts up to 1.10. */
+struct object_info {
+    unsigned long file_number;
+    uint64_t address;
+    int type;
+    unsigned links;
+};
+
+static struct object_info read_info(const void *info)
+{
+    const struct {
+        unsigned long file_number;
+        struct object_token token;
+        int type;
+        unsigned links;
+    } *since_1_12 = info;
+
+    return h5.Oget_info3 ? (struct object_info){since_1_12->file_number, since_1_12->token.address,
+                                                since_1_12->type, since_1_12->links}
+                         : *(const struct object_info *)info;
+}
+
+static bool get_info(hid_t object, struct object_info *info, struct failure *failure)
+{
+    _Alignas(struct object_info) char room[256];
+
+    if (!real_hdf5_check((h5.Oget_info3 ? h5.Oget_info3 : h5.Oget_info2)(object, room, BASIC_FIELDS),
+                         "identifying an object", failure))
+        return false;
+    *info = read_info(room);
+    return true;
+}
+
 bool real_hdf5_identify(hid_t object, uint64_t *address, unsigned *links, struct failure *failure)
 {
-    enum { BASIC_FIELDS = 1 };
-    union {
-        struct {
-            unsigned long file_number;
-            uint64_t address;
-            int type;
-            unsigned links;
-        } by_address; /* how H5O_info_t starts up to 1.10 */
-        struct {
-            unsigned long file_number;
-            struct object_token token;
-            int type;
-            unsigned links;
-        } by_token; /* and from 1.12 */
-        char room[256];
-    } info;
+    struct object_info info;
 
-    herr_t status = (h5.Oget_info3 ? h5.Oget_info3 : h5.Oget_info2)(object, &info, BASIC_FIELDS);
-    if (!real_hdf5_check(status, "identifying an object", failure))
+    if (!get_info(object, &info, failure))
         return false;
-    *address = h5.Oget_info3 ? info.by_token.token.address : info.by_address.address;
+    *address = info.address;
     if (links)
-        *links = h5.Oget_info3 ? info.by_token.links : info.by_address.links;
+        *links = info.links;
     return true;
+}
+
+bool real_hdf5_locate(hid_t object, uint64_t *file_number, uint64_t *address, struct failure *failure)
+{
+    struct object_info info;
+
+    if (!get_info(object, &info, failure))
+        return false;
+    *file_number = info.file_number;
+    *address = info.address;
+    return true;
+}
+
+struct visit {
+    dataset_visitor *visit;
+    void *context;
+};
+
+static herr_t visit_object(hid_t start, const char *name, const void *info, void *data)
+{
+    const struct visit *visit = data;
+    const struct object_info object = read_info(info);
+
+    (void)start;
+    if (object.type == DATASET_OBJECT)
+        visit->visit(name, object.address, visit->context);
+    return 0;
+}
+
+bool real_hdf5_visit_datasets(hid_t location, const char *name, dataset_visitor *visit, void *context,
+                              struct failure *failure)
+{
+    return real_hdf5_check((h5.Oget_info3 ? h5.Ovisit_by_name3 : h5.Ovisit_by_name2)(
+                               location, name, H5_INDEX_NAME, H5_ITER_INC, visit_object,
+                               &(struct visit){visit, context}, BASIC_FIELDS, H5P_DEFAULT),
+                           "listing the datasets", failure);
+}
+
+struct shutdown_notice {
+    void (*notify)(void *context);
+    void *context;
+};
+
+static herr_t give_notice(const char *name, size_t bytes, void *value)
+{
+    const struct shutdown_notice *notice = value;
+
+    (void)name, (void)bytes;
+    notice->notify(notice->context);
+    return 0;
+}
+
+/* HDF5 closes the property lists that are left, after its files. H5atclose() came only with 1.12.1. */
+bool real_hdf5_on_shutdown(const struct real_hdf5 *library, void (*notify)(void *context), void *context)
+{
+    struct shutdown_notice notice = {notify, context};
+
+    return library->Pinsert2(library->Pcreate(*library->dataset_access), "h5sluice", sizeof notice, &notice,
+                             NULL, NULL, NULL, NULL, NULL, give_notice) >= 0;
 }
 
 hid_t real_hdf5_open_address(hid_t location, uint64_t address)

@@ -26,7 +26,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(Fcreate) X(Fget_file_image) X(Fget_intent) X(Fget_obj_count) X(Fget_obj_ids) \
     X(Fget_vfd_handle) X(Fopen) X(Fflush) X(get_libversion) \
     X(Idec_ref) X(Iget_file_id) X(Iget_name) X(Iget_ref) X(Iget_type) X(Iinc_ref) X(Iis_valid) \
-    X(Ldelete) X(Odecr_refcount) X(Oget_comment) X(Oincr_refcount) X(Oset_comment) \
+    X(Ldelete) X(Odecr_refcount) X(Oincr_refcount) \
     X(Pclose) X(Pcopy) X(Pcreate) X(Pexist) X(Pfill_value_defined) X(Pget) X(Pget_alloc_time) X(Pget_chunk_opts) \
     X(Pget_data_transform) X(Pget_driver) X(Pget_external_count) X(Pget_fclose_degree) X(Pget_fill_time) X(Pget_fill_value) \
     X(Pget_filter2) X(Pget_layout) X(Pget_libver_bounds) X(Pget_nfilters) X(Pisa_class) X(Pset) X(Pset_alloc_time) \
@@ -35,15 +35,18 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(Sis_regular_hyperslab) X(Sselect_none) \
     X(Tconvert) X(Tcopy) X(Tequal) X(Tget_class) X(Tget_member_index) X(Tget_member_name) \
     X(Tget_member_offset) X(Tget_member_type) X(Tget_nmembers) X(Tget_size) X(Tget_super) X(Tis_variable_str) \
-    X(Dget_access_plist) X(Fget_access_plist) X(Fget_name) X(Pget_chunk_cache) X(Pset_fapl_sec2) X(Eclose_stack) \
-    X(Dget_chunk_index_type) X(Pget_edc_check) X(Pset_data_transform) X(Oopen) \
-    X(Acreate2) X(Adelete) X(Aexists) X(Aget_name) X(Aget_space) X(Aopen) X(Aread) X(Awrite) \
+    X(Dget_access_plist) X(Fget_access_plist) X(Fget_name) X(Pget_cache) X(Pget_chunk_cache) X(Pinsert2) X(Eclose_stack) \
+    X(Dget_space_status) X(Pget_edc_check) X(Pset_data_transform) X(Oopen) \
+    X(Acreate2) X(Adelete) X(Aexists) X(Aget_name) X(Aget_space) X(Aopen) X(Aread) X(Arename_by_name) X(Awrite) \
     X(Pdecode) X(Pset_create_intermediate_group) X(Tencode) \
     X(Zfilter_avail) X(Zregister) X(free_memory)
 
 /* In every version. Their hsize_t is unsigned long long in some and uint64_t in others; we say uint64_t. */
 #define REAL_HDF5_SIZE_FUNCTIONS(X) \
     X(herr_t, Dget_chunk_storage_size, (hid_t, const uint64_t *, uint64_t *)) \
+    X(herr_t, Dget_chunk_info, (hid_t, hid_t, uint64_t, uint64_t *, unsigned *, uint64_t *, uint64_t *)) \
+    X(herr_t, Dget_chunk_info_by_coord, (hid_t, const uint64_t *, unsigned *, uint64_t *, uint64_t *)) \
+    X(herr_t, Dget_num_chunks, (hid_t, hid_t, uint64_t *)) \
     X(herr_t, Dset_extent, (hid_t, const uint64_t *)) \
     X(herr_t, Dwrite_chunk, (hid_t, hid_t, uint32_t, const uint64_t *, size_t, const void *)) \
     X(haddr_t, FDget_eoa, (void *, H5FD_mem_t)) \
@@ -59,8 +62,9 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(herr_t, Sselect_hyperslab, \
       (hid_t, H5S_seloper_t, const uint64_t *, const uint64_t *, const uint64_t *, const uint64_t *))
 
-/* NULL in some builds: the first five in serial ones, the others by version. */
+/* NULL in some builds: the first six in serial ones, the others by version. */
 #define REAL_HDF5_OPTIONAL_FUNCTIONS(X) \
+    X(herr_t, Fget_mpi_atomicity, (hid_t, bool *)) \
     X(herr_t, Pget_all_coll_metadata_ops, (hid_t, bool *)) \
     X(herr_t, Pget_dxpl_mpio, (hid_t, H5FD_mpio_xfer_t *)) \
     X(herr_t, Pget_fapl_mpio, (hid_t, MPI_Comm *, MPI_Info *)) \
@@ -73,6 +77,8 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(herr_t, Eis_paused, (hid_t, bool *)) X(herr_t, Epause_stack, (hid_t)) X(herr_t, Eresume_stack, (hid_t)) \
     X(herr_t, Oget_info2, (hid_t, void *, unsigned)) \
     X(herr_t, Oget_info3, (hid_t, void *, unsigned)) \
+    X(herr_t, Ovisit_by_name2, (hid_t, const char *, int, int, object_visitor *, void *, unsigned, hid_t)) \
+    X(herr_t, Ovisit_by_name3, (hid_t, const char *, int, int, object_visitor *, void *, unsigned, hid_t)) \
     X(hid_t, Oopen_by_addr, (hid_t, uint64_t)) \
     X(hid_t, Oopen_by_token, (hid_t, struct object_token)) \
     X(herr_t, Pencode, (hid_t, void *, size_t *)) \
@@ -100,6 +106,8 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(int64_le, "H5T_STD_I64LE_g") X(uint16_le, "H5T_STD_U16LE_g") X(uint32_le, "H5T_STD_U32LE_g") \
     X(uint64_le, "H5T_STD_U64LE_g")
 /* clang-format on */
+
+typedef herr_t object_visitor(hid_t start, const char *name, const void *info, void *data);
 
 /* H5O_token_t, as the native connector fills it. */
 struct object_token {
@@ -169,6 +177,20 @@ hid_t real_hdf5_decode_type(const void *image, size_t bytes);
 /* An object's address, which identifies it in its file, and its number of links. Reads metadata. */
 bool real_hdf5_identify(hid_t object, uint64_t *address, unsigned *links, struct failure *failure);
 hid_t real_hdf5_open_address(hid_t location, uint64_t address);
+
+/* The same, with a number for its file that no other opening gets until HDF5 shuts down. */
+bool real_hdf5_locate(hid_t object, uint64_t *file_number, uint64_t *address, struct failure *failure);
+
+/* Tells of the datasets at and below `name`, each once, by their names from there. Reads much metadata. */
+typedef void dataset_visitor(const char *name, uint64_t address, void *context);
+bool real_hdf5_visit_datasets(hid_t location, const char *name, dataset_visitor *visit, void *context,
+                              struct failure *failure);
+
+/*
+ * Has that HDF5 call `notify` once as it next shuts down, whatever makes it: after that it numbers its
+ * identifiers anew, and has forgotten its filters. `notify` must not call it.
+ */
+bool real_hdf5_on_shutdown(const struct real_hdf5 *library, void (*notify)(void *context), void *context);
 
 /* The address alone. It reads no metadata, so one rank may ask without the others. */
 bool real_hdf5_address_of(hid_t object, uint64_t *address, struct failure *failure);

@@ -1,0 +1,57 @@
+#include "interpose/policy/file_opening.h"
+
+#include "interpose/binding/environment.h"
+#include "interpose/flush/recovery.h"
+#include "interpose/flush/shutdown.h"
+#include "interpose/policy/access_list.h"
+#include "interpose/registry/lookup.h"
+#include "interpose/registry/mpi_files.h"
+#include "interpose/registry/rulings.h"
+#include "interpose/registry/serial_files.h"
+#include "support/clock.h"
+
+bool file_opening_begin(struct file_opening *opening)
+{
+    environment_start();
+    opening->start = clock_nanoseconds();
+    if (!opening->is_new &&
+        !recovery_before_opening(opening->library, opening->name, opening->flags, opening->asked_list))
+        return false;
+    opening->mpi_files_opened = mpi_files_opened;
+    opening->access_list = access_list_amend(opening->library, opening->name, opening->asked_list);
+    return true;
+}
+
+static void track(const struct file_opening *opening, hid_t id, bool uses_mpi)
+{
+    struct call call;
+
+    call_begin_anyway(&call, opening->library, "H5Fopen", ACTIVITY_OPEN);
+    call.start = opening->start;
+    call_work(&call);
+    struct open_file *file =
+        uses_mpi ? mpi_files_start(id, opening->name, opening->access_list, opening->is_new, NULL) : NULL;
+    if (file && !opening->is_new && file->file.rules && ruling_depends_on_path(file->file.rules))
+        rulings_settle_all(file, id, "/");
+    if (file || !uses_mpi)
+        lookup_new_file(&call, id);
+    if (call.file)
+        shutdown_watch(&call);
+    call_end(&call);
+}
+
+hid_t file_opening_finish(const struct file_opening *opening, hid_t id)
+{
+    const bool uses_mpi = mpi_files_opened != opening->mpi_files_opened;
+
+    if (id >= 0 && library_work_depth == 0 &&
+        (uses_mpi ? mpi_files_are_supported(opening->library)
+                  : serial_files_are_wanted(opening->library, id)))
+        track(opening, id, uses_mpi);
+    if (opening->access_list != opening->asked_list) {
+        const hid_t errors = error_stack_set_aside(id);
+        real_hdf5_release(opening->access_list);
+        error_stack_put_back(errors);
+    }
+    return id;
+}
