@@ -14,9 +14,29 @@
 #ifdef __x86_64__
 #define WITH_AVX2 __attribute__((target("avx2,bmi,bmi2,popcnt")))
 
+#include <cpuid.h>
+
+static inline bool ask_cpu_for_avx2(void)
+{
+    enum { WANTED = bit_AVX2 | bit_BMI | bit_BMI2, SAVES_SSE_AND_AVX = 6 };
+    unsigned a, b, c, d;
+
+    if (!__get_cpuid(1, &a, &b, &c, &d) || !(c & bit_OSXSAVE))
+        return false;
+    __asm__ volatile("xgetbv" : "=a"(a), "=d"(d) : "c"(0));
+    return (a & SAVES_SSE_AND_AVX) == SAVES_SSE_AND_AVX && __get_cpuid_count(7, 0, &a, &b, &c, &d) &&
+           (b & WANTED) == WANTED;
+}
+
+/* Weak, so that all files share it. */
+__attribute__((weak)) _Atomic enum { AVX2_UNKNOWN, AVX2_ABSENT, AVX2_PRESENT } cpu_avx2;
+
+/* __builtin_cpu_supports() would ask as every program starts, which takes 0.08 ms in a virtual machine. */
 static inline bool cpu_has_avx2(void)
 {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi") && __builtin_cpu_supports("bmi2");
+    if (cpu_avx2 == AVX2_UNKNOWN)
+        cpu_avx2 = ask_cpu_for_avx2() ? AVX2_PRESENT : AVX2_ABSENT;
+    return cpu_avx2 == AVX2_PRESENT;
 }
 #endif
 

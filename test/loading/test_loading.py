@@ -46,6 +46,12 @@ def test_needs_only_the_c_library():
 
 
 @pytest.mark.quick
+def test_no_constructor_asks_the_processor():
+    """libgcc's costs every program, even one that never uses HDF5."""
+    assert "cpu_indicator_init" not in run(["nm", LIBRARY]).stdout
+
+
+@pytest.mark.quick
 def test_silent_in_a_shell(tmp_path):
     noisy = {"H5SLUICE_DEBUG": "all", "H5SLUICE_LOG": "log", "H5SLUICE_TYPO": 1, "H5SLUICE_BUFFER": "lots"}
     command = ["sh", "-c", "ls /proc/self/fd /proc/self/task | wc -l"]
