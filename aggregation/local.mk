@@ -24,7 +24,6 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/deferred/journal/journal_window.c aggregation/deferred/journal/journal_window.h \
     aggregation/deferred/journal/redo_log.c aggregation/deferred/journal/redo_log.h \
     aggregation/deferred/journal/undo_log.c aggregation/deferred/journal/undo_log.h \
-    aggregation/deferred/ordering.c aggregation/deferred/ordering.h \
     aggregation/deferred/redo.c aggregation/deferred/redo.h \
     aggregation/deferred/transaction.c aggregation/deferred/transaction.h \
     aggregation/engine/chunk_cache.c aggregation/engine/chunk_cache.h \

@@ -5,7 +5,6 @@
 #include "aggregation/deferred/journal/journal_files.h"
 #include "aggregation/deferred/journal/journal_scan.h"
 #include "aggregation/deferred/journal/journal_state.h"
-#include "aggregation/deferred/ordering.h"
 #include "aggregation/deferred/transaction.h"
 #include "aggregation/store/store.h"
 #include "support/log.h"
@@ -70,16 +69,19 @@ bool deferred_is_wanted(const struct settings *settings, const struct team *team
 bool deferred_start(struct file *file, struct journal *abandoned, struct failure *failure)
 {
     struct journal *journal = abandoned ? abandoned : failure_calloc(failure, 1, sizeof *journal);
-    struct ordering *ordering = team_agree(&file->team, failure) ? ordering_join(file, failure) : NULL;
+    struct meeting *meeting =
+        team_agree(&file->team, failure)
+            ? meeting_join(&file->engine->meetings, &file->team, MEETING_FOR_ORDER, failure)
+            : NULL;
 
-    if (!ordering || !journal) {
+    if (!meeting || !journal) {
         if (!abandoned)
             free(journal);
         return false;
     }
     file->journal = journal;
-    journal->ordering = ordering;
-    journal->clock = &ordering->clock;
+    journal->meeting = meeting;
+    journal->clock = meeting_clock(meeting);
     file_count_threads(file); /* a deferred write is local, and could not */
     if (abandoned)
         return true;
@@ -135,13 +137,13 @@ void deferred_stop(struct file *file)
 
     background_queue_leave(journal);
     uint64_t pending = journal->chains.count > 0 || journal->unflushed || journal->has_unapplied;
-    if (!ordering_meet(file, MEETING_OF_ALL, &pending, 1) || pending) {
+    if (!meeting_attend_all(journal->meeting, &pending, 1) || pending) {
         keep_folder(file);
     } else if (deferred_has_folder(file)) {
         leave_folder(file);
         file->store->trim(file);
     }
-    ordering_leave(journal->ordering, file->engine);
+    meeting_leave(journal->meeting);
     journal_free(journal);
     file->journal = NULL;
 }

@@ -5,7 +5,7 @@
 #include "aggregation/deferred/journal/journal_replay.h"
 #include "aggregation/deferred/journal/journal_scan.h"
 #include "aggregation/deferred/journal/journal_source.h"
-#include "aggregation/deferred/ordering.h"
+#include "aggregation/deferred/journal/journal_state.h"
 #include "aggregation/deferred/redo.h"
 #include "aggregation/deferred/transaction.h"
 #include "aggregation/write/write.h"
@@ -62,7 +62,7 @@ static void advance_mark(struct commit *commit, const struct dataset *dataset,
 
     if (!journal_window_is_last(window))
         grid_corner(&dataset->grid, window->end.chunk, mark.corner);
-    if (journal_compare_marks(&mark, &commit->progress.mark) >= 0)
+    if (journal_state_compare_marks(&mark, &commit->progress.mark) >= 0)
         commit->progress.mark = mark;
 }
 
@@ -277,7 +277,7 @@ bool deferred_commit(struct file *file, hid_t location, const struct commit_list
 
     journal->may_reuse_names = true; /* a deletion starts with a commit */
     journal_settle(journal);
-    ordering_meet(file, MEETING_OF_ALL, NULL, 0);
+    meeting_attend_all(journal->meeting, NULL, 0);
     if (!journal->abandoned)
         journal_scan_free(journal);
     plan_release(&commit);
@@ -333,7 +333,7 @@ bool deferred_meet_all(struct file *file, hid_t location, bool wish, const struc
 {
     uint64_t votes[] = {wish, deferred_commit_is_due(file)};
 
-    if (ordering_meet(file, MEETING_OF_ALL, votes, COUNT_OF(votes)) && !votes[0] && votes[1])
+    if (meeting_attend_all(file->journal->meeting, votes, COUNT_OF(votes)) && !votes[0] && votes[1])
         deferred_commit_early(file, location, listener);
     return votes[0];
 }

@@ -2,11 +2,12 @@
 
 #include "aggregation/deferred/background/background_queue.h"
 #include "aggregation/deferred/background/background_write.h"
-#include "aggregation/deferred/ordering.h"
 #include "aggregation/deferred/transaction.h"
 #include "aggregation/request/transfer_list.h"
 #include "aggregation/write/write.h"
+#include "support/log.h"
 #include "support/numbers.h"
+#include "support/text.h"
 
 /* A smaller write is not worth the checkpoint that has to follow it. */
 #define LEAST_THROUGH_BYTES MIB
@@ -26,13 +27,27 @@ static bool is_unanimous(const uint64_t *pair)
     return pair[0] == INT64_MAX - pair[1];
 }
 
+static void warn_of_absence(const struct file *file, enum meeting_kind kind)
+{
+    log_warning("%s: not every rank came to a collective %s within H5SLUICE_WAIT, so %s; raise that if ranks "
+                "were only late, or set it to 0 if they are not meant to come",
+                text_word(file->name).text, kind == MEETING_READ ? "read" : "write",
+                kind == MEETING_READ ? "it may miss what they were about to write"
+                                     : "it may take effect before what they were about to write");
+}
+
 static struct joint_decision meet(struct file *file, hid_t location, enum meeting_kind kind, uint64_t *votes,
                                   const struct commit_listener *listener)
 {
     votes[FILE_HASH] = file->journal->identity & INT64_MAX;
     votes[NOT_FILE_HASH] = INT64_MAX - votes[FILE_HASH];
     votes[NOT_ADDRESS] = INT64_MAX - votes[ADDRESS];
-    if (!ordering_meet(file, kind, votes, VOTES))
+    const enum meeting_outcome outcome =
+        meeting_attend(file->journal->meeting, kind,
+                       (struct meeting_wait){.longest = file->settings.wait_nanoseconds}, votes, VOTES);
+    if (outcome == MEETING_FIRST_TIMEOUT)
+        warn_of_absence(file, kind);
+    if (outcome != MEETING_HELD)
         return (struct joint_decision){.none_defers = file->settings.wait_nanoseconds == 0};
     const bool committed = votes[COMMIT_IS_DUE] && is_unanimous(votes + FILE_HASH) &&
                            deferred_commit_early(file, location, listener);

@@ -8,6 +8,7 @@
 #include "aggregation/engine/chunk_cache.h"
 #include "filters/pipeline.h"
 #include "support/memory.h"
+#include "support/mpi/meeting.h"
 #include "support/pool.h"
 
 enum { ENGINE_DESCRIPTORS = 16 };
@@ -36,15 +37,13 @@ struct engine {
         int fd;
     } descriptors[ENGINE_DESCRIPTORS]; /* see journal_files.h */
     uint64_t descriptor_uses;
-    struct ordering *orderings; /* one for each team that has a journal */
+    struct meetings meetings;
     struct background_queue *background_queue;
 
     struct chunk_cache chunk_cache;
-    struct buffer fetched[2];             /* two batches of stored chunks that are being read */
-    struct buffer decoded;                /* chunks that are yet to be handed out or converted */
-    uint64_t last_change;                 /* see file_note_change() */
-    struct meeting_place *meeting_places; /* one for each team whose reads are routed */
-    unsigned wait_halvings;               /* see file_reads.c */
+    struct buffer fetched[2]; /* two batches of stored chunks that are being read */
+    struct buffer decoded;    /* chunks that are yet to be handed out or converted */
+    uint64_t last_change;     /* see file_note_change() */
 
     uint64_t hdf5_cache_bytes;    /* by which we have had HDF5 enlarge its chunk caches */
     _Atomic uint64_t ahead_bytes; /* see encode_ahead.h */

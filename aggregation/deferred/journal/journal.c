@@ -3,48 +3,8 @@
 #include "aggregation/deferred/journal/journal_files.h"
 #include "aggregation/deferred/journal/journal_scan.h"
 #include "aggregation/deferred/journal/journal_state.h"
-#include "support/numbers.h"
 
 #include <stdlib.h>
-
-static int compare_corners(const uint64_t *a, const uint64_t *b, uint64_t dimensions)
-{
-    for (uint64_t d = 0; d < dimensions; d++)
-        if (a[d] != b[d])
-            return compare(a[d], b[d]);
-    return 0;
-}
-
-bool journal_is_intact(const struct journal *journal, struct failure *failure)
-{
-    if (journal->loss.failed && !failure->failed)
-        *failure = journal->loss;
-    return !failure->failed;
-}
-
-void journal_settle(struct journal *journal)
-{
-    if (journal->settle)
-        journal->settle(journal);
-}
-
-bool journal_is_applied(const struct journal *journal, const struct journal_record *record,
-                        const uint64_t *corner)
-{
-    const struct journal_mark *mark = &journal->state.mark;
-
-    if (record->stamp.time <= journal->state.applied_stamp)
-        return true;
-    if (record->stamp.time > mark->stamp || record->address != mark->address)
-        return record->stamp.time <= mark->stamp && record->address < mark->address;
-    return corner && compare_corners(corner, mark->corner, record->dimensions) < 0;
-}
-
-int journal_compare_marks(const struct journal_mark *a, const struct journal_mark *b)
-{
-    return a->address != b->address ? compare(a->address, b->address)
-                                    : compare_corners(a->corner, b->corner, MAX_DIMENSIONS);
-}
 
 void journal_forget_applied(struct journal *journal, bool everywhere)
 {

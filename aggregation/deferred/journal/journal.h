@@ -79,7 +79,7 @@ struct journal {
     bool postponed;           /* the last one could not be taken yet, so `state` is ahead of what is stored */
     bool broken;              /* the transaction cannot end before a commit has mended what one damaged */
     uint64_t limit_bytes;     /* past which a collective call commits */
-    struct ordering *ordering;
+    struct meeting *meeting;
 
     /* See redo.h. */
     uint64_t checkpoint_end; /* of the file, at the last one */
@@ -92,17 +92,19 @@ struct journal {
 };
 
 /* False, with the cause, from the time that a write is known to be lost. */
-bool journal_is_intact(const struct journal *journal, struct failure *failure);
+static inline bool journal_is_intact(const struct journal *journal, struct failure *failure)
+{
+    if (journal->loss.failed && !failure->failed)
+        *failure = journal->loss;
+    return !failure->failed;
+}
 
 /* Before the calling thread uses this rank's files, their lengths or its chains. */
-void journal_settle(struct journal *journal);
-
-/* Whether the piece at `corner`, or with NULL every piece of the record, is in the file already. */
-bool journal_is_applied(const struct journal *journal, const struct journal_record *record,
-                        const uint64_t *corner);
-
-/* Less than, equal to or more than 0, by the places that they have reached. */
-int journal_compare_marks(const struct journal_mark *a, const struct journal_mark *b);
+static inline void journal_settle(struct journal *journal)
+{
+    if (journal->settle)
+        journal->settle(journal);
+}
 
 /* Drops the chains that the state covers. With none left on any rank, `everywhere`, it also removes the
  * files. */

@@ -3,6 +3,7 @@
 #include "aggregation/deferred/journal/journal_files.h"
 #include "aggregation/deferred/journal/journal_promise.h"
 #include "aggregation/deferred/journal/journal_source.h"
+#include "aggregation/deferred/journal/journal_state.h"
 #include "support/numbers.h"
 
 #include <stdlib.h>
@@ -218,7 +219,7 @@ static bool note_record(struct journal_scan *scan, struct peer *peer, const stru
     struct block *block = open_block(scan, peer, failure);
 
     if (!block ||
-        (!journal_is_applied(scan->journal, record, NULL) &&
+        (!journal_state_covers(&scan->journal->state, record, NULL) &&
          !(note_dataset(scan, record, failure) && note_entries(scan, peer, block, record, failure))))
         return false;
     scan->totals.highest_stamp = larger(scan->totals.highest_stamp, record->stamp.time);
@@ -391,7 +392,8 @@ static bool offer_block(struct journal_scan *scan, const struct peer *peer, size
         const struct journal_record *record = cursor.fd >= 0 ? next_record(scan, &cursor, failure) : NULL;
         if (!record)
             return journal_files_damaged(peer->rank, JOURNAL_INDEX, failure);
-        if (record->address == window->dataset->address && !journal_is_applied(scan->journal, record, NULL) &&
+        if (record->address == window->dataset->address &&
+            !journal_state_covers(&scan->journal->state, record, NULL) &&
             !journal_window_offer(window, record, peer->rank, failure))
             return false;
     }

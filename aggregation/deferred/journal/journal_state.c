@@ -162,3 +162,29 @@ bool journal_state_fits(const struct journal_state *state, int fd, struct failur
             return true;
     return FAILURE_AS(failure, FAILURE_DAMAGED, "the file has been replaced or written since");
 }
+
+static int compare_corners(const uint64_t *a, const uint64_t *b, uint64_t dimensions)
+{
+    for (uint64_t d = 0; d < dimensions; d++)
+        if (a[d] != b[d])
+            return compare(a[d], b[d]);
+    return 0;
+}
+
+bool journal_state_covers(const struct journal_state *state, const struct journal_record *record,
+                          const uint64_t *corner)
+{
+    const struct journal_mark *mark = &state->mark;
+
+    if (record->stamp.time <= state->applied_stamp)
+        return true;
+    if (record->stamp.time > mark->stamp || record->address != mark->address)
+        return record->stamp.time <= mark->stamp && record->address < mark->address;
+    return corner && compare_corners(corner, mark->corner, record->dimensions) < 0;
+}
+
+int journal_state_compare_marks(const struct journal_mark *a, const struct journal_mark *b)
+{
+    return a->address != b->address ? compare(a->address, b->address)
+                                    : compare_corners(a->corner, b->corner, MAX_DIMENSIONS);
+}

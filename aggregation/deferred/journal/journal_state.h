@@ -28,6 +28,13 @@ bool journal_state_write(struct journal *journal, struct journal_state *state, s
 /* Any rank. Reads the state as it is stored, in which other ranks may have changed the hashes. */
 bool journal_state_reread(struct journal *journal, struct journal_state *state, struct failure *failure);
 
+/* Whether the piece at `corner`, or with NULL every piece of the record, is in the file already. */
+bool journal_state_covers(const struct journal_state *state, const struct journal_record *record,
+                          const uint64_t *corner);
+
+/* Less than, equal to or more than 0, by the places that they have reached. */
+int journal_state_compare_marks(const struct journal_mark *a, const struct journal_mark *b);
+
 struct fingerprint {
     uint64_t hash; /* of its addresses, and not of the flags that an opening sets */
     uint64_t end;  /* of the file, as it says */

@@ -1,5 +1,6 @@
 #include "aggregation/deferred/journal/journal_window.h"
 
+#include "aggregation/deferred/journal/journal_state.h"
 #include "aggregation/geometry/coverage.h"
 #include "support/numbers.h"
 
@@ -139,7 +140,7 @@ bool journal_window_offer(struct journal_window *window, const struct journal_re
         const uint64_t chunk = grid_index(grid, entry->corner);
         /* Another rank may have grown the dataset, and written there, before this one has. */
         if (!grid_contains(grid, entry->corner) || !is_wanted(window, chunk) ||
-            journal_is_applied(journal, record, entry->corner))
+            journal_state_covers(&journal->state, record, entry->corner))
             continue;
         if (journal->abandoned && !journal_record_has_sound_entry(entry, grid))
             return FAILURE_AS(failure, FAILURE_DAMAGED, "the journal %d.index is damaged", rank);
