@@ -54,9 +54,9 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/read/decode_step.c aggregation/read/decode_step.h \
     aggregation/read/element_read.c aggregation/read/element_read.h \
     aggregation/read/file_reads.c aggregation/read/file_reads.h \
-    aggregation/read/handout.c aggregation/read/handout.h \
     aggregation/read/overlay.c aggregation/read/overlay.h \
     aggregation/read/read.c aggregation/read/read.h \
+    aggregation/read/read_exchange.c aggregation/read/read_exchange.h \
     aggregation/read/reading.h \
     aggregation/read/shared_read.c aggregation/read/shared_read.h \
     aggregation/request/box.c aggregation/request/box.h \

@@ -77,14 +77,14 @@ bool file_reads_locate(const struct dataset *dataset, uint64_t chunk, bool may_r
     return true;
 }
 
-struct turnout file_reads_meet(struct file *file, const struct dataset *dataset, uint64_t own_nanoseconds,
-                               uint64_t chunk_nanoseconds)
+struct read_votes file_reads_meet(struct file *file, const struct dataset *dataset, uint64_t own_nanoseconds,
+                                  uint64_t chunk_nanoseconds)
 {
     enum { DATASET, NOT_DATASET, OWN_TIME, CHUNK_TIME, VOTES };
     const struct file_reads *reads = file->reads;
 
     if (!reads->meeting)
-        return (struct turnout){.none_routes = !dataset};
+        return (struct read_votes){.none_routes = !dataset};
 
     const uint64_t seed = dataset ? hash_mix(hash_mix(0, reads->number), dataset->address) : 0;
     const uint64_t identity = dataset ? grid_hash(&dataset->grid, seed, dataset->grid.extent) >> 1 | 1 : 0;
@@ -93,8 +93,8 @@ struct turnout file_reads_meet(struct file *file, const struct dataset *dataset,
 
     /* A missed meeting costs only speed. In the end a rank waits no longer than its own decoding takes. */
     if (meeting_attend(reads->meeting, MEETING_READ, wait, votes, VOTES) != MEETING_HELD)
-        return (struct turnout){0};
-    return (struct turnout){votes[DATASET] == 0,
-                            votes[DATASET] != 0 && votes[DATASET] == INT64_MAX - votes[NOT_DATASET],
-                            reads->several_hosts, votes[OWN_TIME], votes[CHUNK_TIME]};
+        return (struct read_votes){0};
+    return (struct read_votes){votes[DATASET] == 0,
+                               votes[DATASET] != 0 && votes[DATASET] == INT64_MAX - votes[NOT_DATASET],
+                               reads->several_hosts, votes[OWN_TIME], votes[CHUNK_TIME]};
 }

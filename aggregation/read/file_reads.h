@@ -24,7 +24,7 @@ bool file_reads_locate(const struct dataset *dataset, uint64_t chunk, bool may_r
                        bool *recent, struct failure *failure);
 
 /* What the ranks learn when they meet in a collective read. The same on all that have come. */
-struct turnout {
+struct read_votes {
     bool none_routes;   /* all are here, and all for HDF5's own collective read */
     bool same_dataset;  /* all are here, and all for one dataset whose reads are routed */
     bool several_hosts; /* in the team */
@@ -34,9 +34,9 @@ struct turnout {
 
 /*
  * Waits a bounded time for the other ranks. `dataset` is NULL unless this rank's read is routed. The last two
- * are what decoding would take on this rank, in all and for one chunk; the turnout has their maxima.
+ * are what decoding would take on this rank, in all and for one chunk; the result has their maxima.
  */
-struct turnout file_reads_meet(struct file *file, const struct dataset *dataset, uint64_t own_nanoseconds,
-                               uint64_t chunk_nanoseconds);
+struct read_votes file_reads_meet(struct file *file, const struct dataset *dataset, uint64_t own_nanoseconds,
+                                  uint64_t chunk_nanoseconds);
 
 #endif

@@ -141,12 +141,12 @@ static bool decode_together(struct reading *reading, struct failure *failure)
     struct file *file = reading->dataset->file;
     uint64_t chunk_nanoseconds;
     const uint64_t nanoseconds = shared_read_estimate(reading, &chunk_nanoseconds);
-    const struct turnout turnout = file_reads_meet(file, reading->dataset, nanoseconds, chunk_nanoseconds);
-    const bool shared = turnout.same_dataset && shared_read_try(reading, &turnout, failure);
+    const struct read_votes agreed = file_reads_meet(file, reading->dataset, nanoseconds, chunk_nanoseconds);
+    const bool shared = agreed.same_dataset && shared_read_try(reading, &agreed, failure);
 
     if (!shared && !failure->failed && !reading->dataset->needs_hdf5_filters)
         decode_step_run(reading, reading->wanted, reading->wanted_count, failure);
-    if (turnout.same_dataset)
+    if (agreed.same_dataset)
         team_agree(&file->team, failure);
     return shared;
 }

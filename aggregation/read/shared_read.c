@@ -1,7 +1,7 @@
 #include "aggregation/read/shared_read.h"
 
 #include "aggregation/read/decode_step.h"
-#include "aggregation/read/handout.h"
+#include "aggregation/read/read_exchange.h"
 
 /* About what a plan and a round take when they move next to nothing. */
 enum { LEAST_NANOSECONDS = 15000 };
@@ -30,14 +30,14 @@ uint64_t shared_read_estimate(const struct reading *reading, uint64_t *chunk_nan
 }
 
 /* What this rank would spend under the plan. An owner that serves many readers sends to them in turn. */
-static uint64_t estimate_with_plan(const struct handout *handout, const struct turnout *turnout)
+static uint64_t estimate_with_plan(const struct read_exchange *exchange, const struct read_votes *agreed)
 {
-    const struct plan *plan = &handout->plan;
-    const int rank = handout->reading->dataset->file->team.rank;
+    const struct plan *plan = &exchange->plan;
+    const int rank = exchange->reading->dataset->file->team.rank;
     uint64_t chunks = 0, pieces = 0, bytes = 0;
 
     for (const struct claim *claim = plan->owned; claim < plan->owned + plan->owned_count; claim++) {
-        chunks += !decode_step_is_spared(handout->reading, claim->chunk);
+        chunks += !decode_step_is_spared(exchange->reading, claim->chunk);
         pieces += claim->writers;
         bytes += claim->bytes;
     }
@@ -45,41 +45,41 @@ static uint64_t estimate_with_plan(const struct handout *handout, const struct t
         pieces = route->owner == rank ? pieces - 1 : pieces + 1;
         bytes = route->owner == rank ? bytes - route->piece->bytes : bytes + route->piece->bytes;
     }
-    return on_threads(handout->reading, chunks, turnout->chunk_nanoseconds) + pieces * PIECE_NANOSECONDS +
-           bytes / (turnout->several_hosts ? FAR_BYTES_PER_NANOSECOND : NEAR_BYTES_PER_NANOSECOND);
+    return on_threads(exchange->reading, chunks, agreed->chunk_nanoseconds) + pieces * PIECE_NANOSECONDS +
+           bytes / (agreed->several_hosts ? FAR_BYTES_PER_NANOSECOND : NEAR_BYTES_PER_NANOSECOND);
 }
 
 /* Collective. Whatever fails here, such as memory for the plan, the ranks can still decode for themselves. */
-static bool plan_pays(struct handout *handout, const struct turnout *turnout)
+static bool plan_pays(struct read_exchange *exchange, const struct read_votes *agreed)
 {
-    const struct reading *reading = handout->reading;
+    const struct reading *reading = exchange->reading;
     struct failure failure = {0};
     uint64_t nanoseconds = 0;
 
     for (size_t i = 0; i < reading->wanted_count && !failure.failed; i++)
-        pieces_add(&handout->orders, reading->wanted[i].piece, &failure);
-    if (!plan_make(&handout->plan, reading->dataset, &handout->orders, (struct io_wish){0}, &failure))
+        pieces_add(&exchange->orders, reading->wanted[i].piece, &failure);
+    if (!plan_make(&exchange->plan, reading->dataset, &exchange->orders, (struct io_wish){0}, &failure))
         return false;
     if (!failure.failed) {
-        nanoseconds = estimate_with_plan(handout, turnout);
-        handout_open(handout, &failure);
+        nanoseconds = estimate_with_plan(exchange, agreed);
+        read_exchange_open(exchange, &failure);
     }
     return team_agree_on_max(&reading->dataset->file->team, &nanoseconds, 1, &failure) &&
-           nanoseconds < turnout->most_nanoseconds;
+           nanoseconds < agreed->most_nanoseconds;
 }
 
-bool shared_read_try(struct reading *reading, const struct turnout *turnout, struct failure *failure)
+bool shared_read_try(struct reading *reading, const struct read_votes *agreed, struct failure *failure)
 {
-    if (turnout->most_nanoseconds < LEAST_NANOSECONDS)
+    if (agreed->most_nanoseconds < LEAST_NANOSECONDS)
         return false;
 
-    struct handout handout = {.reading = reading};
-    const bool shared = plan_pays(&handout, turnout);
-    for (size_t round = 0; shared && round < handout.plan.schedule.rounds; round++)
-        if (!handout_round(&handout, round, failure))
+    struct read_exchange exchange = {.reading = reading};
+    const bool shared = plan_pays(&exchange, agreed);
+    for (size_t round = 0; shared && round < exchange.plan.schedule.rounds; round++)
+        if (!read_exchange_round(&exchange, round, failure))
             break;
-    handout_close(&handout);
-    plan_free(&handout.plan);
-    pieces_free(&handout.orders);
+    read_exchange_close(&exchange);
+    plan_free(&exchange.plan);
+    pieces_free(&exchange.orders);
     return shared;
 }

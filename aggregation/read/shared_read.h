@@ -13,6 +13,6 @@ uint64_t shared_read_estimate(const struct reading *reading, uint64_t *chunk_nan
  * Collective. False on every rank, with nothing delivered, if the ranks had better decode for themselves.
  * After true, a failure may still be this rank's alone.
  */
-bool shared_read_try(struct reading *reading, const struct turnout *turnout, struct failure *failure);
+bool shared_read_try(struct reading *reading, const struct read_votes *agreed, struct failure *failure);
 
 #endif
