@@ -17,6 +17,7 @@ support_libsupport_la_SOURCES = \
     support/text.c support/text.h \
     support/hdf5/error_stack.c support/hdf5/error_stack.h \
     support/hdf5/real_hdf5.c support/hdf5/real_hdf5.h \
+    support/mpi/absent_ranks.c support/mpi/absent_ranks.h \
     support/mpi/cores.c support/mpi/cores.h \
     support/mpi/cpu_quotas.c support/mpi/cpu_quotas.h \
     support/mpi/meeting.c support/mpi/meeting.h \

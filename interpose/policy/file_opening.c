@@ -14,9 +14,14 @@ bool file_opening_begin(struct file_opening *opening)
 {
     environment_start();
     opening->start = clock_nanoseconds();
+    if (opening->asked_list != H5P_DEFAULT && library_work_depth == 0 && !opening->library->refused)
+        absent_ranks_watch(&opening->watch, library_table(opening->library), opening->asked_list,
+                           opening->name);
     if (!opening->is_new &&
-        !recovery_before_opening(opening->library, opening->name, opening->flags, opening->asked_list))
+        !recovery_before_opening(opening->library, opening->name, opening->flags, opening->asked_list)) {
+        absent_ranks_end_watch(&opening->watch);
         return false;
+    }
     opening->mpi_files_opened = mpi_files_opened;
     opening->access_list = access_list_amend(opening->library, opening->name, opening->asked_list);
     return true;
@@ -40,7 +45,7 @@ static void track(const struct file_opening *opening, hid_t id, bool uses_mpi)
     call_end(&call);
 }
 
-hid_t file_opening_finish(const struct file_opening *opening, hid_t id)
+hid_t file_opening_finish(struct file_opening *opening, hid_t id)
 {
     const bool uses_mpi = mpi_files_opened != opening->mpi_files_opened;
 
@@ -53,5 +58,6 @@ hid_t file_opening_finish(const struct file_opening *opening, hid_t id)
         real_hdf5_release(opening->access_list);
         error_stack_put_back(errors);
     }
+    absent_ranks_end_watch(&opening->watch);
     return id;
 }
