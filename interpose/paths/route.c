@@ -1,7 +1,6 @@
 #include "interpose/paths/route.h"
 
 #include "interpose/registry/handles.h"
-#include "interpose/report/report_summary.h"
 #include "support/log.h"
 
 #include <stdio.h>
@@ -33,6 +32,17 @@ uint64_t route_count_bytes(struct call *call, const struct arguments *arguments)
         request_open_whole(&request, &open->dataset, arguments, &(struct failure){0}) ? request.bytes : 0;
     request_close(&request);
     return bytes;
+}
+
+void route_sample(struct call *call, const struct arguments *arguments)
+{
+    struct open_dataset *open = call->dataset;
+    const uint64_t stretches = open->file->report ? report_sample_due(open->entry, &open->dataset) : 0;
+
+    if (stretches == 0)
+        return;
+    call_work(call);
+    report_sample_take(&open->sample, open->entry, &open->dataset, arguments, stretches);
 }
 
 static void log_forwarded(const char *label, const char *reason)

@@ -20,4 +20,7 @@ void route_record_untracked(struct library *library, hid_t id);
 /* The name of any object, as a word of a log line. It may read metadata. */
 struct text_word route_label(const struct real_hdf5 *table, hid_t id);
 
+/* After a write has been counted: gives the report its samples. */
+void route_sample(struct call *call, const struct arguments *arguments);
+
 #endif

@@ -64,7 +64,10 @@ static bool join_other_ranks(struct call *call, hid_t id, const struct arguments
 static bool take_path(struct call *call, struct arguments *arguments, struct failure *failure)
 {
     added_pipeline_fit_file_space(call, arguments, failure);
-    return conclude(call, path_of(call->dataset)->write(call, arguments, failure), failure);
+    const bool is_made = path_of(call->dataset)->write(call, arguments, failure);
+
+    route_sample(call, arguments);
+    return conclude(call, is_made, failure);
 }
 
 bool write_dataset(struct call *call, hid_t id, struct arguments arguments)

@@ -9,6 +9,7 @@
 #include "interpose/registry/handles.h"
 #include "support/loader.h"
 #include "support/log.h"
+#include "support/mpi/absent_ranks.h"
 #include "support/text.h"
 
 #include <dlfcn.h>
@@ -26,8 +27,9 @@ bool mpi_files_are_supported(struct library *library)
     registry_lock(registry_of(library));
     if (!library->refused && !library_serve(library, &failure)) {
         library->refused = true;
+        report_note_no_gain(library_table(library) ? NO_GAIN_MPI : NO_GAIN_HDF5, failure.cause);
         if (log_rank() == 0 && !environment_is_disabled())
-            log_warning("%s; every call goes to HDF5 unchanged", failure.cause);
+            log_notice("%s; every call goes to HDF5 unchanged", failure.cause);
     }
     registry_unlock(registry_of(library));
     errno = saved_errno;
@@ -166,6 +168,7 @@ struct open_file *mpi_files_start(hid_t id, const char *name, hid_t access_list,
     if (draft.file.team.rank == 0 && draft.file.team.size > 1 && world_rank != 0)
         environment_read(&draft.file.settings, true);
     environment_share(&draft.file.settings, &draft.file.team, &failure);
+    absent_ranks_note_meeting(&draft.file.team);
     if (!abandoned)
         draft.file.rules = rules_source_share(&draft.file.settings, &draft.file.team, name);
     if (abandoned)

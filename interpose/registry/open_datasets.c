@@ -143,7 +143,7 @@ void open_datasets_gone(struct open_dataset *open)
     file->file.engine->hdf5_cache_bytes -= open->hdf5_cache_bytes;
     open->hdf5_cache_bytes = 0;
     if (!file->refusal)
-        report_sample_end(&open->sample, open->entry, file->file.engine);
+        report_sample_end(&open->sample, open->entry, &open->dataset);
 }
 
 struct open_dataset *open_datasets_hold(struct open_dataset *open)

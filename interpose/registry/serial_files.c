@@ -12,14 +12,18 @@
 #include <stdlib.h>
 #include <unistd.h>
 
+#define SERIAL_IS_OFF "its files are not opened with MPI-IO; set H5SLUICE_SERIAL=1"
+
 static bool passes_trial(struct registry *registry)
 {
     struct failure failure = {0};
 
     if (!h5.is_tested && registry->serial_trial == TRIAL_DUE)
         registry->serial_trial = serial_store_try(&failure) ? TRIAL_PASSED : TRIAL_FAILED;
+    if (failure.failed)
+        report_note_no_gain(NO_GAIN_HDF5, failure.cause);
     if (failure.failed && log_rank() == 0)
-        log_warning("serial files are left to HDF5: %s", failure.cause);
+        log_notice("serial files are left to HDF5: %s", failure.cause);
     return registry->serial_trial != TRIAL_FAILED;
 }
 
@@ -123,9 +127,9 @@ static void name_the_switch(struct library *library, hid_t id)
     error_stack_hush(&hush, table);
     if (table->Fget_intent(id, &intent) >= 0 && (intent & ACCESS_READ_WRITE) &&
         table->Fget_name(id, name, sizeof name) >= 0 && !atomic_exchange(&named, true))
-        log_warning("%s is left to HDF5, like every file that is not opened with MPI-IO; to include such "
-                    "files, set H5SLUICE_SERIAL=1 (h5sluice --serial)",
-                    text_word(name).text);
+        log_notice("%s is left to HDF5, like every file that is not opened with MPI-IO; to include such "
+                   "files, set H5SLUICE_SERIAL=1 (h5sluice --serial)",
+                   text_word(name).text);
     error_stack_restore(&hush);
 }
 
@@ -134,16 +138,20 @@ bool serial_files_are_wanted(struct library *library, hid_t id)
     struct settings settings;
 
     if (!getenv(SETTINGS_PREFIX "SERIAL")) {
+        report_note_no_gain(NO_GAIN_SERIAL_OFF, SERIAL_IS_OFF);
         if (environment_asks_for_more() && !environment_is_disabled())
             name_the_switch(library, id);
         return false;
     }
     environment_read(&settings, log_rank() == 0);
+    if (!settings.serial)
+        report_note_no_gain(NO_GAIN_SERIAL_OFF, SERIAL_IS_OFF);
     if (!settings.serial || (settings.disable && !*settings.rules_path))
         return false;
     if (library_serve_serial(library))
         return true;
+    report_note_no_gain(NO_GAIN_HDF5, library->fault.cause);
     if (!atomic_exchange(&library->refused, true) && log_rank() == 0)
-        log_warning("%s; every call goes to HDF5 unchanged", library->fault.cause);
+        log_notice("%s; every call goes to HDF5 unchanged", library->fault.cause);
     return false;
 }

@@ -41,6 +41,7 @@ struct report_estimate {
     uint64_t raw_bytes;    /* that the samples stand for */
     double present_bytes;  /* what its pipeline makes of those; 0 if there is no better one to try */
     double proposed_bytes; /* with compression, or if it has that, with shuffle */
+    uint64_t gzip_bytes;   /* that this rank wrote for our encoder */
     double saved_seconds;  /* of CPU time, against zlib */
 };
 

@@ -9,6 +9,7 @@
 #define DIGITS "0123456789"
 #define LOWER_CASE "abcdefghijklmnopqrstuvwxyz"
 #define UPPER_CASE "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
+#define PLAIN DIGITS LOWER_CASE UPPER_CASE "/_-+."
 
 /* The digit of ".h5", ".nc4" or a model's stream ".h0" tells a kind of file, and counts nothing. */
 static size_t number_bytes(const char *name, const char *at)
@@ -21,28 +22,31 @@ static size_t number_bytes(const char *name, const char *at)
     return bytes == 1 && word < at && word > name && word[-1] == '.' ? 0 : bytes;
 }
 
-/* What a rules file cannot hold becomes a wildcard. */
-static char *put_name(char *out, const char *name, unsigned wildcards)
+/* A rule gives some meaning to nearly every sign, or refuses it. A dot can look like a file's, or like ".*".
+ */
+static char *put_name(char *out, const char *name, bool is_file, unsigned wildcards)
 {
-    const char *full = out + NAME_PATTERN_PART_BYTES - sizeof "\\UTF8*", *at = name;
+    const char *full = out + NAME_PATTERN_PART_BYTES - sizeof "UTF8*", *at = name;
+    const char *plain = wildcards & NAME_PATTERN_STARS ? PLAIN "*" : PLAIN;
 
     while (*at && out < full) {
         const size_t number = wildcards & NAME_PATTERN_NUMBERS ? number_bytes(name, at) : 0;
-        const size_t length = *at == '"' || number ? 0 : text_printable_bytes(at);
-        if (strchr(wildcards & NAME_PATTERN_STARS ? "?[\\:" : "*?[\\:", *at))
+        const size_t length =
+            number || ((unsigned char)*at < 0x80 && !strchr(plain, *at)) ? 0 : text_printable_bytes(at);
+        if (*at == '.' && (!is_file || at == name))
             *out++ = '\\';
-        out = length ? mempcpy(out, at, length) : stpcpy(out, number ? "*" : "?");
+        out =
+            length ? mempcpy(out, at, length) : stpcpy(out, number || (unsigned char)*at >= 0x80 ? "*" : "?");
         at += larger(length + number, 1);
     }
     return stpcpy(out, *at ? "*" : "");
 }
 
-static bool is_plain(const char *text)
+static bool is_ascii(const char *text)
 {
-    for (; *text; text++)
-        if (strchr(" #'=", *text) || (unsigned char)*text >= 0x80)
-            return false;
-    return true;
+    while (*text && (unsigned char)*text < 0x80)
+        text++;
+    return !*text;
 }
 
 struct name_pattern name_pattern_for(const char *file_name, unsigned wildcards, const char *path)
@@ -51,9 +55,9 @@ struct name_pattern name_pattern_for(const char *file_name, unsigned wildcards, 
     struct name_pattern pattern;
 
     if (file_name)
-        end = stpcpy(put_name(end, basename(file_name), wildcards), ":");
-    put_name(end, *path == '/' ? path : "*", *path == '/' ? 0 : NAME_PATTERN_STARS);
-    snprintf(pattern.text, sizeof pattern.text, is_plain(text) ? "%s" : "\"%s\"", text);
+        end = stpcpy(put_name(end, basename(file_name), true, wildcards), ":");
+    put_name(end, *path == '/' ? path : "*", false, *path == '/' ? 0 : NAME_PATTERN_STARS);
+    snprintf(pattern.text, sizeof pattern.text, is_ascii(text) ? "%s" : "\"%s\"", text);
     return pattern;
 }
 
