@@ -10,7 +10,7 @@
 
 static pthread_mutex_t log_lock = PTHREAD_MUTEX_INITIALIZER;
 static char log_path[SETTINGS_PATH_BYTES];
-static atomic_bool disabled, compressing, reporting;
+static atomic_bool disabled, asks_for_more;
 
 static void complain(const char *message, void *context)
 {
@@ -25,8 +25,8 @@ void environment_read(struct settings *settings, bool warn)
     settings_read(settings, environ, warn && !atomic_flag_test_and_set(&warned) ? complain : NULL, NULL);
     disabled = settings->disable;
     log_is_quiet = settings->quiet;
-    compressing = settings->compress.codec != COMPRESS_NONE || *settings->rules_path;
-    reporting = settings->report.wanted;
+    asks_for_more =
+        settings->compress.codec != COMPRESS_NONE || *settings->rules_path || settings->report.wanted;
     pthread_mutex_lock(&log_lock);
     if (settings->debug != log_categories || strcmp(settings->log_path, log_path) != 0) {
         memcpy(log_path, settings->log_path, sizeof log_path);
@@ -61,14 +61,9 @@ void environment_start(void)
     pthread_once(&once, read_first);
 }
 
-bool environment_asks_to_compress(void)
-{
-    return compressing;
-}
-
 bool environment_asks_for_more(void)
 {
-    return compressing || reporting;
+    return asks_for_more;
 }
 
 bool environment_is_disabled(void)

@@ -1,4 +1,4 @@
-/* This process's own settings, read again for each MPI-IO file so that a program can change them. */
+/* This process's own settings, read again for each file so that a program can change them. */
 #ifndef INTERPOSE_BINDING_ENVIRONMENT_H
 #define INTERPOSE_BINDING_ENVIRONMENT_H
 
@@ -17,8 +17,7 @@ void environment_read(struct settings *settings, bool warn);
 /* Collective. Replaces the settings by rank 0's, but for those that are per rank. */
 bool environment_share(struct settings *settings, const struct team *team, struct failure *failure);
 
-/* As of the last reading. */
-bool environment_asks_to_compress(void);
-bool environment_asks_for_more(void); /* than speed: COMPRESS or a report */
+/* Than speed, as of the last reading: COMPRESS, rules or a report. */
+bool environment_asks_for_more(void);
 
 #endif

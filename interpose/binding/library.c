@@ -223,7 +223,7 @@ bool library_serve(struct library *library, struct failure *failure)
         return FAILURE_AS(failure, library->fault.kind, "%s", library->fault.cause);
     if (served)
         return FAILURE_AS(failure, FAILURE_UNSUPPORTED,
-                          "the program uses two parallel HDF5 libraries, and we serve only the first");
+                          "the program uses two parallel HDF5 libraries, and only the first is supported");
     if (!table->Pget_fapl_mpio)
         return FAILURE_AS(failure, FAILURE_UNSUPPORTED, "the program's HDF5 is not parallel");
     if (!real_mpi_load(library->object, failure))

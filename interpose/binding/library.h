@@ -26,13 +26,13 @@ struct library {
 };
 
 /*
- * For callers.c. The library behind `target`, which is the definition of `name` that an object with this
- * scope would be bound to; or the first library that the scope has. Never NULL.
+ * For slots.c and callers.c. The library behind `target`, which is the definition of `name` that an object
+ * with this scope would be bound to; or the first library that the scope has. Never NULL.
  */
 struct library *library_defining(const char *name, const void *target, void *scope, bool must_stay);
 struct library *library_in_scope(void *scope);
 
-/* For callers.c, as an object starts at `fresh`, and so while nothing else is being loaded. */
+/* For slots.c, as an object starts at `fresh`, and so while nothing else is being loaded. */
 void library_forget_unloaded(struct address_range fresh);
 
 /* The functions that we call ourselves, or NULL if its version is not one that we know. */

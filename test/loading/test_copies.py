@@ -164,3 +164,12 @@ def test_h5py_beside_real_copies(tmp_path, settings):
         print(model.finish(theirs), bool(ours), ours["d"][...], list(h5py.File("model.h5")))
     """], cwd=tmp_path, env={"LD_PRELOAD": LIBRARY} | settings)
     assert job.stdout == "0 True [1 2 3] []\n"
+
+
+def test_a_real_copy_closes_its_files_at_dlclose(copies, tmp_path):
+    """A file that is still open cannot be created again."""
+    flags = ["-shared", "-fPIC", "-Wl,--as-needed", "-l:libhdf5_serial.so.103"]
+    shutil.copy(DEBIAN.compile(HERE / "leaves_open.c", flags=flags), tmp_path / "real.so")
+    steps = "now:real create:real close:real lazy:real create:real close:real now:real create:real"
+    for env in {}, {"LD_PRELOAD": LIBRARY}:
+        assert before_end(results(tmp_path, steps, copies / "steps", **env)) == "1 1 1"

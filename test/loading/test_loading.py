@@ -34,7 +34,7 @@ def test_exports_only_wrappers_and_recovery():
     exported = symbols("--defined-only")
     assert {"H5Dwrite", "MPI_File_write_at"} <= exported
     assert {name for name in exported if not re.fullmatch(r"H5[A-Z]?[a-z]\w*|P?MPI_File_\w+", name)} == {
-        "h5sluice_recover", "__gmon_start__", "MPI_Finalize", "PMPI_Finalize"}
+        "h5sluice_recover", "__gmon_start__"}
 
 
 @pytest.mark.quick

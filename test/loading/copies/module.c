@@ -7,7 +7,7 @@ int H5Fclose(long long id);
 int H5Dclose(long long id);
 int MPI_File_sync(long long handle);
 __attribute__((weak)) int H5Fclose_async(const char *, const char *, unsigned, long long, long long);
-__attribute__((weak)) int PMPI_Finalize(void);
+__attribute__((weak)) int PMPI_File_close(void *);
 
 static int (*volatile closer)(long long) = H5Dclose;
 static int at_start;
@@ -36,7 +36,7 @@ int mpi(void)
 
 int weak(void)
 {
-    return PMPI_Finalize ? -1 : H5Fclose_async ? H5Fclose_async(NULL, NULL, 5, 7, 9) : 0;
+    return PMPI_File_close ? -1 : H5Fclose_async ? H5Fclose_async(NULL, NULL, 5, 7, 9) : 0;
 }
 
 int by_name(void)
