@@ -34,7 +34,7 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/engine/memory_file.c aggregation/engine/memory_file.h \
     aggregation/engine/rounding_marks.c aggregation/engine/rounding_marks.h \
     aggregation/engine/ruling.c aggregation/engine/ruling.h \
-    aggregation/exchange/doubt.c aggregation/exchange/doubt.h \
+    aggregation/exchange/clock_drift.c aggregation/exchange/clock_drift.h \
     aggregation/exchange/exchange.c aggregation/exchange/exchange.h \
     aggregation/exchange/receiver.c aggregation/exchange/receiver.h \
     aggregation/exchange/round.h \

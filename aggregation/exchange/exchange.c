@@ -1,6 +1,6 @@
 #include "aggregation/exchange/exchange.h"
 
-#include "aggregation/exchange/doubt.h"
+#include "aggregation/exchange/clock_drift.h"
 #include "aggregation/geometry/coverage.h"
 #include "aggregation/store/store.h"
 
@@ -18,7 +18,8 @@ static struct engine *engine_of(const struct exchange *exchange)
 bool exchange_open(struct exchange *exchange, struct write *write, struct failure *failure)
 {
     exchange->write = write;
-    return receiver_open(&exchange->receiver, write->dataset, &write->plan, write->source, failure);
+    return receiver_open(&exchange->receiver, write->dataset, &write->plan, TO_OWNERS, write->source,
+                         failure);
 }
 
 void exchange_close(struct exchange *exchange)
@@ -47,21 +48,18 @@ static bool add_described_pieces(struct exchange *exchange, const struct transfe
     uint64_t position = descriptors->bytes;
 
     for (const unsigned char *at = descriptors->to; at < descriptors->to + descriptors->bytes;) {
-        struct piece piece = piece_from_descriptor(at + sizeof piece.chunk);
-        memcpy(&piece.chunk, at, sizeof piece.chunk);
+        struct piece piece = receiver_take_descriptor(&at, exchange->write->dataset->grid.element_bytes);
         piece.rank = descriptors->rank;
         piece.source_origin = position;
         if (!pieces_add(&exchange->round->pieces, &piece, failure))
             return false;
         position += piece.bytes;
-        at +=
-            sizeof piece.chunk + piece_descriptor_bytes(&piece, exchange->write->dataset->grid.element_bytes);
     }
     return true;
 }
 
-static bool collect_pieces(struct exchange *exchange, const struct route *routes, size_t route_count,
-                           struct failure *failure)
+static bool collect_pieces(struct exchange *exchange, const struct delivery *deliveries,
+                           size_t delivery_count, struct failure *failure)
 {
     const struct receiver *receiver = &exchange->receiver;
     struct pieces *pieces = &exchange->round->pieces;
@@ -82,8 +80,8 @@ static bool collect_pieces(struct exchange *exchange, const struct route *routes
 
     for (size_t i = 0; i < exchange->transfer_count && !failure->failed; i++)
         add_described_pieces(exchange, &exchange->transfers[i], failure);
-    for (size_t i = 0; i < route_count && !failure->failed; i++)
-        if (routes[i].owner == rank && pieces_add(pieces, routes[i].piece, failure))
+    for (size_t i = 0; i < delivery_count && !failure->failed; i++)
+        if (deliveries[i].owner == rank && pieces_add(pieces, deliveries[i].piece, failure))
             pieces->items[pieces->count - 1].rank = rank;
     if (pieces->count > 0)
         qsort(pieces->items, pieces->count, sizeof(struct piece), piece_compare);
@@ -96,10 +94,10 @@ static bool replaces_earlier(const struct dataset *dataset, const struct piece *
 {
     if (!coverage_is_total(piece, inside_elements))
         return false;
-    if (!doubt_concerns(dataset, first, piece))
+    if (!clock_drift_concerns(dataset, first, piece))
         return true;
     if (piece_is_prefiltered(piece) && !(piece_is_prefiltered(piece - 1) && piece[-1].bytes == piece->bytes))
-        doubt_warn(dataset, piece);
+        clock_drift_warn(dataset, piece);
     return piece_is_prefiltered(piece);
 }
 
@@ -263,7 +261,7 @@ static bool list_transfers(struct exchange *exchange, struct chunk_record *recor
         const struct piece *piece = &record->pieces[i];
         struct transfer transfer = {
             piece->rank, record->disjoint, piece->source_origin, piece->bytes, record->raw, piece, NULL};
-        if (!record->disjoint && doubt_concerns(exchange->write->dataset, record->pieces, piece))
+        if (!record->disjoint && clock_drift_concerns(exchange->write->dataset, record->pieces, piece))
             transfer.first_of_chunk = record->pieces;
         if (piece_is_prefiltered(piece) || (leaves && is_local(exchange, piece)))
             continue;
@@ -282,7 +280,8 @@ static void apply_alone(struct exchange *exchange, struct transfer *transfer, st
 {
     const struct dataset *dataset = exchange->write->dataset;
     const struct piece *first = transfer->first_of_chunk;
-    const uint64_t before = first ? doubt_hash_rivals(dataset, first, transfer->piece, transfer->to) : 0;
+    const uint64_t before =
+        first ? clock_drift_hash_rivals(dataset, first, transfer->piece, transfer->to) : 0;
 
     if (is_local(exchange, transfer->piece))
         piece_apply(transfer->piece, dataset->grid.element_bytes, exchange->write->source, transfer->to,
@@ -290,8 +289,8 @@ static void apply_alone(struct exchange *exchange, struct transfer *transfer, st
     else
         receiver_pull(&exchange->receiver, transfer, 1, failure);
     if (first && !dataset->file->doubted &&
-        doubt_hash_rivals(dataset, first, transfer->piece, transfer->to) != before)
-        doubt_warn(dataset, transfer->piece);
+        clock_drift_hash_rivals(dataset, first, transfer->piece, transfer->to) != before)
+        clock_drift_warn(dataset, transfer->piece);
 }
 
 static void apply_pieces(struct exchange *exchange, struct failure *failure)
@@ -318,23 +317,24 @@ void exchange_round(struct exchange *exchange, struct round *round, struct failu
 {
     const struct plan *plan = &exchange->write->plan;
     const int rank = exchange->write->dataset->file->team.rank;
-    struct route *routes = plan->routes + exchange->next_route;
-    size_t route_count = 0;
+    struct delivery *deliveries = plan->deliveries + exchange->next_delivery;
+    size_t delivery_count = 0;
     uint64_t claims = 0;
 
     for (size_t i = 0; i < round->count; i++)
         claims += round->records[i].claim->writers;
-    for (; exchange->next_route < plan->route_count && routes[route_count].round == round->number;
-         route_count++) {
-        claims -= routes[route_count].owner == rank && routes[route_count].opens_chunk;
-        exchange->next_route++;
+    for (;
+         exchange->next_delivery < plan->delivery_count && deliveries[delivery_count].round == round->number;
+         delivery_count++) {
+        claims -= deliveries[delivery_count].owner == rank && deliveries[delivery_count].opens_chunk;
+        exchange->next_delivery++;
     }
     exchange->round = round;
     round->pieces.count = 0;
     arena_free(&round->pieces.arena);
 
-    receiver_begin(&exchange->receiver, round->number, routes, route_count, claims, failure);
-    if (!failure->failed && collect_pieces(exchange, routes, route_count, failure) &&
+    receiver_begin(&exchange->receiver, round->number, deliveries, delivery_count, claims, failure);
+    if (!failure->failed && collect_pieces(exchange, deliveries, delivery_count, failure) &&
         examine_all(exchange, failure) && assign_memory(exchange, failure) && start_chunks(exchange, failure))
         apply_pieces(exchange, failure);
     receiver_end(&exchange->receiver, failure);

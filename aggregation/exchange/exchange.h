@@ -9,7 +9,7 @@
 struct exchange {
     struct write *write;
     struct receiver receiver;
-    size_t next_route;
+    size_t next_delivery;
 
     /* Of the present round. */
     struct round *round;

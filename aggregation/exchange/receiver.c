@@ -26,9 +26,8 @@ struct cursor {
     uint64_t skipped;
 };
 
-/* Room for that many streams to this rank at a time, and from it. */
-static bool open_for(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
-                     size_t writers, size_t owners, struct source *source, struct failure *failure)
+bool receiver_open(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
+                   enum flow flow, struct source *source, struct failure *failure)
 {
     const struct file *file = dataset->file;
     const size_t others = (size_t)file->team.size - 1;
@@ -37,6 +36,12 @@ static bool open_for(struct receiver *receiver, const struct dataset *dataset, c
     const size_t fragment_bytes =
         smaller(smaller(file->settings.fragment_bytes, GIB), larger(4 * KIB, smaller(affordable, useful)));
     struct buffer *memory = &file->engine->fragments;
+    size_t claims = 0;
+
+    for (size_t i = 0; i < plan->owned_count; i++)
+        claims += plan->owned[i].writers;
+    const size_t writers = flow == TO_OWNERS ? claims : plan->delivery_count;
+    const size_t owners = flow == TO_OWNERS ? plan->delivery_count : claims;
 
     *receiver = (struct receiver){0};
     if (!buffer_reserve(memory, others ? 2 * FRAGMENT_SLOTS * fragment_bytes : 0, 0, failure))
@@ -52,40 +57,19 @@ static bool open_for(struct receiver *receiver, const struct dataset *dataset, c
     return receiver->writers && sender_open(&receiver->sender, smaller(owners, others), failure);
 }
 
-static size_t count_claims(const struct plan *plan)
-{
-    size_t claims = 0;
-
-    for (size_t i = 0; i < plan->owned_count; i++)
-        claims += plan->owned[i].writers;
-    return claims;
-}
-
-bool receiver_open(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
-                   struct source *source, struct failure *failure)
-{
-    return open_for(receiver, dataset, plan, count_claims(plan), plan->route_count, source, failure);
-}
-
-bool receiver_open_reversed(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
-                            struct source *source, struct failure *failure)
-{
-    return open_for(receiver, dataset, plan, plan->route_count, count_claims(plan), source, failure);
-}
-
 void receiver_close(struct receiver *receiver)
 {
     sender_close(&receiver->sender);
     free(receiver->writers);
 }
 
-void receiver_begin(struct receiver *receiver, size_t round, struct route *routes, size_t route_count,
-                    uint64_t claims, struct failure *failure)
+void receiver_begin(struct receiver *receiver, size_t round, struct delivery *deliveries,
+                    size_t delivery_count, uint64_t claims, struct failure *failure)
 {
     /* A writer may be one round ahead of an owner, but not two: the ranks agree in between. */
     const int tag = round % 2 ? TAG_OFFER_ODD : TAG_OFFER_EVEN;
 
-    sender_begin(&receiver->sender, routes, route_count, tag, failure);
+    sender_begin(&receiver->sender, deliveries, delivery_count, tag, failure);
     for (receiver->writer_count = 0; claims > 0;) {
         struct writer *writer = &receiver->writers[receiver->writer_count++];
         MPI_Request request;
@@ -95,6 +79,15 @@ void receiver_begin(struct receiver *receiver, size_t round, struct route *route
         writer->rank = sender_wait(&receiver->sender, &request, failure);
         claims -= writer->offer.chunks;
     }
+}
+
+struct piece receiver_take_descriptor(const unsigned char **stream, size_t element_bytes)
+{
+    struct piece piece = piece_from_descriptor(*stream + sizeof piece.chunk);
+
+    memcpy(&piece.chunk, *stream, sizeof piece.chunk);
+    *stream += sizeof piece.chunk + piece_descriptor_bytes(&piece, element_bytes);
+    return piece;
 }
 
 static bool joins(const struct transfer *previous, const struct transfer *next)

@@ -25,23 +25,24 @@ struct receiver {
     size_t writer_count;
 };
 
+/* A read also has the plan's owners send, and the other ranks pull. Only one flow is under way at a time. */
+enum flow { TO_OWNERS, FROM_OWNERS };
+
 /* Call receiver_close() whatever the result. */
 bool receiver_open(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
-                   struct source *source, struct failure *failure);
+                   enum flow flow, struct source *source, struct failure *failure);
 void receiver_close(struct receiver *receiver);
-
-/* For a read, in which the plan's owners send and the other ranks pull. The two may not be under way at once.
- */
-bool receiver_open_reversed(struct receiver *receiver, const struct dataset *dataset, const struct plan *plan,
-                            struct source *source, struct failure *failure);
 
 /*
  * Every rank calls receiver_begin() and receiver_end() in every round, failed or not, but talks only to
  * the ranks with which it shares chunks. `claims` is the sum, over this rank's chunks, of their other
  * writers.
  */
-void receiver_begin(struct receiver *receiver, size_t round, struct route *routes, size_t route_count,
-                    uint64_t claims, struct failure *failure);
+void receiver_begin(struct receiver *receiver, size_t round, struct delivery *deliveries,
+                    size_t delivery_count, uint64_t claims, struct failure *failure);
+
+/* The next piece among the descriptors that a stream starts with. It points into them. */
+struct piece receiver_take_descriptor(const unsigned char **stream, size_t element_bytes);
 
 /* The transfers take effect in order. */
 void receiver_pull(struct receiver *receiver, const struct transfer *transfers, size_t count,

@@ -21,12 +21,15 @@ struct chunk_record {
 
 /* This rank's chunks in one round. */
 struct round {
+    struct write *write;
     size_t number;
     struct chunk_record *records; /* in order of chunk */
     size_t count;
     struct pieces pieces; /* of all writers; another rank's source_origin is its place in the stream */
     struct buffer *raw;   /* the chunks that the exchange assembles */
     struct buffer *stored;
+    bool has_threads; /* others are filtering it, as `batch` */
+    struct pool_batch batch;
 };
 
 /* One write, on one rank. */

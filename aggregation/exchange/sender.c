@@ -12,8 +12,8 @@ enum { NEXT_ASK = FRAGMENT_SLOTS, AWAITED, REQUESTS };
 
 struct stream {
     int owner;
-    const struct route *routes;
-    size_t route_count;
+    const struct delivery *deliveries;
+    size_t delivery_count;
     size_t descriptors_offset;
     struct offer offer;
     MPI_Request offered;
@@ -58,29 +58,30 @@ static void listen(struct sender *sender, struct failure *failure)
 }
 
 /* Gives the bytes of all the descriptors. */
-static size_t lay_out_streams(struct sender *sender, struct route *routes, size_t count)
+static size_t lay_out_streams(struct sender *sender, struct delivery *deliveries, size_t count)
 {
     struct stream *stream = NULL;
     size_t descriptor_bytes = 0;
     uint64_t position = 0;
 
     sender->stream_count = 0;
-    for (struct route *route = routes; route < routes + count; route++) {
-        if (route->owner == sender->team->rank)
+    for (struct delivery *delivery = deliveries; delivery < deliveries + count; delivery++) {
+        if (delivery->owner == sender->team->rank)
             continue;
-        if (!stream || stream->owner != route->owner) {
+        if (!stream || stream->owner != delivery->owner) {
             stream = &sender->streams[sender->stream_count++];
             *stream = (struct stream){
-                .owner = route->owner, .routes = route, .descriptors_offset = descriptor_bytes};
+                .owner = delivery->owner, .deliveries = delivery, .descriptors_offset = descriptor_bytes};
             position = 0;
         }
-        const size_t bytes = sizeof(uint64_t) + piece_descriptor_bytes(route->piece, sender->element_bytes);
-        stream->route_count++;
-        stream->offer.chunks += route->opens_chunk;
+        const size_t bytes =
+            sizeof(uint64_t) + piece_descriptor_bytes(delivery->piece, sender->element_bytes);
+        stream->delivery_count++;
+        stream->offer.chunks += delivery->opens_chunk;
         stream->offer.descriptor_bytes += bytes;
         descriptor_bytes += bytes;
-        route->position = position;
-        position += route->piece->bytes;
+        delivery->position = position;
+        position += delivery->piece->bytes;
     }
     return descriptor_bytes;
 }
@@ -89,18 +90,18 @@ static void describe(const struct sender *sender, const struct stream *stream)
 {
     unsigned char *out = sender->descriptors.bytes + stream->descriptors_offset;
 
-    for (size_t i = 0; i < stream->route_count; i++) {
-        const struct piece *piece = stream->routes[i].piece;
+    for (size_t i = 0; i < stream->delivery_count; i++) {
+        const struct piece *piece = stream->deliveries[i].piece;
         out = mempcpy(out, &piece->chunk, sizeof piece->chunk);
         piece_to_descriptor(piece, sender->element_bytes, out);
         out += piece_descriptor_bytes(piece, sender->element_bytes);
     }
 }
 
-void sender_begin(struct sender *sender, struct route *routes, size_t count, int offer_tag,
+void sender_begin(struct sender *sender, struct delivery *deliveries, size_t count, int offer_tag,
                   struct failure *failure)
 {
-    const size_t descriptor_bytes = lay_out_streams(sender, routes, count);
+    const size_t descriptor_bytes = lay_out_streams(sender, deliveries, count);
     const bool able = !failure->failed && buffer_reserve(&sender->descriptors, descriptor_bytes, 0, failure);
 
     for (size_t i = 0; i < sender->stream_count; i++) {
@@ -124,8 +125,8 @@ static int compare_owner(const void *owner, const void *stream)
 static int compare_position(const void *key, const void *item)
 {
     const uint64_t position = *(const uint64_t *)key;
-    const struct route *route = item;
-    return position < route->position ? -1 : position >= route->position + route->piece->bytes;
+    const struct delivery *delivery = item;
+    return position < delivery->position ? -1 : position >= delivery->position + delivery->piece->bytes;
 }
 
 /* The bytes that were asked for: where they already lie, or else packed into `slot`. */
@@ -137,17 +138,18 @@ static const void *fragment_for(struct sender *sender, unsigned char *slot, stru
         return sender->descriptors.bytes + stream->descriptors_offset + sender->ask.position;
 
     const uint64_t position = sender->ask.position - stream->offer.descriptor_bytes;
-    const struct route *route =
-        bsearch(&position, stream->routes, stream->route_count, sizeof *route, compare_position);
-    uint64_t skipped = position - route->position;
-    const char *whole =
-        skipped + sender->ask.bytes <= route->piece->bytes ? piece_peek(route->piece, sender->source) : NULL;
+    const struct delivery *delivery =
+        bsearch(&position, stream->deliveries, stream->delivery_count, sizeof *delivery, compare_position);
+    uint64_t skipped = position - delivery->position;
+    const char *whole = skipped + sender->ask.bytes <= delivery->piece->bytes
+                            ? piece_peek(delivery->piece, sender->source)
+                            : NULL;
     if (whole)
         return whole + skipped;
 
-    for (size_t done = 0; done < sender->ask.bytes && !failure->failed; route++, skipped = 0) {
-        const size_t bytes = smaller(sender->ask.bytes - done, route->piece->bytes - skipped);
-        sender->source->read(sender->source, route->piece, skipped, slot + done, bytes, failure);
+    for (size_t done = 0; done < sender->ask.bytes && !failure->failed; delivery++, skipped = 0) {
+        const size_t bytes = smaller(sender->ask.bytes - done, delivery->piece->bytes - skipped);
+        sender->source->read(sender->source, delivery->piece, skipped, slot + done, bytes, failure);
         done += bytes;
     }
     return slot;

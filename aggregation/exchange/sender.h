@@ -44,10 +44,10 @@ bool sender_open(struct sender *sender, size_t owners, struct failure *failure);
 void sender_close(struct sender *sender);
 
 /*
- * Offers the pieces of a round's routes that other ranks own. Here and below a failure is recorded,
+ * Offers the pieces of a round's deliveries that other ranks own. Here and below a failure is recorded,
  * and the conversation goes on to its end.
  */
-void sender_begin(struct sender *sender, struct route *routes, size_t count, int offer_tag,
+void sender_begin(struct sender *sender, struct delivery *deliveries, size_t count, int offer_tag,
                   struct failure *failure);
 
 /* MPI_Isend and MPI_Irecv of bytes. After a failure `request` is null, and so is not waited for. */

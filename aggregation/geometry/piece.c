@@ -142,10 +142,3 @@ void pieces_free(struct pieces *pieces)
     arena_free(&pieces->arena);
     *pieces = (struct pieces){0};
 }
-
-bool piece_read_copy(struct source *source, const struct piece *piece, uint64_t position, void *out,
-                     size_t bytes, struct failure *failure)
-{
-    (void)source, (void)failure;
-    return memcpy(out, (const char *)piece->in_source + position, bytes);
-}

@@ -37,10 +37,6 @@ struct source {
     bool thread_safe;
 };
 
-/* A source's read(), for pieces whose `in_source` points at their bytes. */
-bool piece_read_copy(struct source *source, const struct piece *piece, uint64_t position, void *out,
-                     size_t bytes, struct failure *failure);
-
 static inline bool piece_is_prefiltered(const struct piece *piece)
 {
     return !piece->in_chunk;

@@ -22,15 +22,15 @@ enum { OWNER_RECORD_BYTES = 512 };
 enum { FAILED, IDENTITY, NOT_IDENTITY, MOST_PIECES, END_CHUNK, NOT_FIRST_CHUNK, STRATEGY, LINK_THRESHOLD };
 
 static void cast_votes(uint64_t *votes, const struct dataset *dataset, const struct pieces *pieces,
-                       struct io_wish wish)
+                       struct io_hints hints)
 {
     votes[IDENTITY] = grid_hash(&dataset->grid, dataset->address, dataset->grid.extent);
     votes[NOT_IDENTITY] = ~votes[IDENTITY];
     votes[MOST_PIECES] = pieces->count;
     votes[END_CHUNK] = pieces->count ? pieces->items[pieces->count - 1].chunk + 1 : 0;
     votes[NOT_FIRST_CHUNK] = pieces->count ? ~pieces->items[0].chunk : 0;
-    votes[STRATEGY] = wish.strategy;
-    votes[LINK_THRESHOLD] = wish.link_threshold;
+    votes[STRATEGY] = hints.strategy;
+    votes[LINK_THRESHOLD] = hints.link_threshold;
 }
 
 /* Collective if it is false. */
@@ -139,10 +139,10 @@ static void size_rounds(struct schedule *schedule, const struct dataset *dataset
     schedule->round_chunks = divide_up(busiest, schedule->rounds);
 }
 
-static int compare_routes(const void *a, const void *b)
+static int compare_deliveries(const void *a, const void *b)
 {
-    const struct route *x = a;
-    const struct route *y = b;
+    const struct delivery *x = a;
+    const struct delivery *y = b;
 
     if (x->round != y->round)
         return compare(x->round, y->round);
@@ -152,7 +152,7 @@ static int compare_routes(const void *a, const void *b)
                                               : compare(x->piece->chunk, y->piece->chunk);
 }
 
-/* Lists every rank's chunks, and this rank's claims and routes. `loads` starts zeroed. */
+/* Lists every rank's chunks, and this rank's claims and deliveries. `loads` starts zeroed. */
 static void distribute(struct plan *plan, const struct claims *claims, const int *owners, size_t *loads,
                        const struct pieces *pieces, int rank)
 {
@@ -166,12 +166,12 @@ static void distribute(struct plan *plan, const struct claims *claims, const int
         if (owners[i] == rank)
             plan->owned[place] = claims->items[i];
         for (size_t first = next; next < pieces->count && pieces->items[next].chunk == chunk; next++)
-            plan->routes[next] =
-                (struct route){&pieces->items[next], (uint32_t)(place / schedule->round_chunks), owners[i],
-                               next == first, 0};
+            plan->deliveries[next] =
+                (struct delivery){&pieces->items[next], (uint32_t)(place / schedule->round_chunks), owners[i],
+                                  next == first, 0};
     }
-    plan->route_count = next;
-    qsort(plan->routes, plan->route_count, sizeof *plan->routes, compare_routes);
+    plan->delivery_count = next;
+    qsort(plan->deliveries, plan->delivery_count, sizeof *plan->deliveries, compare_deliveries);
 }
 
 static void assign(struct plan *plan, const struct dataset *dataset, const struct claims *claims,
@@ -184,7 +184,7 @@ static void assign(struct plan *plan, const struct dataset *dataset, const struc
 
     schedule->firsts = failure_calloc(failure, (size_t)team->size + 1, sizeof *schedule->firsts);
     schedule->placements = failure_calloc(failure, claims->count, sizeof *schedule->placements);
-    plan->routes = failure_calloc(failure, pieces->count, sizeof *plan->routes);
+    plan->deliveries = failure_calloc(failure, pieces->count, sizeof *plan->deliveries);
     if (!failure->failed &&
         owners_assign(claims, team->size, dataset->file->settings.owner, owners, failure)) {
         for (size_t i = 0; i < claims->count; i++)
@@ -200,7 +200,7 @@ static void assign(struct plan *plan, const struct dataset *dataset, const struc
 }
 
 bool plan_make(struct plan *plan, const struct dataset *dataset, const struct pieces *pieces,
-               struct io_wish wish, struct failure *failure)
+               struct io_hints hints, struct failure *failure)
 {
     const struct team *team = &dataset->file->team;
     union {
@@ -213,7 +213,7 @@ bool plan_make(struct plan *plan, const struct dataset *dataset, const struct pi
     few->capacity = FEW_CHUNKS;
     few->votes[FAILED] = failure->failed;
     if (!failure->failed) {
-        cast_votes(few->votes, dataset, pieces, wish);
+        cast_votes(few->votes, dataset, pieces, hints);
         state_claims(few, pieces, team->rank);
     }
     if (!merge_over_ranks(few, team, failure) || !check_votes(few->votes, team, failure))
@@ -237,5 +237,5 @@ void plan_free(struct plan *plan)
     free(plan->schedule.placements);
     free(plan->schedule.firsts);
     free(plan->owned);
-    free(plan->routes);
+    free(plan->deliveries);
 }

@@ -12,13 +12,13 @@
 enum { COPIES_PER_CHUNK = 5 };
 
 /* What the program asked for on its transfer list. Zeroed, it asks for nothing. */
-struct io_wish {
+struct io_hints {
     enum strategy strategy;
     uint64_t link_threshold;
 };
 
 /* Where and when one of this rank's pieces goes. */
-struct route {
+struct delivery {
     const struct piece *piece;
     uint32_t round;
     int owner;
@@ -33,8 +33,8 @@ struct plan {
     /* This rank's part. */
     struct claim *owned; /* in order of chunk */
     size_t owned_count;
-    struct route *routes; /* in order of round, owner, stamp and chunk */
-    size_t route_count;
+    struct delivery *deliveries; /* in order of round, owner, stamp and chunk */
+    size_t delivery_count;
 };
 
 /*
@@ -43,7 +43,7 @@ struct plan {
  * agree on before it relies on the plan. Call plan_free() whatever the result.
  */
 bool plan_make(struct plan *plan, const struct dataset *dataset, const struct pieces *pieces,
-               struct io_wish wish, struct failure *failure);
+               struct io_hints hints, struct failure *failure);
 void plan_free(struct plan *plan);
 
 #endif

@@ -9,9 +9,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* The exchange takes each way for a round of its own. */
-enum { INWARD, OUTWARD };
-
 static struct read_exchange *exchange_of(const struct source *source)
 {
     return ((const struct exchange_source *)source)->exchange;
@@ -64,11 +61,11 @@ bool read_exchange_open(struct read_exchange *exchange, struct failure *failure)
     exchange->extents = (struct exchange_source){{.read = read_extent}, exchange};
     exchange->data = (struct exchange_source){{.read = read_data, .peek = peek_data}, exchange};
     exchange->owned = failure_calloc(failure, plan->schedule.round_chunks, sizeof *exchange->owned);
-    exchange->transfers = failure_calloc(failure, larger((size_t)dataset->file->team.size, plan->route_count),
-                                         sizeof *exchange->transfers);
+    exchange->transfers = failure_calloc(
+        failure, larger((size_t)dataset->file->team.size, plan->delivery_count), sizeof *exchange->transfers);
     return !failure->failed &&
-           receiver_open(&exchange->inward, dataset, plan, &exchange->extents.source, failure) &&
-           receiver_open_reversed(&exchange->outward, dataset, plan, &exchange->data.source, failure);
+           receiver_open(&exchange->inward, dataset, plan, TO_OWNERS, &exchange->extents.source, failure) &&
+           receiver_open(&exchange->outward, dataset, plan, FROM_OWNERS, &exchange->data.source, failure);
 }
 
 void read_exchange_close(struct read_exchange *exchange)
@@ -92,8 +89,8 @@ static struct wanted_chunk *find_owned(const struct read_exchange *exchange, uin
 }
 
 /* Gives the number of orders to expect from other ranks. */
-static uint64_t list_owned(struct read_exchange *exchange, size_t round, const struct route *routes,
-                           size_t route_count)
+static uint64_t list_owned(struct read_exchange *exchange, size_t round, const struct delivery *deliveries,
+                           size_t delivery_count)
 {
     const struct dataset *dataset = exchange->reading->dataset;
     const struct schedule *schedule = &exchange->plan.schedule;
@@ -114,11 +111,11 @@ static uint64_t list_owned(struct read_exchange *exchange, size_t round, const s
             "dataset=%s step=own chunk=%" PRIu64 " why=%s readers=%" PRIu32 " bytes=%" PRIu64 " round=%zu",
             dataset->label, claim->chunk, owners_reason(claim, rank), claim->writers, claim->bytes, round);
     }
-    for (const struct route *route = routes; route < routes + route_count; route++)
-        if (route->owner == rank) {
-            struct wanted_chunk *owned = find_owned(exchange, route->piece->chunk);
-            owned->piece = wanted_by(exchange, route->piece)->piece;
-            owned->extent = wanted_by(exchange, route->piece)->extent;
+    for (const struct delivery *delivery = deliveries; delivery < deliveries + delivery_count; delivery++)
+        if (delivery->owner == rank) {
+            struct wanted_chunk *owned = find_owned(exchange, delivery->piece->chunk);
+            owned->piece = wanted_by(exchange, delivery->piece)->piece;
+            owned->extent = wanted_by(exchange, delivery->piece)->extent;
             orders--;
         }
     return orders;
@@ -132,10 +129,7 @@ static bool take_orders(struct read_exchange *exchange, const struct writer *rea
     const struct extent *extents = (const struct extent *)(stream + reader->offer.descriptor_bytes);
 
     for (uint64_t i = 0; i < reader->offer.chunks; i++) {
-        struct piece piece = piece_from_descriptor(stream + sizeof piece.chunk);
-        memcpy(&piece.chunk, stream, sizeof piece.chunk);
-        stream += sizeof piece.chunk + piece_descriptor_bytes(&piece, element_bytes);
-
+        struct piece piece = receiver_take_descriptor(&stream, element_bytes);
         struct wanted_chunk *owned = find_owned(exchange, piece.chunk);
         owned->extent = extents[i];
         piece.rank = reader->rank;
@@ -178,7 +172,7 @@ static bool collect_orders(struct read_exchange *exchange, struct failure *failu
         return false;
     for (size_t i = 0; i < exchange->served.count; i++)
         exchange->replies[i] =
-            (struct route){&exchange->served.items[i], 0, exchange->served.items[i].rank, true, 0};
+            (struct delivery){&exchange->served.items[i], 0, exchange->served.items[i].rank, true, 0};
     return true;
 }
 
@@ -224,23 +218,23 @@ static void pull_and_deliver(struct read_exchange *exchange, size_t count, struc
 
 /* An owner's stream is descriptors, which this rank has already, and then the pieces in the order asked for.
  */
-static void pull_pieces(struct read_exchange *exchange, const struct route *routes, size_t route_count,
-                        struct failure *failure)
+static void pull_pieces(struct read_exchange *exchange, const struct delivery *deliveries,
+                        size_t delivery_count, struct failure *failure)
 {
     struct reading *reading = exchange->reading;
     struct receiver *outward = &exchange->outward;
-    const struct route *route = routes;
+    const struct delivery *delivery = deliveries;
     size_t count = 0;
 
     qsort(outward->writers, outward->writer_count, sizeof *outward->writers, compare_ranks);
     for (const struct writer *owner = outward->writers; owner < outward->writers + outward->writer_count;
          owner++) {
         uint64_t position = owner->offer.descriptor_bytes;
-        for (; route < routes + route_count && route->owner <= owner->rank; route++)
-            if (route->owner == owner->rank && owner->offer.descriptor_bytes > 0) {
-                const uint64_t bytes = wanted_by(exchange, route->piece)->piece->bytes;
+        for (; delivery < deliveries + delivery_count && delivery->owner <= owner->rank; delivery++)
+            if (delivery->owner == owner->rank && owner->offer.descriptor_bytes > 0) {
+                const uint64_t bytes = wanted_by(exchange, delivery->piece)->piece->bytes;
                 exchange->transfers[count++] =
-                    (struct transfer){owner->rank, true, position, bytes, .piece = route->piece};
+                    (struct transfer){owner->rank, true, position, bytes, .piece = delivery->piece};
                 position += bytes;
                 reading->dataset->tally->reading.bytes_moved += bytes;
             }
@@ -251,18 +245,20 @@ static void pull_pieces(struct read_exchange *exchange, const struct route *rout
 bool read_exchange_round(struct read_exchange *exchange, size_t round, struct failure *failure)
 {
     const struct team *team = &exchange->reading->dataset->file->team;
-    struct route *routes = exchange->plan.routes + exchange->next_route;
-    size_t route_count = 0;
+    struct delivery *deliveries = exchange->plan.deliveries + exchange->next_delivery;
+    size_t delivery_count = 0;
     uint64_t expected = 0;
 
-    for (; exchange->next_route < exchange->plan.route_count && routes[route_count].round == round;
-         exchange->next_route++)
-        expected += routes[route_count++].owner != team->rank;
+    for (;
+         exchange->next_delivery < exchange->plan.delivery_count && deliveries[delivery_count].round == round;
+         exchange->next_delivery++)
+        expected += deliveries[delivery_count++].owner != team->rank;
     exchange->served.count = 0;
     arena_free(&exchange->served.arena);
 
-    receiver_begin(&exchange->inward, INWARD, routes, route_count,
-                   list_owned(exchange, round, routes, route_count), failure);
+    /* The exchange takes each flow for a round of its own. */
+    receiver_begin(&exchange->inward, TO_OWNERS, deliveries, delivery_count,
+                   list_owned(exchange, round, deliveries, delivery_count), failure);
     const bool ordered = !failure->failed && collect_orders(exchange, failure);
     receiver_end(&exchange->inward, failure);
 
@@ -271,9 +267,10 @@ bool read_exchange_round(struct read_exchange *exchange, size_t round, struct fa
     if (!team_agree(team, failure))
         return false;
 
-    receiver_begin(&exchange->outward, OUTWARD, exchange->replies, exchange->served.count, expected, failure);
+    receiver_begin(&exchange->outward, FROM_OWNERS, exchange->replies, exchange->served.count, expected,
+                   failure);
     if (!failure->failed)
-        pull_pieces(exchange, routes, route_count, failure);
+        pull_pieces(exchange, deliveries, delivery_count, failure);
     receiver_end(&exchange->outward, failure);
     return true;
 }

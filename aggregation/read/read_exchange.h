@@ -17,13 +17,13 @@ struct read_exchange {
         struct read_exchange *exchange;
     } extents, data;
     struct receiver inward, outward; /* for the orders, and for the pieces */
-    size_t next_route;
+    size_t next_delivery;
 
     /* Of the present round. */
     struct wanted_chunk *owned; /* in order of chunk */
     size_t owned_count;
     struct pieces served; /* the other ranks', in order of rank; source_origin is a place in `owned` */
-    struct route *replies;
+    struct delivery *replies;
     size_t reply_capacity;
     struct transfer *transfers; /* room for one for each reader, and for each of this rank's pieces */
 };

@@ -41,9 +41,10 @@ static uint64_t estimate_with_plan(const struct read_exchange *exchange, const s
         pieces += claim->writers;
         bytes += claim->bytes;
     }
-    for (const struct route *route = plan->routes; route < plan->routes + plan->route_count; route++) {
-        pieces = route->owner == rank ? pieces - 1 : pieces + 1;
-        bytes = route->owner == rank ? bytes - route->piece->bytes : bytes + route->piece->bytes;
+    for (const struct delivery *delivery = plan->deliveries;
+         delivery < plan->deliveries + plan->delivery_count; delivery++) {
+        pieces = delivery->owner == rank ? pieces - 1 : pieces + 1;
+        bytes = delivery->owner == rank ? bytes - delivery->piece->bytes : bytes + delivery->piece->bytes;
     }
     return on_threads(exchange->reading, chunks, agreed->chunk_nanoseconds) + pieces * PIECE_NANOSECONDS +
            bytes / (agreed->several_hosts ? FAR_BYTES_PER_NANOSECOND : NEAR_BYTES_PER_NANOSECOND);
@@ -58,7 +59,7 @@ static bool plan_pays(struct read_exchange *exchange, const struct read_votes *a
 
     for (size_t i = 0; i < reading->wanted_count && !failure.failed; i++)
         pieces_add(&exchange->orders, reading->wanted[i].piece, &failure);
-    if (!plan_make(&exchange->plan, reading->dataset, &exchange->orders, (struct io_wish){0}, &failure))
+    if (!plan_make(&exchange->plan, reading->dataset, &exchange->orders, (struct io_hints){0}, &failure))
         return false;
     if (!failure.failed) {
         nanoseconds = estimate_with_plan(exchange, agreed);

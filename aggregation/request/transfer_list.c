@@ -11,8 +11,13 @@ static unsigned get(hid_t list, const char *name)
 
 static void set(hid_t list, const char *name, unsigned value)
 {
+    h5.Pset(list, name, &value);
+}
+
+static void set_if_known(hid_t list, const char *name, unsigned value)
+{
     if (h5.Pexist(list, name) > 0)
-        h5.Pset(list, name, &value);
+        set(list, name, value);
 }
 
 /*
@@ -60,18 +65,18 @@ void transfer_list_restore(struct independent_list independent)
         real_hdf5_release(independent.list);
 }
 
-struct io_wish transfer_list_wish(hid_t list)
+struct io_hints transfer_list_hints(hid_t list)
 {
     if (list == H5P_DEFAULT)
-        return (struct io_wish){0};
+        return (struct io_hints){0};
 
     const unsigned choice = get(list, "mpio_chunk_opt_hard");
-    struct io_wish wish = {.link_threshold = get(list, "mpio_chunk_opt_num")};
+    struct io_hints hints = {.link_threshold = get(list, "mpio_chunk_opt_num")};
     if (choice == H5FD_MPIO_CHUNK_MULTI_IO || get(list, "mpio_collective_opt") == H5FD_MPIO_INDIVIDUAL_IO)
-        wish.strategy = STRATEGY_MULTI_CHUNK;
+        hints.strategy = STRATEGY_MULTI_CHUNK;
     else if (choice == H5FD_MPIO_CHUNK_ONE_IO)
-        wish.strategy = STRATEGY_LINKED_CHUNK;
-    return wish;
+        hints.strategy = STRATEGY_LINKED_CHUNK;
+    return hints;
 }
 
 /* Values from 1.14 on: H5D_SCALAR_IO, H5D_SEL_IO_DATASET_FILTER and H5D_MPIO_NO_SELECTION_IO. */
@@ -94,8 +99,8 @@ static void report(hid_t list, enum strategy strategy, unsigned cause)
 
     set(list, "actual_io_mode", cause ? H5D_MPIO_NO_COLLECTIVE : H5D_MPIO_CHUNK_COLLECTIVE);
     set(list, "actual_chunk_opt_mode", cause ? H5D_MPIO_NO_CHUNK_OPTIMIZATION : kind);
-    set(list, "actual_selection_io_mode", SCALAR_IO);
-    set(list, NO_SELECTION_IO_CAUSE, BECAUSE_OF_FILTERS);
+    set_if_known(list, "actual_selection_io_mode", SCALAR_IO);
+    set_if_known(list, NO_SELECTION_IO_CAUSE, BECAUSE_OF_FILTERS);
     set(list, "local_no_collective_cause", cause);
     set(list, "global_no_collective_cause", cause);
 }

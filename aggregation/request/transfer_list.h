@@ -16,7 +16,7 @@ struct independent_list {
 struct independent_list transfer_list_make_independent(hid_t list);
 void transfer_list_restore(struct independent_list independent);
 
-struct io_wish transfer_list_wish(hid_t list);
+struct io_hints transfer_list_hints(hid_t list);
 
 /* Sets what H5Pget_mpio_actual_io_mode() and its siblings give. */
 void transfer_list_report(hid_t list, enum strategy strategy);

@@ -1,7 +1,7 @@
 /*
  * The chunk store: the only code that knows how a stored chunk is found, read, placed and written, and how
  * HDF5's masks, caches and versions get in the way. A back end fills in this table, and keeps its state after
- * it.
+ * it. The serial one has only what a write of new chunks and a routed read need.
  *
  * Even a lookup changes HDF5's metadata cache, and can start its flush, with barriers. So what is collective
  * here is called by every rank in one order, failed or not. A failure is this rank's alone, unless it is

@@ -21,13 +21,13 @@ static bool may_be_padded(const struct dataset *dataset, const struct chunk_reco
            record->placement->old.bytes > 0 && !dataset_chunk_is_raw(dataset, record->placement->chunk);
 }
 
-static bool pad_to(const struct filter_step *step, struct placement *placement, size_t bytes)
+static bool pad_to(const struct round *round, struct placement *placement, size_t bytes)
 {
     if (bytes < placement->fresh.bytes ||
-        bytes > smaller(chunk_filter_bound(&step->write->filter), INT32_MAX))
+        bytes > smaller(chunk_filter_bound(&round->write->filter), INT32_MAX))
         return false;
     if (bytes > placement->fresh.bytes &&
-        !pipeline_pad(&step->write->dataset->pipeline, step->round->stored->bytes + placement->stored_offset,
+        !pipeline_pad(&round->write->dataset->pipeline, round->stored->bytes + placement->stored_offset,
                       placement->fresh.bytes, bytes - placement->fresh.bytes))
         return false;
     placement->fresh.bytes = (uint32_t)bytes;
@@ -35,28 +35,28 @@ static bool pad_to(const struct filter_step *step, struct placement *placement, 
 }
 
 /* A chunk that more than doubles needs no headroom: most likely it held only the fill value. */
-static void keep_in_place(const struct filter_step *step, struct placement *placement)
+static void keep_in_place(const struct round *round, struct placement *placement)
 {
     const size_t bytes = placement->fresh.bytes;
     const size_t roomy_bytes = bytes + larger(bytes / HEADROOM_DIVISOR, PIPELINE_SURE_PADDING_BYTES);
 
-    if (!pad_to(step, placement, placement->old.bytes) && bytes / 2 <= placement->old.bytes)
-        pad_to(step, placement, smaller(roomy_bytes, chunk_filter_bound(&step->write->filter)));
+    if (!pad_to(round, placement, placement->old.bytes) && bytes / 2 <= placement->old.bytes)
+        pad_to(round, placement, smaller(roomy_bytes, chunk_filter_bound(&round->write->filter)));
 }
 
-static bool build_chunk(struct filter_step *step, const struct chunk_record *record, unsigned worker,
+static bool build_chunk(struct round *round, const struct chunk_record *record, unsigned worker,
                         struct failure *failure)
 {
-    struct write *write = step->write;
+    struct write *write = round->write;
     const struct dataset *dataset = write->dataset;
     struct placement *placement = record->placement;
     struct builder builder;
 
     if (!exchange_complete_chunk(&builder, write, record, worker, NULL, failure) ||
-        !builder_store(&builder, step->round->stored, placement->stored_offset, &placement->fresh, failure))
+        !builder_store(&builder, round->stored, placement->stored_offset, &placement->fresh, failure))
         return false;
     if (may_be_padded(dataset, record) && placement->fresh.mask == 0)
-        keep_in_place(step, placement);
+        keep_in_place(round, placement);
     if (!record->claim->prefiltered)
         builder_log(&builder, &placement->fresh, !record->complete && placement->old.bytes > 0);
     return true;
@@ -64,37 +64,37 @@ static bool build_chunk(struct filter_step *step, const struct chunk_record *rec
 
 static bool encode_in_slot(void *context, size_t index, unsigned worker, struct failure *failure)
 {
-    struct filter_step *step = context;
-    struct chunk_record *record = &step->round->records[index];
-    return record->claim->prefiltered || build_chunk(step, record, worker, failure);
+    struct round *round = context;
+    struct chunk_record *record = &round->records[index];
+    return record->claim->prefiltered || build_chunk(round, record, worker, failure);
 }
 
 /* Gives each chunk the most room that it can need, and gives the sum. */
-static size_t assign_slots(struct filter_step *step)
+static size_t assign_slots(struct round *round)
 {
-    const size_t bound = chunk_filter_bound(&step->write->filter);
+    const size_t bound = chunk_filter_bound(&round->write->filter);
     size_t bytes = 0;
 
-    for (size_t i = 0; i < step->round->count; i++) {
-        struct chunk_record *record = &step->round->records[i];
+    for (size_t i = 0; i < round->count; i++) {
+        struct chunk_record *record = &round->records[i];
         record->placement->stored_offset = bytes;
         if (!record->claim->prefiltered)
             bytes += bound;
         else
-            bytes += larger(record->claim->bytes, may_be_padded(step->write->dataset, record) ? bound : 0);
+            bytes += larger(record->claim->bytes, may_be_padded(round->write->dataset, record) ? bound : 0);
     }
     return bytes;
 }
 
-void filter_step_start(struct filter_step *step, struct write *write, struct round *round,
-                       struct failure *failure)
+void filter_step_start(struct round *round, struct failure *failure)
 {
-    *step = (struct filter_step){.write = write, .round = round};
+    const struct write *write = round->write;
+
     if (write->threads > 1 && !failure->failed &&
-        buffer_reserve(round->stored, assign_slots(step), 0, failure)) {
-        pool_start(&write->dataset->file->engine->pool, &step->batch, write->threads, encode_in_slot, step,
+        buffer_reserve(round->stored, assign_slots(round), 0, failure)) {
+        pool_start(&write->dataset->file->engine->pool, &round->batch, write->threads, encode_in_slot, round,
                    round->count);
-        step->started = true;
+        round->has_threads = true;
     }
 }
 
@@ -111,41 +111,39 @@ static void close_gaps(struct round *round)
     }
 }
 
-static void join_threads(struct filter_step *step, struct failure *failure)
+static void join_threads(struct round *round, struct failure *failure)
 {
-    struct round *round = step->round;
-
     for (size_t i = 0; i < round->count && !failure->failed; i++)
         if (round->records[i].claim->prefiltered)
-            build_chunk(step, &round->records[i], 0, failure);
-    pool_help(&step->batch);
+            build_chunk(round, &round->records[i], 0, failure);
+    pool_help(&round->batch);
 }
 
-static void filter_alone(struct filter_step *step, struct failure *failure)
+static void filter_alone(struct round *round, struct failure *failure)
 {
     size_t bytes = 0;
 
-    buffer_reserve(step->round->stored, assign_slots(step), 0, failure);
-    for (size_t i = 0; i < step->round->count && !failure->failed; i++) {
-        struct chunk_record *record = &step->round->records[i];
+    buffer_reserve(round->stored, assign_slots(round), 0, failure);
+    for (size_t i = 0; i < round->count && !failure->failed; i++) {
+        struct chunk_record *record = &round->records[i];
         record->placement->stored_offset = bytes;
-        if (build_chunk(step, record, 0, failure))
+        if (build_chunk(round, record, 0, failure))
             bytes += record->placement->fresh.bytes;
     }
 }
 
-void filter_step_join(struct filter_step *step, struct failure *failure)
+void filter_step_join(struct round *round, struct failure *failure)
 {
-    if (step->started)
-        join_threads(step, failure);
+    if (round->has_threads)
+        join_threads(round, failure);
     else if (!failure->failed)
-        filter_alone(step, failure);
+        filter_alone(round, failure);
 }
 
-void filter_step_finish(struct filter_step *step, struct failure *failure)
+void filter_step_finish(struct round *round, struct failure *failure)
 {
-    if (step->started && pool_finish(&step->batch, failure) && !failure->failed &&
-        step->write->dataset->grid.chunk_bytes < COMPACTED_CHUNK_BYTES)
-        close_gaps(step->round);
-    step->started = false;
+    if (round->has_threads && pool_finish(&round->batch, failure) && !failure->failed &&
+        round->write->dataset->grid.chunk_bytes < COMPACTED_CHUNK_BYTES)
+        close_gaps(round);
+    round->has_threads = false;
 }

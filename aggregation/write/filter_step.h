@@ -3,29 +3,20 @@
 #define AGGREGATION_WRITE_FILTER_STEP_H
 
 #include "aggregation/exchange/round.h"
-#include "support/pool.h"
-
-struct filter_step {
-    struct write *write;
-    struct round *round;
-    bool started; /* other threads are at work, on `batch` */
-    struct pool_batch batch;
-};
 
 /*
  * Sets the write's other threads to work on the round, unless this rank has failed. With one thread,
  * the round's `stored` is not touched before filter_step_join(), and so may be that of the round before.
  */
-void filter_step_start(struct filter_step *step, struct write *write, struct round *round,
-                       struct failure *failure);
+void filter_step_start(struct round *round, struct failure *failure);
 
 /*
  * Filters on this thread too, until no chunk is left to begin. With one thread that is all of them, and the
  * round's `raw` is then free for the next.
  */
-void filter_step_join(struct filter_step *step, struct failure *failure);
+void filter_step_join(struct round *round, struct failure *failure);
 
 /* Waits for the other threads, if any are at work. Each placement then has its size, mask and offset. */
-void filter_step_finish(struct filter_step *step, struct failure *failure);
+void filter_step_finish(struct round *round, struct failure *failure);
 
 #endif

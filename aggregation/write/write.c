@@ -21,7 +21,6 @@ struct attempt {
     struct placing *placing;
     struct exchange exchange;
     struct round rounds[2];
-    struct filter_step filtering[2];
     bool writes_late; /* a round is written after the next has been filtered, and not before */
     uint64_t clock;
 };
@@ -54,6 +53,7 @@ static bool prepare(struct attempt *attempt, struct failure *failure)
                                !(schedule->strategy_is_open && attempt->store->may_link) &&
                                file->team.rank % 2;
         for (size_t i = 0; i < smaller(schedule->rounds, 2); i++) {
+            attempt->rounds[i].write = write;
             attempt->rounds[i].records = failure_calloc(failure, round_chunks, sizeof(struct chunk_record));
             attempt->rounds[i].raw = &file->engine->raw[write->threads > 1 ? i : 0];
             attempt->rounds[i].stored =
@@ -69,12 +69,12 @@ static bool prepare(struct attempt *attempt, struct failure *failure)
 }
 
 /* Collective; false on every rank or on none. A write of nothing has no rounds. */
-static bool plan(struct attempt *attempt, const struct pieces *pieces, struct io_wish wish,
+static bool plan(struct attempt *attempt, const struct pieces *pieces, struct io_hints hints,
                  struct failure *failure)
 {
     struct write *write = &attempt->write;
 
-    return plan_make(&write->plan, write->dataset, pieces, wish, failure) &&
+    return plan_make(&write->plan, write->dataset, pieces, hints, failure) &&
            (write->plan.schedule.chunk_count == 0 || prepare(attempt, failure));
 }
 
@@ -105,44 +105,33 @@ static struct round *exchange(struct attempt *attempt, size_t number, struct fai
     return round;
 }
 
-/* The steps from here on do nothing for a round that is NULL. */
-static struct filter_step *start_filter(struct attempt *attempt, struct round *round, struct failure *failure)
+/* This step and the next two do nothing for a round that is NULL. */
+static void filter(struct attempt *attempt, void (*phase)(struct round *, struct failure *),
+                   struct round *round, struct failure *failure)
 {
-    struct filter_step *step = round ? &attempt->filtering[round->number % 2] : NULL;
-
-    if (step)
-        filter_step_start(step, &attempt->write, round, failure);
-    return step;
-}
-
-static void filter(struct attempt *attempt, struct filter_step *step, struct failure *failure)
-{
-    if (step)
-        filter_step_join(step, failure);
+    if (round)
+        phase(round, failure);
     charge(attempt, STEP_FILTER);
 }
 
 /* Collective; false on every rank or on none. */
-static bool place(struct attempt *attempt, struct filter_step *step, struct failure *failure)
+static bool place(struct attempt *attempt, struct round *round, struct failure *failure)
 {
-    if (!step)
+    if (!round)
         return true;
-    filter_step_finish(step, failure);
-    charge(attempt, STEP_FILTER);
-
-    const bool placed = attempt->store->place(attempt->placing, step->round->number, failure);
+    filter(attempt, filter_step_finish, round, failure);
+    const bool placed = attempt->store->place(attempt->placing, round->number, failure);
     charge(attempt, STEP_PLACE);
     return placed;
 }
 
 /* Collective under linked-chunk I/O. A failure is agreed on by whatever comes next. */
-static void write_out(struct attempt *attempt, const struct filter_step *step, struct failure *failure)
+static void write_out(struct attempt *attempt, const struct round *round, struct failure *failure)
 {
     struct tally *tally = attempt->write.dataset->tally;
 
-    if (!step)
+    if (!round)
         return;
-    const struct round *round = step->round;
     attempt->store->write(attempt->placing, round->number, round->stored->bytes, failure);
     for (const struct chunk_record *record = round->records; record < round->records + round->count;
          record++) {
@@ -189,22 +178,22 @@ static bool conclude(struct attempt *attempt, struct failure *failure)
  * Collective. One write, whose step 1 has made the pieces. Two rounds are under way at once: while threads
  * filter one, the calling thread places and writes the one before, and then joins them.
  */
-static bool run_steps(struct attempt *attempt, const struct pieces *pieces, struct io_wish wish,
+static bool run_steps(struct attempt *attempt, const struct pieces *pieces, struct io_hints hints,
                       struct failure *failure)
 {
-    struct filter_step *before = NULL;
+    struct round *before = NULL;
 
-    if (!plan(attempt, pieces, wish, failure)) /* 2 */
+    if (!plan(attempt, pieces, hints, failure)) /* 2 */
         return false;
     for (size_t number = 0; number <= attempt->write.plan.schedule.rounds; number++) {
-        struct round *round = exchange(attempt, number, failure);           /* 3 */
-        struct filter_step *latest = start_filter(attempt, round, failure); /* 4 */
-        if (!place(attempt, before, failure))                               /* 5 */
+        struct round *round = exchange(attempt, number, failure); /* 3 */
+        filter(attempt, filter_step_start, round, failure);       /* 4 */
+        if (!place(attempt, before, failure))                     /* 5 */
             return false;
         write_out(attempt, attempt->writes_late ? NULL : before, failure); /* 6 */
-        filter(attempt, latest, failure);
+        filter(attempt, filter_step_join, round, failure);
         write_out(attempt, attempt->writes_late ? before : NULL, failure);
-        before = latest;
+        before = round;
     }
     return conclude(attempt, failure);
 }
@@ -219,8 +208,8 @@ static struct attempt begin_attempt(struct dataset *dataset, struct source *sour
 /* Collective. True if the attempt ran out of memory after it began, and left every chunk old or new. */
 static bool end_attempt(struct attempt *attempt, struct failure *failure)
 {
-    for (size_t i = 0; i < COUNT_OF(attempt->filtering); i++)
-        filter_step_finish(&attempt->filtering[i], failure);
+    for (size_t i = 0; i < COUNT_OF(attempt->rounds); i++)
+        filter_step_finish(&attempt->rounds[i], failure);
     uint64_t damaged = attempt->placing && !attempt->store->end(attempt->placing);
 
     attempt->write.dataset->file->damaged |= damaged;
@@ -239,13 +228,13 @@ static bool end_attempt(struct attempt *attempt, struct failure *failure)
 bool write_pieces(struct dataset *dataset, const struct pieces *pieces, struct source *source,
                   hid_t transfer_list, struct failure *failure)
 {
-    const struct io_wish wish = transfer_list_wish(failure->failed ? H5P_DEFAULT : transfer_list);
+    const struct io_hints hints = transfer_list_hints(failure->failed ? H5P_DEFAULT : transfer_list);
 
     log_set_file(dataset->file->name);
     file_note_change(dataset->file);
     for (;; *failure = (struct failure){0}) {
         struct attempt attempt = begin_attempt(dataset, source);
-        const bool written = run_steps(&attempt, pieces, wish, failure);
+        const bool written = run_steps(&attempt, pieces, hints, failure);
 
         if (written)
             transfer_list_report(transfer_list, attempt.write.plan.schedule.strategy);
@@ -256,16 +245,16 @@ bool write_pieces(struct dataset *dataset, const struct pieces *pieces, struct s
 }
 
 bool write_to_owners(struct dataset *dataset, const struct pieces *pieces, struct source *source,
-                     struct round_taker *taker, struct failure *failure)
+                     struct round_consumer *consumer, struct failure *failure)
 {
     struct attempt attempt = begin_attempt(dataset, source);
     const struct schedule *schedule = &attempt.write.plan.schedule;
-    bool going = plan(&attempt, pieces, (struct io_wish){0}, failure) && schedule->chunk_count > 0;
+    bool going = plan(&attempt, pieces, (struct io_hints){0}, failure) && schedule->chunk_count > 0;
 
     for (size_t number = 0; going && number < schedule->rounds; number++) {
         const struct round *round = exchange(&attempt, number, failure);
         if (!failure->failed)
-            taker->take(taker, &attempt.write, round, failure);
+            consumer->consume(consumer, &attempt.write, round, failure);
         going = team_agree(&dataset->file->team, failure);
         charge(&attempt, STEP_JOURNAL);
     }

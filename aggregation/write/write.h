@@ -22,13 +22,13 @@ bool write_pieces(struct dataset *dataset, const struct pieces *pieces, struct s
                   hid_t transfer_list, struct failure *failure);
 
 /* Does something else with the chunks that a rank owns in a round, in the place of steps 4 to 6. Local. */
-struct round_taker {
-    bool (*take)(struct round_taker *taker, struct write *write, const struct round *round,
-                 struct failure *failure);
+struct round_consumer {
+    bool (*consume)(struct round_consumer *consumer, struct write *write, const struct round *round,
+                    struct failure *failure);
 };
 
 /* Steps 2 and 3 alone, which leave the file as it is. */
 bool write_to_owners(struct dataset *dataset, const struct pieces *pieces, struct source *source,
-                     struct round_taker *taker, struct failure *failure);
+                     struct round_consumer *consumer, struct failure *failure);
 
 #endif

@@ -60,6 +60,13 @@ struct background_job {
     uint64_t lengths[JOURNAL_PARTS], raw_bytes;
 };
 
+static bool read_copy(struct source *source, const struct piece *piece, uint64_t position, void *out,
+                      size_t bytes, struct failure *failure)
+{
+    (void)source, (void)failure;
+    return memcpy(out, (const char *)piece->in_source + position, bytes);
+}
+
 static const void *peek_copy(const struct source *source, const struct piece *piece)
 {
     (void)source;
@@ -75,7 +82,7 @@ static void run_job(struct background_job *job, bool awaited)
     log_set_file(own->file.name);
     own->file.settings.threads = own->threads - !awaited;
     if (journal_append_open(&append, &job->dataset, job->ticket, &job->failure)) {
-        appending_add(&append, &job->pieces, &(struct source){piece_read_copy, peek_copy, true}, &mark,
+        appending_add(&append, &job->pieces, &(struct source){read_copy, peek_copy, true}, &mark,
                       &job->failure);
         journal_append_close(&append, &job->failure);
     }

@@ -80,7 +80,7 @@ bool background_write_alone(struct dataset *dataset, const char *path, struct re
 }
 
 struct owner {
-    struct round_taker taker;
+    struct round_consumer consumer;
     const char *path;
     bool pending;
 };
@@ -96,10 +96,10 @@ static bool copy_chunk(struct write *write, const struct chunk_record *record, v
     return raw && (raw == to || memcpy(to, raw, write->dataset->grid.chunk_bytes));
 }
 
-static bool take_round(struct round_taker *taker, struct write *write, const struct round *round,
-                       struct failure *failure)
+static bool consume_round(struct round_consumer *consumer, struct write *write, const struct round *round,
+                          struct failure *failure)
 {
-    const struct owner *owner = (struct owner *)taker;
+    const struct owner *owner = (struct owner *)consumer;
     struct whole_chunk whole;
 
     describe_whole(&whole, &write->dataset->grid);
@@ -125,9 +125,9 @@ static bool take_round(struct round_taker *taker, struct write *write, const str
 bool background_write_jointly(struct dataset *dataset, const char *path, struct request *request,
                               bool pending)
 {
-    struct owner owner = {{take_round}, path, pending};
+    struct owner owner = {{consume_round}, path, pending};
 
-    if (!write_to_owners(dataset, &request->pieces, &request->source, &owner.taker, &(struct failure){0}))
+    if (!write_to_owners(dataset, &request->pieces, &request->source, &owner.consumer, &(struct failure){0}))
         return false;
     dataset->tally->bytes_in += request->bytes;
     return true;

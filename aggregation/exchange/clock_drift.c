@@ -1,4 +1,4 @@
-#include "aggregation/exchange/doubt.h"
+#include "aggregation/exchange/clock_drift.h"
 
 #include "aggregation/geometry/convertor.h"
 #include "filters/crc32.h"
@@ -22,7 +22,7 @@ static bool are_rivals(const struct piece *earlier, const struct piece *later)
                (uint64_t)earlier->doubt_microseconds + later->doubt_microseconds;
 }
 
-bool doubt_concerns(const struct dataset *dataset, const struct piece *first, const struct piece *piece)
+bool clock_drift_concerns(const struct dataset *dataset, const struct piece *first, const struct piece *piece)
 {
     if (piece->stamp == 0 || dataset->file->doubted)
         return false;
@@ -46,8 +46,8 @@ static uint32_t hash_piece(uint32_t hash, const struct grid *grid, const struct 
     return hash;
 }
 
-uint64_t doubt_hash_rivals(const struct dataset *dataset, const struct piece *first,
-                           const struct piece *piece, const void *raw)
+uint64_t clock_drift_hash_rivals(const struct dataset *dataset, const struct piece *first,
+                                 const struct piece *piece, const void *raw)
 {
     uint32_t hash = 0;
 
@@ -57,7 +57,7 @@ uint64_t doubt_hash_rivals(const struct dataset *dataset, const struct piece *fi
     return hash;
 }
 
-void doubt_warn(const struct dataset *dataset, const struct piece *piece)
+void clock_drift_warn(const struct dataset *dataset, const struct piece *piece)
 {
     dataset->file->doubted = true;
     log_warning(
