@@ -129,30 +129,47 @@ static const struct journal_memo *turn_memo(const struct overlay *overlay, const
     const uint64_t identity =
         hash_mix(grid_hash(&dataset->grid, dataset->address, dataset->grid.extent), wanted->items->chunk);
     if (memo->identity != identity)
-        *memo = (struct journal_memo){.identity = identity, .raw = memo->raw};
+        *memo = (struct journal_memo){.identity = identity};
     memo->reads++;
     return memo;
+}
+
+/* A file's memo has one place in the chunk cache for each size of chunk; or NULL. */
+static struct cached_chunk *place_of_memo(const struct dataset *dataset)
+{
+    struct file *file = dataset->file;
+    struct chunk_cache *cache = &file->engine->chunk_cache;
+    const size_t bytes = dataset->grid.chunk_bytes;
+    const uint64_t contents = hash_mix(file->journal->identity, bytes);
+    struct cached_chunk *cached = chunk_cache_find(cache, contents, UINT64_MAX);
+
+    cache->read++;
+    file->has_cached_chunks = true;
+    return cached ? cached
+                  : chunk_cache_add(
+                        cache, file, contents, UINT64_MAX, bytes,
+                        larger(engine_cache_bytes(file->engine, &file->settings), chunk_cache_cost(bytes)));
 }
 
 /* build() for a read of one chunk. Without it, small writes and reads in turn would take quadratic time. */
 static bool build_with_memo(struct overlay *overlay, uint64_t chunk, struct failure *failure)
 {
-    const struct dataset *dataset = overlay->filter.dataset;
     struct journal_memo *memo = journal_scan_memo(overlay->journal);
-    const bool known = memo->valid;
+    struct cached_chunk *cached = place_of_memo(overlay->filter.dataset);
+    const bool known = memo->valid && cached && cached->decoded;
 
     memo->valid = false;
-    if (!buffer_reserve(&memo->raw, dataset->grid.chunk_bytes, 0, failure))
-        return false;
+    if (!cached)
+        return build(overlay, chunk, failure);
     begin_chunk(overlay, chunk, known && resume(overlay, memo, failure) ? BASE_BUILT : BASE_FILE,
-                memo->raw.bytes);
+                cached->bytes);
     if (!apply_all(overlay, failure))
         return false;
     if (overlay->builder.base == BASE_FILE)
         return true;
 
     memo->last = overlay->last;
-    memo->valid = builder_raw(&overlay->builder, failure);
+    memo->valid = cached->decoded = builder_raw(&overlay->builder, failure);
     journal_scan_mark(overlay->journal);
     return memo->valid;
 }
@@ -272,14 +289,13 @@ static bool lay_over(const struct dataset *dataset, struct request *request, boo
     return stop(&overlay, failure);
 }
 
-bool overlay_replaces_hdf5(struct dataset *dataset, const struct arguments *arguments)
+bool overlay_replaces_hdf5(struct dataset *dataset)
 {
     static const uint64_t origin[MAX_DIMENSIONS];
     struct failure failure = {0};
     struct extent first;
     bool pending = false;
 
-    (void)arguments;
     if (!dataset->file->journal || !dataset->skips_absent_chunks || dataset->has_had_chunks)
         return false;
     dataset->has_had_chunks = dataset_refresh(dataset, &failure) && grid_contains(&dataset->grid, origin) &&

@@ -16,7 +16,7 @@ bool overlay_read(struct dataset *dataset, const struct arguments *arguments, bo
  * Whether HDF5 must not be given the read, so that overlay_read() has to do `every_chunk`. It refuses a
  * dataset that has neither a fill value nor a stored chunk, and cannot know of the pending ones.
  */
-bool overlay_replaces_hdf5(struct dataset *dataset, const struct arguments *arguments);
+bool overlay_replaces_hdf5(struct dataset *dataset);
 
 /* For a routed read: delivers the pieces whose chunks have pending writes, and takes them out of the request.
  */

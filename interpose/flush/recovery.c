@@ -12,6 +12,7 @@
 #include "support/text.h"
 
 #include <errno.h>
+#include <stdio.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -105,8 +106,9 @@ static const char *cure_for(const struct failure *failure)
 static void block(struct recovery *recovery, const struct failure *failure)
 {
     recovery->incomplete = true;
-    failure_record_as(&recovery->blocked, failure->kind, "recovering what an earlier job wrote: %s",
-                      failure->cause);
+    if (!environment_is_disabled())
+        failure_record_as(&recovery->blocked, failure->kind, "recovering what an earlier job wrote: %s",
+                          failure->cause);
 }
 
 /* Only proof ends journals: that they are damaged, or that the file has changed since. */
@@ -238,23 +240,26 @@ bool recovery_before_opening(struct library *library, const char *name, unsigned
 {
     struct recovery recovery = {library, name, .may_write = flags & ACCESS_READ_WRITE};
     const int saved_errno = errno;
-    struct call call;
+    char message[FAILURE_CAUSE_BYTES + sizeof "h5sluice: "];
+    struct hush hush;
 
     if (!name || library_work_depth > 0)
         return true;
     struct team team = team_of(library, access_list);
     if (team.rank == 0)
         run(&recovery);
-    const bool may_open =
-        !recovery.may_write || team_agree(&team, &recovery.blocked) || !library_is_served(library);
+    const bool is_blocked = recovery.may_write && !team_agree(&team, &recovery.blocked);
+    const struct real_hdf5 *table = is_blocked ? library_table(library) : NULL;
     team_disband(&team);
     errno = saved_errno;
-    if (may_open)
+    if (!table)
         return true;
 
-    call_begin_anyway(&call, library, "H5Fopen", ACTIVITIES);
-    call.failure = recovery.blocked;
-    return call_end(&call) >= 0;
+    snprintf(message, sizeof message, "h5sluice: %s", recovery.blocked.cause);
+    error_stack_hush(&hush, table);
+    error_stack_restore(&hush);
+    error_stack_raise(&hush, "H5Fopen", *table->error_write, message);
+    return false;
 }
 
 bool recovery_on_request(const char *name, bool (*start)(void))

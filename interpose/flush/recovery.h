@@ -6,7 +6,7 @@
 
 /*
  * Before H5Fopen, and collective if that is. False, with an error on the stack, if the opening has to fail
- * because the journals would be lost for a cause that may pass.
+ * because it would end journals that may be sound.
  */
 bool recovery_before_opening(struct library *library, const char *name, unsigned flags, hid_t access_list);
 

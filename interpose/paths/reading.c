@@ -123,7 +123,7 @@ bool reading_route_or_correct(struct call *call, const struct arguments *argumen
      */
     if (stays_collective)
         real_hdf5_read_nothing(dataset->id, arguments->memory_type, arguments->transfer_list, NULL);
-    if (!hdf5_can_read || overlay_replaces_hdf5(dataset, arguments)) {
+    if (!hdf5_can_read || overlay_replaces_hdf5(dataset)) {
         if (call->file->collective_metadata_reads)
             real_hdf5_load_index(dataset->id, failure);
         if (!failure->failed)

@@ -14,7 +14,7 @@ WORKING = "one_rank_reads_at_once", "a_part_goes_over_what_is_pending"
 def test_the_program_sees_its_writes_as_finished(stack, tmp_path, ranks, hosts):
     job = play(stack, ranks, PROGRAM, tmp_path, *WORKING, settings=ON | {"BUFFER": "4M"}, hosts=hosts)
     job.assert_routed(mode="background")
-    assert ranks == 1 or {line.rank for line in job.lines("io", strategy="background")} == {0, 1, 2}
+    assert {line.rank for line in job.lines("io", strategy="background")} == set(range(ranks))
     assert not job.lines("warning") and not list(tmp_path.glob("*.h5sluice"))
 
 
@@ -34,7 +34,7 @@ def test_a_failure_reaches_every_rank(tmp_path):
     assert "File too large" in job.lines("error")[0]["cause"]
 
 
-@pytest.mark.parametrize("ranks", [2])
+@pytest.mark.parametrize("ranks", [1, 2])
 def test_a_kill_loses_only_what_is_queued_and_recovery_says_so(ranks, tmp_path):
     program = DEBIAN.compile(PROGRAM, "grid.c", "own_filters.c")
     killed = DEBIAN.mpirun(ranks, program, "killed", cwd=tmp_path, settings=ON, check=False)

@@ -58,10 +58,11 @@ make("filled", 1, fillvalue=-9, maxshape=(None, 10)).resize(5, 0)
 
 @pytest.mark.parametrize("text, expected", [
     ("del file['crowd1']; make('crowd1', 77)", {"crowd1": 77}),
+    ("file.move('crowd1', 'old'); make('crowd1', 77)", {"crowd1": 77, "old": 1}),
     ("new = file.create_dataset('new', (2, 10), 'i4', **GZIP); file.flush(); file.move('new', 'moved');"
      "file.flush(); new[rank] = 77", {"moved": 77}),
     ("file['linked'] = make(None, 77)", {"linked": 77}),
-], ids=["deleted",  "moved_itself", "anonymous"])
+], ids=["deleted", "moved_away",   "moved_itself", "anonymous"])
 def test_writes_follow_their_dataset_when_names_change(text, expected, tmp_path):
     abandon(tmp_path, text)
     with recovered(tmp_path) as file:

@@ -141,7 +141,8 @@ def test_an_unknown_version_is_refused(job, folder):
         file.write((2).to_bytes(4, sys.byteorder))
     assert_refused(folder, "of version 2")
     before = contents(folder)
-    assert "refused" in job.open(folder).stdout and contents(folder) == before
+    serial = run([job.program, "touch", job.words, folder], env={"LD_PRELOAD": LIBRARY})
+    assert "refused" in serial.stdout and "refused" in job.open(folder).stdout and contents(folder) == before
 
 
 def test_journals_outlast_a_passing_fault_at_any_call(job, in_commit, tmp_path):

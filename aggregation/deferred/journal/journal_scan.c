@@ -498,7 +498,6 @@ void journal_scan_free(struct journal *journal)
     map_free(&scan->peers, free_peer);
     map_free(&scan->datasets, free_dataset);
     buffer_free(&scan->records);
-    buffer_free(&scan->memo.raw);
     free(scan);
     journal->scan = NULL;
 }

@@ -11,9 +11,8 @@
 struct journal_memo {
     uint64_t identity; /* of the dataset, its extent and the chunk */
     size_t reads;      /* of it, in a row */
-    bool valid;        /* the rest is set */
+    bool valid;        /* `last` is set, and the chunk was put in the chunk cache */
     struct piece last; /* that was applied; only its chunk, stamp and rank count */
-    struct buffer raw;
 };
 
 /* A sum over a dataset's pending chunks, kept so that only those with new pieces are counted again. */
