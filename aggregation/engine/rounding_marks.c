@@ -10,21 +10,12 @@ static const char *const missing_names[] = {"_FillValue", "missing_value"};
 
 /* What models, netCDF, CDO, Ferret and GrADS commonly take for missing. They are often named after the data.
  */
+/* clang-format off */
 static const double usual_missing[] = {
-    0,       -999,
-    -999.9,  -9999,
-    -9999.9, -99999,
-    -999999, -32767,
-    -32768,  -9.99e8,
-    -1e10,   1e15,
-    1e20,    -1e20,
-    1e30,    -1e30,
-    -9e33,   -9.99e33,
-    -1e34,   1e35,
-    1e36,    9.9692099683868690e36,
-    FLT_MAX, -FLT_MAX,
-    DBL_MAX, -DBL_MAX,
+    -999, -999.9, -9999, -9999.9, -99999, -999999, -32767, -9.99e8, -1e10, 1e15, 1e20, -1e20, 1e30, -1e30, -9e33,
+    -9.99e33, -1e34, 1e35, 1e36, 9.9692099683868690e36, -FLT_MAX, -DBL_MAX,
 };
+/* clang-format on */
 
 enum { MOST_IN_ATTRIBUTE = 16 };
 
@@ -104,11 +95,19 @@ static bool add_exact(struct rounding *rounding, const double *values, size_t co
     return true;
 }
 
-/* Doubles often hold a missing value that was written down as a float. */
-static void add_usual(struct rounding *rounding)
+/*
+ * Only those that rounding would change, which no other value can become either. Doubles often hold one that
+ * was written down as a float.
+ */
+static void add_usual(struct rounding *rounding, unsigned keep_bits)
 {
-    for (size_t i = 0; i < COUNT_OF(usual_missing); i++)
-        add_exact(rounding, (double[]){usual_missing[i], (float)usual_missing[i]}, 2);
+    const uint64_t dropped = ((uint64_t)1 << (rounding_mantissa_bits(rounding->element_bytes) - keep_bits)) - 1;
+
+    for (size_t i = 0; i < 2 * COUNT_OF(usual_missing); i++) {
+        const double value = i % 2 ? (float)usual_missing[i / 2] : usual_missing[i / 2];
+        if (rounding_bits_of(rounding, value) & dropped)
+            add_exact(rounding, &value, 1);
+    }
 }
 
 /* False if there are too many. */
@@ -120,7 +119,7 @@ static bool learn_exact(struct ruling *ruling, hid_t dataset)
     double values[MOST_IN_ATTRIBUTE] = {0};
 
     if (rounding->exact_count == 0)
-        add_usual(rounding);
+        add_usual(rounding, ruling->settings.keep_bits);
     bool fits = add_exact(rounding, ruling->settings.missing.values, ruling->settings.missing.count);
     if (h5.Pfill_value_defined(list, &kind) >= 0 && kind == H5D_FILL_VALUE_USER_DEFINED &&
         h5.Pget_fill_value(list, *h5.native_double, values) >= 0)
@@ -143,4 +142,5 @@ void rounding_marks_read(struct ruling *ruling, hid_t dataset)
         read_numbers(dataset, ROUNDING_MARK, *h5.native_int, &marked, 1) == 1 && marked == (int)keep_bits &&
         learn_exact(ruling, dataset))
         ruling->rounding.keep_bits = keep_bits;
+    ruling->rounding.changed = &ruling->changed;
 }

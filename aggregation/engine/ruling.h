@@ -9,9 +9,9 @@
 
 struct ruling {
     struct dataset_settings settings;
-    struct rounding rounding; /* see rounding_marks.h */
-    bool has_been_rounded;    /* on this rank */
-    uint64_t identity;        /* see ruling_is_current() */
+    struct rounding rounding;     /* see rounding_marks.h */
+    struct changed_range changed; /* on this rank */
+    uint64_t identity;            /* see ruling_is_current() */
 
     /* These are set only if the dataset was created in this opening. */
     bool is_new;

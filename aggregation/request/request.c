@@ -276,8 +276,6 @@ static bool examine(struct request *request, const struct dataset *dataset, cons
     request->bytes = elements * request->conversion.file_bytes;
     request->source.thread_safe = !request->conversion.needed;
     request->rounding = direction == TO_FILE ? dataset_rounding(dataset) : NULL;
-    if (request->rounding && elements > 0)
-        dataset->ruling->has_been_rounded = true;
     return true;
 }
 

@@ -42,16 +42,23 @@ void attributes_begin_write(struct call *call, struct attribute_change *change, 
     attributes_begin(call, change, attribute, ".", name, false);
 }
 
-/* Collective. */
-static bool may_have_been_rounded(const struct dataset *dataset)
+/*
+ * Collective. The first of the new exact values that rounding may have changed, or made of another;
+ * or NULL. What an earlier opening has rounded is not known.
+ */
+static const uint64_t *find_spoilt(const struct dataset *dataset, const struct rounding *before)
 {
+    const struct rounding *rounding = &dataset->ruling->rounding;
     H5D_space_status_t status = H5D_SPACE_STATUS_NOT_ALLOCATED;
+    uint64_t from_end = 0;
 
     if (!dataset->ruling->is_new)
         h5.Dget_space_status(dataset->id, &status);
-    uint64_t may = dataset->ruling->has_been_rounded || status != H5D_SPACE_STATUS_NOT_ALLOCATED;
-    team_agree_on_max(&dataset->file->team, &may, 1, NULL);
-    return may;
+    for (size_t i = before->exact_count; i < rounding->exact_count && from_end == 0; i++)
+        if (status != H5D_SPACE_STATUS_NOT_ALLOCATED || rounding_may_have_met(before, rounding->exact[i]))
+            from_end = rounding->exact_count - i;
+    team_agree_on_max(&dataset->file->team, &from_end, 1, NULL);
+    return from_end > 0 ? &rounding->exact[rounding->exact_count - from_end] : NULL;
 }
 
 /* The fewest digits that give the same element. */
@@ -79,10 +86,11 @@ bool attributes_learn(struct call *call, struct attribute_change *change)
     call_work(call);
     dataset->id = change->owner;
     rounding_marks_read(dataset->ruling, dataset->id);
-    if (change->before.keep_bits == 0 || rounding->exact_count == change->before.exact_count ||
-        !may_have_been_rounded(dataset))
+    const bool has_more = change->before.keep_bits > 0 && rounding->exact_count > change->before.exact_count;
+    const uint64_t *spoilt = has_more ? find_spoilt(dataset, &change->before) : NULL;
+    if (!spoilt)
         return true;
-    spell(value, sizeof value, rounding, rounding->exact[change->before.exact_count]);
+    spell(value, sizeof value, rounding, *spoilt);
     failure_record(
         &failure,
         "the missing value %s is named after values were rounded, so missing and valid ones may have been "

@@ -36,6 +36,15 @@ herr_t H5Dread_chunk(hid_t dset_id, hid_t dxpl_id, const hsize_t *offset, uint32
     return status;
 }
 
+herr_t H5Dget_chunk_storage_size(hid_t dset_id, const hsize_t *offset, hsize_t *chunk_bytes)
+{
+    const herr_t status = REAL(H5Dget_chunk_storage_size)(dset_id, offset, chunk_bytes);
+
+    if (status < 0 && has_quirk("renames"))
+        H5Eclear2(H5E_DEFAULT);
+    return status;
+}
+
 herr_t H5Dwrite_chunk(hid_t dset_id, hid_t dxpl_id, uint32_t filters, const hsize_t *offset, size_t data_size,
                       const void *buf)
 {

@@ -79,24 +79,92 @@ def test_every_mode_stores_the_same_values(folder, more):
 
 LATE = """
         with {} as f:
-            values = np.where(field(300, 999) > 0, np.float32(-9999), 1.5)
+            missing = np.float32({})
+            values = np.where(field(300, 999) > 0, missing, field(300, 999) % 1 + {})
             for name, options in ("plain", {{}}), ("filtered", GZIP):
-                d = f.create_dataset(name, values.shape, "f4", **options)
-                d[...] = values
-                d.attrs["missing_value"] = -9999.0
-            f.create_dataset("harmless", data=field(99)).attrs["missing_value"] = -1.0
-            print([bool((f[name][...] == values).all()) for name in ("plain", "filtered")])
+                d = f.create_dataset(name, values.shape, "f4", chunks=(100, 999), **options)
+                with d.collective if f.driver == "mpio" else memoryview(b""):
+                    d[{}] = values[{}]
+                try:
+                    d.attrs["missing_value"] = missing
+                    os.write(1, b"%d\\n" % ((d[...] == missing) == (values == missing)).all())
+                except Exception as error:
+                    os.write(1, b"%r %r\\n" % ("missing_value" in d.attrs, error))
 """
 
 
-def test_a_missing_value_that_is_named_after_the_data_is_restored_in_a_serial_file(folder):
-    job = script(folder, LATE.format('h5py.File("a.h5", "w")'), ON)
-    assert (job.stdout, job.stderr) == ("[True, True]\n", "")
+def name_late(folder, ranks, missing, valid):
+    opening, rows = ('shared("a.h5", "w")', "part(300)") if ranks else ('h5py.File("a.h5", "w")', ":")
+    job = script(folder, LATE.format(opening, missing, valid, rows, rows), ON, ranks=ranks)
+    return job.stdout.splitlines()
 
 
-def test_in_a_shared_file_it_gets_a_warning(folder):
-    job = script(folder, LATE.format('shared("a.h5", "w")'), ON, ranks=1)
-    assert [line.text.split()[0] for line in job.lines("warning")] == ["/plain", "/filtered"]
+@pytest.mark.parametrize("ranks", [None, 2], ids=["serial", "shared"])
+def test_a_missing_value_that_is_named_after_the_data(folder, ranks):
+    lines = 2 * (ranks or 1)
+    assert name_late(folder, ranks, -9999, -9999.5) == ["1"] * lines, "a usual one stays exact"
+    assert name_late(folder, ranks, -1, 7) == ["1"] * lines, "rounding never came near it"
+    for missing, valid in (-777.7, 7), (8, 7.5):
+        refusals = name_late(folder, ranks, missing, valid)
+        assert len(refusals) == lines
+        assert all(line.startswith("False") and f"add missing={missing} " in line for line in refusals)
+    (folder / "rules").write_text("* keep_bits=9 missing=8,-777.7\n")
+    assert name_late(folder, ranks, -777.7, 7) == name_late(folder, ranks, 8, 7.5) == ["1"] * lines
+
+
+@pytest.mark.parametrize("opener", ["h5py.File", "shared"])
+def test_the_rule_of_a_deleted_dataset_goes_with_it(folder, opener):
+    (folder / "rules").write_text("/scratch keep_bits=9\n")
+    script(folder, f"""
+        with {opener}("a.h5", "w") as f:
+            for name, dtype in ("whole", "i4"), ("real", "f4"):
+                f.create_dataset(name, (999,), dtype, **GZIP)
+                address = h5py.h5o.get_info(f.create_dataset("scratch", (999,), "f4", **GZIP).id).addr
+                del f["scratch"]
+                f.copy(name, name + "2")
+                if name == "whole" and f.driver != "mpio":
+                    assert h5py.h5o.get_info(f[name + "2"].id).addr == address
+                f[name + "2"][...] = field(999) * 9999
+    """, ON, ranks=1)
+    script(folder, """
+        f = h5py.File("a.h5")
+        assert all((d[...] == (field(999) * 9999).astype(d.dtype)).all() for d in (f["whole2"], f["real2"]))
+    """)
+
+
+def test_ranks_that_reach_a_dataset_in_different_ways_agree_on_its_rule(folder):
+    (folder / "rules").write_text("/g/* keep_bits=9 defer=yes\n")
+    job = script(folder, """
+        for mode, name in ("w", "new"), ("a", "old"):
+            with shared("a.h5", mode) as f:
+                reference = f.require_group("g").ref
+                group = f[reference] if rank else f["g"]
+                if mode == "w":
+                    group.create_dataset("old", (2, 999), "f4", **GZIP)
+                    group.create_dataset("new", (2, 999), "f4", **GZIP)
+                d = group[name]
+                with d.collective:
+                    d[rank] = field(999)
+    """, {"RULES": "rules", "DEBUG": "route"}, ranks=2, timeout=40)
+    assert [line["mode"] for line in job.lines("route", action="routed")] == ["deferred"] * 4
+    script(folder, COMMON + """
+        assert all((d[...] == rounded(field(999))).all() for d in h5py.File("a.h5")["g"].values())
+    """)
+
+
+def test_a_write_fails_if_there_is_no_memory_for_its_rounded_copy(folder):
+    job = script(folder, """
+        import resource
+        values = np.full(1 << 24, 1.0001, "f4")
+        d = h5py.File("a.h5", "w").create_dataset("d", values.shape, "f4")
+        used = int(open("/proc/self/statm").read().split()[0]) * resource.getpagesize()
+        resource.setrlimit(resource.RLIMIT_AS, (used + (16 << 20), resource.RLIM_INFINITY))
+        try:
+            d[...] = values
+        except OSError as error:
+            print(error, d[0])
+    """, ON)
+    assert "out of memory" in job.stdout and job.stdout.endswith(" 0.0\n")
 
 
 def test_netcdf_does_not_round_by_itself_when_it_appends(folder):

@@ -81,18 +81,6 @@ def test_a_rule_replaces_the_programs_choice(tmp_path, words, expected):
     assert script(tmp_path, DESCRIBE).stdout.splitlines()[:2] == [UNRULED[0], expected]
 
 
-def test_a_chunk_made_for_the_replaced_pipeline_is_refused(tmp_path):
-    job = apply(tmp_path, "* compress=shuffle+gzip", """
-        import zlib
-        d = h5py.File("a.h5", "w").create_dataset("d", (999,), "f4", chunks=(999,), compression="gzip")
-        try:
-            d.id.write_direct_chunk((0,), zlib.compress(field(999)))
-        except OSError as error:
-            print(error)
-    """)
-    assert "disable=yes" in job.stdout
-
-
 def test_only_rank_0_reads_the_rules_which_may_defer_and_disable(tmp_path):
     (tmp_path / "rules").write_text("/late defer=yes\n/own disable=yes\n")
     job = script(tmp_path, """

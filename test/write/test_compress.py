@@ -7,6 +7,7 @@ import numpy
 import pytest
 
 from harness import BUILD, DEBIAN, HDF5_1_14, LIBRARY, PYTHON, assert_file_routed, run
+from harness.scripts import script
 
 HERE = Path(__file__).parent
 DEFLATE, SHUFFLE, FLETCHER32, LZ4, ZSTD = 1, 2, 3, 32004, 32015
@@ -92,8 +93,8 @@ def test_zstandard_is_read_back_through_the_preload(tmp_path):
     with h5py.File(tmp_path / "out.h5") as file:
         assert filters_of(file["grid"]) == [SHUFFLE, ZSTD]
         assert file["grid"].id.get_create_plist().get_filter(1)[2] == (5,)
-    script = "import h5py; print(list(h5py.File('out.h5')['grid'][...].flat) == list(range(600000)))"
-    assert run([PYTHON, "-c", script], cwd=tmp_path, env={"LD_PRELOAD": LIBRARY}).stdout == "True\n"
+    source = "import h5py; print(list(h5py.File('out.h5')['grid'][...].flat) == list(range(600000)))"
+    assert run([PYTHON, "-c", source], cwd=tmp_path, env={"LD_PRELOAD": LIBRARY}).stdout == "True\n"
 
 
 def test_restart_without_the_setting_fails_and_names_the_cure(tmp_path):
@@ -148,51 +149,28 @@ def test_a_rank_may_skip_a_collective_write(tmp_path, stack):
         assert_ramp(file["skipped"])
 
 
-def run_split(folder, *steps, stack=DEBIAN, ranks=2, check=True, **settings):
-    return stack.mpirun(ranks, stack.compile(HERE / "compress_split.c"), *steps, cwd=folder, check=check,
-                        settings=settings, timeout=25)
+def test_a_large_chunk_keeps_the_programs_shape_and_comment(tmp_path):
+    script(tmp_path, """
+        with shared("a.h5", "w") as f:
+            d = f.create_dataset("d", (2400, 1000), "i4", chunks=(2400, 1000))
+            d[part(2400)] = np.arange(2400000).reshape(2400, 1000)[part(2400)]
+            f.flush()
+            assert d.id.get_chunk_info(0).size == d.nbytes
+    """, {"COMPRESS": "shuffle+gzip:1"}, ranks=2)
+    with h5py.File(tmp_path / "a.h5") as file:
+        assert (file["d"].chunks, filters_of(file["d"])) == ((2400, 1000), [SHUFFLE, DEFLATE])
+        assert not file.id.get_comment(b"d")
+        assert_ramp(file["d"])
 
 
-def test_split_chunks_keep_the_programs_shape_in_later_runs(tmp_path, stack):
-    run_split(tmp_path, "create", "copy", "read", stack=stack, COMPRESS="shuffle+gzip:1")
-    run_split(tmp_path, "serial-read", "read", "flush-read", stack=stack)
-    with h5py.File(tmp_path / "out.h5") as file:
-        for dataset in file.values():
-            assert (dataset.chunks, filters_of(dataset)) == ((240, 1000), [SHUFFLE, DEFLATE])
-        assert file.id.get_comment(b"copy") == b"h5sluice: chunks of 2400x1000 are stored as 240x1000\nmine"
-
-
-@pytest.mark.parametrize("step, ranks, settings", [
-    ("write", 2, {"COMPRESS": "shuffle+gzip:1"}), ("write", 2, {"COMPRESS": "lz4"}),
-    ("write", 2, {"DEFER": 1}), ("write", 1, {}), ("serial-write", 1, {}),
-], ids=["same-pipeline", "other-pipeline", "defer", "one-rank", "serial"])
-def test_a_later_run_writes_split_chunks(tmp_path, step, ranks, settings):
-    run_split(tmp_path, "create", "copy", COMPRESS="shuffle+gzip:1")
-    run_split(tmp_path, step, ranks=ranks, **settings)
-    with h5py.File(tmp_path / "out.h5") as file:
-        for dataset in file.values():
-            assert_ramp(dataset)
-
-
-def test_writing_split_chunks_from_several_ranks_without_journals_names_the_cure(tmp_path):
-    run_split(tmp_path, "create", "copy", COMPRESS="shuffle+gzip:1")
-    job = run_split(tmp_path, "write", check=False)
-    assert job.status != 0 and "H5SLUICE_DEFER" in job.stderr
-
-
-def test_a_record_that_does_not_fit_its_dataset_is_ignored(tmp_path):
-    shapes = ["40x8 are stored as 4x8\n",  # the only sound one
-              "40x8 are stored as 5x8\n", "40x8 are stored as 4x8", "40 are stored as 4\n",
-              "40x4 are stored as 4x8\n", "400x8 are stored as 4x8\n", "0x8 are stored as 4x8\n",
-              "+40x8 are stored as 4x8\n", f"{2**64 + 40}x8 are stored as 4x8\n",
-              "1x" * 40 + "1 are stored as 4x8\n"]
-    with h5py.File(tmp_path / "out.h5", "w") as file:
-        for index, text in enumerate(shapes):
-            file.create_dataset(str(index), (100, 8), "i4", chunks=(4, 8), compression="gzip")
-            file.id.set_comment(b"%d" % index, b"h5sluice: chunks of " + text.encode())
-    script = "import h5py; print(*(dataset.chunks[0] for dataset in h5py.File('out.h5').values()))"
-    job = run([PYTHON, "-c", script], cwd=tmp_path, env={"LD_PRELOAD": LIBRARY})
-    assert job.stdout.split() == ["40"] + ["4"] * (len(shapes) - 1)
+def test_a_dataset_that_was_split_is_plain_hdf5(tmp_path):
+    with h5py.File(tmp_path / "a.h5", "w") as file:
+        file.create_dataset("d", data=numpy.arange(800).reshape(100, 8), chunks=(4, 8), compression="gzip")
+        file.id.set_comment(b"d", b"h5sluice: chunks of 40x8 are stored as 4x8\n")
+    script(tmp_path, """
+        d = h5py.File("a.h5")["d"]
+        assert d.chunks == (4, 8) and d.id.get_chunk_info(24).size > 0 and d[99, 7] == 799
+    """, {})
 
 
 def read_as_zstandard_plugins_do(dataset):
