@@ -39,9 +39,15 @@ static bool was_contiguous(const struct dataset *dataset)
            (dataset->ruling && dataset->ruling->settings.is_ruled[RULE_CHUNK]);
 }
 
+static bool has_same_rows(const struct grid *grid, int dimensions, const uint64_t *extent)
+{
+    return dimensions == (int)grid->dimensions &&
+           memcmp(extent + 1, grid->extent + 1, (grid->dimensions - 1) * sizeof *extent) == 0;
+}
+
 void added_pipeline_fit_file_space(struct call *call, struct arguments *arguments, struct failure *failure)
 {
-    const struct dataset *dataset = &call->dataset->dataset;
+    struct dataset *dataset = &call->dataset->dataset;
     const struct grid *grid = &dataset->grid;
     const hid_t space = arguments->file_space;
     uint64_t extent[MAX_DIMENSIONS];
@@ -49,8 +55,12 @@ void added_pipeline_fit_file_space(struct call *call, struct arguments *argument
     if (!dataset->has_added_pipeline || space <= SPACE_FROM_LIST || h5.Iget_type(space) != H5I_DATASPACE)
         return;
     const int dimensions = h5.Sget_simple_extent_dims(space, extent, NULL);
-    if ((dimensions == (int)grid->dimensions &&
-         memcmp(extent + 1, grid->extent + 1, (grid->dimensions - 1) * sizeof *extent) == 0) ||
+    if (has_same_rows(grid, dimensions, extent))
+        return;
+
+    /* The grid may be from before a resize. */
+    call_work(call);
+    if (!dataset_refresh(dataset, failure) || has_same_rows(grid, dimensions, extent) ||
         !was_contiguous(dataset) || h5.Sget_select_npoints(space) <= 0)
         return;
     const uint64_t elements = (uint64_t)h5.Sget_select_npoints(space);
