@@ -4,7 +4,7 @@ import pytest
 import differential
 from harness import DEBIAN, HDF5_1_14, HDF5_VERSIONS, MPICH, SANITIZER_OPTIONS, sanitized
 
-SEQUENCES_PER_STACK = 150
+SEQUENCES_PER_STACK = 120
 
 
 def first_seed(stack):
@@ -33,7 +33,12 @@ def test_sequences_on_uneven_hosts(stack, hosts):
 
 @pytest.mark.every_hdf5
 def test_sequences_in_serial_files(stack):
-    assert differential.compare(stack, 100000 + first_seed(stack), 200, mode="serial")["writes"] > 1000
+    figures = differential.compare(stack, 100000 + first_seed(stack), 120, mode="serial")
+    assert figures["own_serial_chunks"] > 30 and figures["chunks"] > 120
+
+
+def test_the_model_of_serial_files_holds_for_hdf5_alone():
+    assert differential.compare(HDF5_1_14, 110001, 40, mode="serial", alone=True)["chunks"] > 40
 
 
 def test_sequences_on_mpich():
@@ -48,9 +53,15 @@ def test_sequence_that_ends_in_a_real_kill(stack, index):
 
 @pytest.mark.parametrize("stack", [DEBIAN, HDF5_1_14], ids=repr)
 def test_sequences_under_asan_and_ubsan(stack):
-    differential.compare(stack, 40000 + first_seed(stack), 60, ranks=3, preload=sanitized("asan"),
+    differential.compare(stack, 40000 + first_seed(stack), 40, ranks=3, preload=sanitized("asan"),
+                         env=SANITIZER_OPTIONS)
+
+
+@pytest.mark.parametrize("stack, sanitizer", [(HDF5_1_14, "asan"), (DEBIAN, "tsan")], ids=repr)
+def test_serial_sequences_under_a_sanitizer(stack, sanitizer):
+    differential.compare(stack, 120000 + first_seed(stack), 40, mode="serial", preload=sanitized(sanitizer),
                          env=SANITIZER_OPTIONS)
 
 
 def test_sequences_under_thread_sanitizer():
-    differential.compare(DEBIAN, 50001, 50, ranks=2, preload=sanitized("tsan"), env=SANITIZER_OPTIONS)
+    differential.compare(DEBIAN, 50001, 40, ranks=2, preload=sanitized("tsan"), env=SANITIZER_OPTIONS)

@@ -1,9 +1,10 @@
 #include "compare.h"
 
+#include "bypass.h"
 #include "story.h"
 #include "types.h"
 
-unsigned long compared_chunks;
+unsigned long compared_chunks, own_serial_chunks;
 
 static void compare_bytes(const char *what, const unsigned char *got, const unsigned char *expected,
                           size_t bytes)
@@ -20,12 +21,13 @@ static void compare_bytes(const char *what, const unsigned char *got, const unsi
 
 void compare_read(struct sequence *sequence, int rank, const unsigned char *result, size_t bytes)
 {
-    FILE **reads = &sequence->reads[rank];
+    const int player = sequence->serial ? 0 : rank;
+    FILE **reads = &sequence->reads[player];
 
     if (!*reads) {
         char path[PATH_MAX + 32];
 
-        snprintf(path, sizeof path, "%s.reads.%d", sequence->path, rank);
+        snprintf(path, sizeof path, "%s.reads.%d", sequence->path, player);
         *reads = fopen(path, is_reference(sequence) ? "rb" : "wb");
         EXPECT(*reads);
     }
@@ -37,6 +39,19 @@ void compare_read(struct sequence *sequence, int rank, const unsigned char *resu
     EXPECT(fread(got, 1, bytes, *reads) == bytes);
     compare_bytes("a read", got, result, bytes);
     free(got);
+}
+
+void compare_box(struct sequence *sequence, int rank, const struct dataset *dataset, hid_t handle,
+                 const struct box *box)
+{
+    const hid_t type = types_packed(dataset->type);
+    const size_t bytes = box->elements * H5Tget_size(type);
+    unsigned char *values = allocate(bytes);
+
+    MUST(REACH(H5Dread)(handle, type, box->memory_space, box->file_space, H5P_DEFAULT, values));
+    compare_read(sequence, rank, values, bytes);
+    free(values);
+    H5Tclose(type);
 }
 
 static unsigned char *read_all(const struct dataset *dataset, hid_t handle, hid_t type)
@@ -64,8 +79,12 @@ static bool is_edge(const struct dataset *dataset, const hsize_t *corner)
     return false;
 }
 
-/* Each chunk that `handle` stores must be what serial HDF5 stores when it is given the same values. */
-static void compare_chunks(const struct dataset *dataset, hid_t handle, const unsigned char *values)
+/*
+ * With `must_agree`, each chunk that `handle` stores must be what serial HDF5 stores when it is given the
+ * same values. Otherwise those that differ are counted.
+ */
+static void compare_chunks(const struct dataset *dataset, hid_t handle, const unsigned char *values,
+                           bool must_agree)
 {
     hid_t twin = dataset_create_twin(dataset);
     hsize_t corner[H5S_MAX_RANK] = {0};
@@ -80,12 +99,15 @@ static void compare_chunks(const struct dataset *dataset, hid_t handle, const un
 
         /* The mask of an unfiltered edge chunk means nothing, and HDF5's early allocation may set it. */
         bool same_mask = got_mask == expected_mask || (dataset->edges_unfiltered && is_edge(dataset, corner));
-        if (got && (got_bytes != expected_bytes || !same_mask))
+        if (!must_agree)
+            own_serial_chunks +=
+                got && (got_bytes != expected_bytes || memcmp(got, expected, got_bytes) != 0);
+        else if (got && (got_bytes != expected_bytes || !same_mask))
             story_fail("a chunk of %s has %zu bytes and mask %#x, not %zu and %#x", dataset->name, got_bytes,
                        got_mask, expected_bytes, expected_mask);
         else if (got)
             compare_bytes("a stored chunk", got, expected, got_bytes);
-        compared_chunks += got != NULL;
+        compared_chunks += got && must_agree;
         free(got);
         free(expected);
     } while (next_corner(dataset, corner));
@@ -101,6 +123,15 @@ static bool has_filters(hid_t handle)
     return count > 0;
 }
 
+static bool has_only_zlibs_bytes(const struct sequence *sequence, const struct dataset *dataset)
+{
+    const struct rule *rule = &dataset->rule;
+
+    if (!dataset->deflated || rule->disable || sequence->alone)
+        return true;
+    return !sequence->recovered && (rule->deflate ? strcmp(rule->deflate, "zlib") == 0 : sequence->only_zlib);
+}
+
 static void compare_dataset(const struct sequence *sequence, unsigned index, hid_t handle)
 {
     const struct dataset *dataset = &sequence->datasets[index];
@@ -114,12 +145,14 @@ static void compare_dataset(const struct sequence *sequence, unsigned index, hid
     if (memcmp(extent, dataset->extent, dataset->dimensions * sizeof *extent) != 0) {
         story_fail("%s has the wrong extent", dataset->name);
     } else if (elements > 0) {
+        const bool must_agree = has_only_zlibs_bytes(sequence, dataset);
         unsigned char *got = read_all(dataset, handle, type);
         unsigned char *expected = read_all(dataset, sequence->handles[index][0], type);
 
         compare_bytes(dataset->name, got, expected, elements * H5Tget_size(type));
-        if (dataset->bytes_are_hdf5s && (sequence->only_zlib || !dataset->deflated))
-            compare_chunks(dataset, handle, expected);
+        if (dataset->bytes_are_hdf5s && !dataset->rule.pipeline && !*dataset->rule.chunk &&
+            (must_agree || sequence->all_serial))
+            compare_chunks(dataset, handle, expected, must_agree);
         free(got);
         free(expected);
     }

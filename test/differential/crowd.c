@@ -112,9 +112,9 @@ static void write_record(struct sequence *sequence, unsigned index)
     MUST(H5Sselect_hyperslab(file_space, H5S_SELECT_SET, start, NULL, count, NULL));
     MUST(H5Dwrite(member->handle, H5T_NATIVE_INT, memory_space, file_space,
                   sequence->serial ? H5P_DEFAULT : list, values));
-    sequence->writes += !has_old_single_chunk(sequence, member->handle) &&
-                        (member->filtered ||
-                         (sequence->mode == MODE_COMPRESS && sizeof values >= sequence->compress_min_bytes));
+    sequence->routed.writes +=
+        is_parallel(sequence) &&
+        (member->filtered || (*sequence->pipeline && sizeof values >= sequence->compress_min_bytes));
     H5Sclose(memory_space);
     H5Sclose(file_space);
     H5Pclose(list);
@@ -133,7 +133,7 @@ static void append(struct sequence *sequence, unsigned index)
     member->records++;
     story_tell("    record %u of %s", member->records, name_of(&sequence->crowd, index).text);
     story_go_on();
-    if (is_routed(sequence))
+    if (!is_reference(sequence) && takes_part(sequence))
         write_record(sequence, index);
     metadata_note_cache(sequence);
 }
@@ -145,7 +145,7 @@ static void add_member(struct sequence *sequence)
     unsigned index = sequence->crowd.count++;
 
     sequence->crowd.members[index].filtered = !dice_one_in(&sequence->dice, 6);
-    if (is_routed(sequence))
+    if (!is_reference(sequence) && takes_part(sequence))
         create_member(sequence, index, chunk);
     append(sequence, index);
 }
@@ -157,7 +157,7 @@ static void delete_member(struct sequence *sequence, unsigned index)
 
     story_tell("    delete %s", name.text);
     close_member(member);
-    if (is_routed(sequence) && !member->deleted)
+    if (!is_reference(sequence) && takes_part(sequence) && !member->deleted)
         MUST(H5Ldelete(sequence->file, name.text, H5P_DEFAULT));
     member->deleted = true;
 }

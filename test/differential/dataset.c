@@ -9,7 +9,7 @@
 enum { SMALL_ELEMENTS = 700, LARGE_BYTES = 400000, MAX_CHUNKS = 64, SZIP_BLOCK_ELEMENTS = 8 };
 
 /* A huge dataset takes as long as dozens of others, and longer if its elements or its rows are small. */
-enum { HUGE_BYTES = 1200000, HUGE_ODDS = 50, HUGE_LEAST_ELEMENT_BYTES = 8, HUGE_MOST_DIMENSIONS = 2 };
+enum { HUGE_BYTES = 1200000, HUGE_LEAST_ELEMENT_BYTES = 8, HUGE_MOST_DIMENSIONS = 2 };
 
 /* Filters that look at the type, and so must come first. */
 enum typed_filter { NO_TYPED_FILTER, SZIP, NBIT, SCALE_OFFSET };
@@ -28,6 +28,21 @@ size_t dataset_most_bytes(const struct dataset *dataset)
     return product(dataset->dimensions, dataset->limit) * H5Tget_size(dataset->type);
 }
 
+bool dataset_is_one_chunk(const struct dataset *dataset)
+{
+    return memcmp(dataset->limit, dataset->chunk, dataset->dimensions * sizeof *dataset->chunk) == 0;
+}
+
+bool dataset_is_rounded(const struct dataset *dataset)
+{
+    return dataset->rule.keep_bits > 0 && H5Tget_class(dataset->type) == H5T_FLOAT;
+}
+
+bool dataset_is_altered(const struct dataset *dataset)
+{
+    return dataset->plain || dataset->rule.pipeline || *dataset->rule.chunk || dataset_is_rounded(dataset);
+}
+
 static hsize_t count_chunks(const struct dataset *dataset)
 {
     hsize_t chunks = 1;
@@ -37,12 +52,12 @@ static hsize_t count_chunks(const struct dataset *dataset)
     return chunks;
 }
 
-static void draw_limit_and_chunk(struct dataset *dataset, struct dice *dice)
+static void draw_limit_and_chunk(struct dataset *dataset, struct dice *dice, bool large)
 {
     static const int usual_dimensions[] = {1, 1, 2, 2, 2, 3, 3, 4, 5, H5S_MAX_RANK};
     int dimensions = dice_one_in(dice, 10) ? (int)dice_between(dice, 6, 31) : PICK(dice, usual_dimensions);
     hsize_t *limit = dataset->limit, *chunk = dataset->chunk;
-    hsize_t elements = dice_one_in(dice, 40) ? LARGE_BYTES / H5Tget_size(dataset->type) : SMALL_ELEMENTS;
+    hsize_t elements = large ? LARGE_BYTES / H5Tget_size(dataset->type) : SMALL_ELEMENTS;
     bool one_chunk = dice_one_in(dice, 10);
 
     if (dataset->huge && dimensions > HUGE_MOST_DIMENSIONS)
@@ -175,7 +190,8 @@ static void draw_pipeline(struct dataset *dataset, struct dice *dice, enum typed
     bool usual_order = dice_one_in(dice, 4), declines = typed == SZIP, sizes_vary = typed != NO_TYPED_FILTER;
 
     story_tell("      typed filter %d", typed);
-    dataset->lacks_codec = typed != NO_TYPED_FILTER;
+    dataset->lacks_codec = dataset->has_typed_filter = typed != NO_TYPED_FILTER;
+    dataset->is_gzip = typed == NO_TYPED_FILTER;
     if (typed == SZIP)
         MUST(H5Pset_szip(dataset->creation, H5_SZIP_NN_OPTION_MASK, SZIP_BLOCK_ELEMENTS));
     else if (typed == NBIT)
@@ -187,6 +203,7 @@ static void draw_pipeline(struct dataset *dataset, struct dice *dice, enum typed
         H5Z_filter_t filter = filters[pick];
 
         filters[pick] = filters[i];
+        dataset->is_gzip &= filter == H5Z_FILTER_DEFLATE || (filter == H5Z_FILTER_SHUFFLE && i == 0);
         add_filter(dataset, dice, filter);
         declines |= filter == FILTER_PICKY || filter == FILTER_PICKY_SAME_SIZE;
         sizes_vary |= filter == H5Z_FILTER_DEFLATE || filter == FILTER_LZ4 || filter == FILTER_ZSTD ||
@@ -203,6 +220,9 @@ static void draw_filters(struct dataset *dataset, struct dice *dice, enum typed_
     if (dataset->edges_unfiltered) {
         story_tell("      edge chunks are unfiltered");
         MUST(H5Pset_chunk_opts(dataset->creation, H5D_CHUNK_DONT_FILTER_PARTIAL_CHUNKS));
+
+        /* Serial HDF5 writes such a chunk in place, and the rest of it is whatever the disk held. */
+        dataset->hdf5_may_rewrite &= !dataset->never_filled;
     }
 }
 
@@ -215,16 +235,16 @@ static void leave_plain(struct dataset *dataset)
         MUST(H5Pset_layout(dataset->creation, H5D_CONTIGUOUS));
 }
 
-void dataset_draw(struct dataset *dataset, struct dice *dice, unsigned index, bool plain)
+void dataset_draw(struct dataset *dataset, struct dice *dice, unsigned index, bool plain, bool serial)
 {
     enum typed_filter typed = dice_one_in(dice, 5) ? dice_between(dice, SZIP, SCALE_OFFSET) : NO_TYPED_FILTER;
 
     *dataset = (struct dataset){.name = {'d', (char)('0' + index)}, .type = draw_type_for(dice, typed)};
     dataset->plain = plain;
     dataset->contiguous = plain && dice_one_in(dice, 2);
-    dataset->huge =
-        plain && H5Tget_size(dataset->type) >= HUGE_LEAST_ELEMENT_BYTES && dice_one_in(dice, HUGE_ODDS);
-    draw_limit_and_chunk(dataset, dice);
+    dataset->huge = (plain || serial) && H5Tget_size(dataset->type) >= HUGE_LEAST_ELEMENT_BYTES &&
+                    dice_one_in(dice, serial ? 4 : 50);
+    draw_limit_and_chunk(dataset, dice, dice_one_in(dice, serial ? 15 : 40));
     draw_extent(dataset, dice);
     if (typed == SZIP && product(dataset->dimensions, dataset->chunk) < SZIP_BLOCK_ELEMENTS)
         typed = NO_TYPED_FILTER;
@@ -251,6 +271,17 @@ void dataset_draw(struct dataset *dataset, struct dice *dice, unsigned index, bo
     MUST(H5Pset_alloc_time(dataset->unfiltered_creation, H5D_ALLOC_TIME_INCR));
 }
 
+struct dataset dataset_copy(const struct dataset *dataset, unsigned number)
+{
+    struct dataset copy = *dataset;
+
+    snprintf(copy.name + 2, sizeof copy.name - 2, ".%u", number);
+    copy.type = MUST(H5Tcopy(dataset->type));
+    copy.creation = MUST(H5Pcopy(dataset->creation));
+    copy.unfiltered_creation = MUST(H5Pcopy(dataset->unfiltered_creation));
+    return copy;
+}
+
 void dataset_release(struct dataset *dataset)
 {
     H5Tclose(dataset->type);
@@ -274,9 +305,11 @@ hid_t dataset_create_twin(const struct dataset *dataset)
 
     MUST(H5Pset_fapl_core(access, 1 << 16, false));
     MUST(H5Pset_alloc_time(creation, H5D_ALLOC_TIME_INCR));
+    setenv("H5SLUICE_DISABLE", "1", true);
     hid_t file = MUST(H5Fcreate("twin", H5F_ACC_TRUNC, H5P_DEFAULT, access));
     hid_t handle = dataset_create(dataset, file, creation);
 
+    unsetenv("H5SLUICE_DISABLE");
     H5Fclose(file);
     H5Pclose(creation);
     H5Pclose(access);

@@ -3,12 +3,13 @@
  *
  * Plays the sequences of these seeds (see sequence.h). Run it as `team` under h5sluice, with the route log in
  * FOLDER/route.%r, then as `reference` without, on the same number of ranks. With `alone`, the team runs
- * without h5sluice, and leaves nothing for a reference. After a team with `kill`, `recover` comes between
- * the two, under h5sluice. MODE is default, defer, compress or serial.
+ * without h5sluice, and leaves files for a reference only if they are serial. After a team with `kill`,
+ * `recover` comes between the two, under h5sluice. MODE is default, defer, compress or serial.
  */
 #include "collectives.h"
 #include "compare.h"
 #include "own_filters.h"
+#include "play.h"
 #include "plugins.h"
 #include "story.h"
 
@@ -18,7 +19,7 @@
 struct job {
     const char *folder;
     uint64_t first_seed, count;
-    bool tell, real_kill, alone, all_serial, reads;
+    bool tell, real_kill, alone, reads;
     enum mode mode;
     int rank, ranks;
 };
@@ -31,13 +32,13 @@ static unsigned play(const struct job *job, uint64_t seed, MPI_Comm team)
                                 .team = team,
                                 .real_kill = job->real_kill,
                                 .alone = job->alone,
-                                .all_serial = job->all_serial,
                                 .always_routes_reads = job->reads,
-                                .mode = job->alone ? MODE_DEFAULT : job->mode};
+                                .mode = job->alone && job->mode != MODE_SERIAL ? MODE_DEFAULT : job->mode};
 
-    sequence.ranks = sequence_ranks(seed, job->all_serial ? MAX_RANKS : job->ranks);
+    /* In serial files, one process makes the calls of all ranks. */
+    sequence.ranks = play_ranks(seed, job->mode == MODE_SERIAL ? 3 : job->ranks);
     story_begin(seed, job->tell, team == MPI_COMM_NULL || rank_in(team) == 0);
-    unsigned writes = sequence_play(&sequence);
+    unsigned writes = play_seed(&sequence);
     story_end();
     return writes;
 }
@@ -69,7 +70,7 @@ static unsigned long play_in_teams(const struct job *job)
         MPI_Comm_split(MPI_COMM_WORLD, mine, place, &team);
         collectives_watch(team);
         for (uint64_t seed = job->first_seed; seed < job->first_seed + job->count; seed++)
-            if (sequence_ranks(seed, job->all_serial ? 1 : job->ranks) == size && turn++ % teams == mine)
+            if (play_ranks(seed, job->mode == MODE_SERIAL ? 1 : job->ranks) == size && turn++ % teams == mine)
                 writes += play(job, seed, team);
         MPI_Comm_free(&team);
         rest();
@@ -88,8 +89,10 @@ static void recover(const struct job *job)
 
 int main(int argc, char **argv)
 {
-    static const char *const modes[] = {
-        [MODE_DEFAULT] = "default", [MODE_DEFER] = "defer", [MODE_COMPRESS] = "compress"};
+    static const char *const modes[] = {[MODE_DEFAULT] = "default",
+                                        [MODE_DEFER] = "defer",
+                                        [MODE_COMPRESS] = "compress",
+                                        [MODE_SERIAL] = "serial"};
 
     EXPECT(argc >= 5);
     MPI_Init(&argc, &argv);
@@ -100,15 +103,14 @@ int main(int argc, char **argv)
         job.real_kill |= strcmp(argv[i], "kill") == 0;
         job.reads |= strcmp(argv[i], "reads") == 0;
         job.alone |= strcmp(argv[i], "alone") == 0;
-        job.all_serial |= strcmp(argv[i], "serial") == 0;
-        for (enum mode mode = MODE_DEFAULT; mode <= MODE_COMPRESS; mode++)
+        for (enum mode mode = MODE_DEFAULT; mode < MODES; mode++)
             if (strcmp(argv[i], modes[mode]) == 0)
                 job.mode = mode;
     }
     own_filters_register();
     plugins_register();
 
-    enum { WRITES, CHUNKS, FAILURES, FIGURES };
+    enum { WRITES, CHUNKS, OWN_CHUNKS, FAILURES, FIGURES };
     unsigned long figures[FIGURES] = {0};
     if (strcmp(argv[1], "team") == 0) {
         figures[WRITES] = play_in_teams(&job);
@@ -120,10 +122,12 @@ int main(int argc, char **argv)
         rest();
     }
     figures[CHUNKS] = compared_chunks;
+    figures[OWN_CHUNKS] = own_serial_chunks;
     figures[FAILURES] = story_failures();
     MPI_Allreduce(MPI_IN_PLACE, figures, FIGURES, MPI_UNSIGNED_LONG, MPI_SUM, MPI_COMM_WORLD);
     if (job.rank == 0)
-        printf("%lu writes routed, %lu stored chunks compared\n", figures[WRITES], figures[CHUNKS]);
+        printf("writes=%lu chunks=%lu own_serial_chunks=%lu\n", figures[WRITES], figures[CHUNKS],
+               figures[OWN_CHUNKS]);
     MPI_Finalize();
 
     /* Beside a preloaded sanitizer, a library that Debian's HDF5 loads hangs in freelocale() at exit. */

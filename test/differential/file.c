@@ -1,7 +1,9 @@
 #include "file.h"
 
+#include "bypass.h"
 #include "metadata.h"
 #include "story.h"
+#include "switches.h"
 
 #include <dirent.h>
 #include <signal.h>
@@ -20,122 +22,45 @@ static struct path joined(const char *first, const char *second, const char *thi
     return path;
 }
 
-/* Messages are what a sequence's time goes on, so the tiniest are for the small datasets. */
-static void draw_fragment(struct sequence *sequence)
-{
-    enum { MOST_FRAGMENTS = 500 };
-    static const size_t sizes[] = {1, 1, 7, 61, 1000};
-    size_t bytes = PICK(&sequence->dice, sizes);
-    char value[32] = "";
-
-    for (unsigned i = 0; i < sequence->dataset_count; i++) {
-        size_t least = dataset_most_bytes(&sequence->datasets[i]) / MOST_FRAGMENTS;
-
-        bytes = bytes > least ? bytes : least;
-    }
-    if (dice_one_in(&sequence->dice, 2))
-        snprintf(value, sizeof value, "%zu", bytes);
-    story_tell("      H5SLUICE_FRAGMENT=%s", value);
-    setenv("H5SLUICE_FRAGMENT", value, true);
-}
-
-static void draw_mode_settings(struct sequence *sequence)
-{
-    /* COMPRESS defers by itself. With DEFER beside it, no write bypasses the journals. */
-    bool defer = sequence->deferred && (sequence->mode == MODE_DEFER || dice_one_in(&sequence->dice, 6));
-    char least[32];
-
-    snprintf(least, sizeof least, "%zu", sequence->compress_min_bytes);
-    story_tell("      H5SLUICE_DEFER=%d, COMPRESS=%s, COMPRESS_MIN_BYTES=%s, WAIT=%s", defer,
-               sequence->pipeline, least, sequence->wait);
-    setenv("H5SLUICE_SERIAL", sequence->all_serial ? "1" : "0", true);
-    setenv("H5SLUICE_DEFER", defer ? "1" : "0", true);
-    setenv("H5SLUICE_COMPRESS", sequence->pipeline, true);
-    setenv("H5SLUICE_COMPRESS_MIN_BYTES", least, true);
-    setenv("H5SLUICE_WAIT", sequence->wait, true);
-
-    /* A kill would lose what is still in the background. A small BUFFER sends even small writes there. */
-    sequence->in_background = dice_one_in(&sequence->dice, 3) && !sequence->real_kill;
-    story_tell("      H5SLUICE_BACKGROUND=%d", sequence->in_background);
-    setenv("H5SLUICE_BACKGROUND", sequence->in_background ? "1" : "0", true);
-    if (!dice_one_in(&sequence->dice, 4) && sequence->in_background) {
-        story_tell("      H5SLUICE_THREADS=2, and BUFFER no less than 40K");
-        setenv("H5SLUICE_THREADS", "2", true);
-        const char *buffer = getenv("H5SLUICE_BUFFER");
-        if (buffer && (*buffer == '1' || *buffer == '6'))
-            setenv("H5SLUICE_BUFFER", "40K", true);
-    }
-
-    /* COMPRESS routes the reads of its own datasets by itself. */
-    bool reads = dice_one_in(&sequence->dice, 2) || sequence->always_routes_reads;
-    story_tell("      H5SLUICE_READS=%d", reads);
-    setenv("H5SLUICE_READS", reads ? "1" : "0", true);
-    sequence->routes_reads = reads || sequence->mode == MODE_COMPRESS;
-}
-
-/* An empty value is the default. The reference has no h5sluice to read them. */
-static void draw_settings(struct sequence *sequence)
-{
-    static const struct {
-        const char *name, *values[8];
-    } settings[] = {
-        {"H5SLUICE_OWNER", {"", "", "", "balanced", "writer", "writer", "writer", "writer"}},
-        {"H5SLUICE_BUFFER", {"", "", "", "", "1", "1K", "6K", "200K"}},
-        {"H5SLUICE_LINK_THRESHOLD", {"", "", "0", "0", "1", "3", "1000000", "1000000"}},
-        {"H5SLUICE_THREADS", {"", "", "1", "1", "1", "2", "3", "3"}},
-        {"H5SLUICE_DEFLATE", {"", "", "", "fast", "fast", "small", "small", "zlib"}},
-        {"H5SLUICE_JOURNAL_LIMIT", {"", "", "", "", "", "1", "1K", "20K"}},
-    };
-
-    for (size_t i = 0; i < COUNT_OF(settings); i++) {
-        const char *value = PICK(&sequence->dice, settings[i].values);
-
-        story_tell("      %s=%s", settings[i].name, value);
-        setenv(settings[i].name, value, true);
-    }
-    draw_fragment(sequence);
-
-    /* A tiny buffer takes seconds to pass a huge dataset through. */
-    for (unsigned i = 0; i < sequence->dataset_count; i++)
-        if (sequence->datasets[i].huge)
-            setenv("H5SLUICE_BUFFER", "", true);
-    if (sequence->only_zlib)
-        setenv("H5SLUICE_DEFLATE", "zlib", true);
-    draw_mode_settings(sequence);
-}
-
-/* h5sluice holds as many chunks as HDF5's cache would, and must store them before a strong close. */
 static void draw_serial_access(struct sequence *sequence, hid_t access)
 {
-    static const size_t sizes[] = {0, 0, 500, 4000, 1 << 20};
-    const size_t cache_bytes = PICK(&sequence->dice, sizes);
+    static const size_t sizes[] = {0, 0, 500, 4000, 1 << 20, 1 << 20};
+    const bool in_memory = dice_one_in(&sequence->dice, 6) && !has_dataset(sequence, dataset_is_altered);
 
+    sequence->chunk_cache_bytes = PICK(&sequence->dice, sizes);
     sequence->closing = dice_below(&sequence->dice, CLOSINGS);
-    story_tell("      chunk cache %zu, closing %d", cache_bytes, sequence->closing);
+    story_tell("      chunk cache %zu, closing %d, core driver %d", sequence->chunk_cache_bytes,
+               sequence->closing, in_memory);
+    sequence->routed.may_write_more |= sequence->takes_serial;
+    sequence->routed.may_read_more |= sequence->takes_serial;
     if (is_reference(sequence))
         return;
-    MUST(H5Pset_cache(access, 0, 101, cache_bytes, 0.75));
+    MUST(H5Pset_cache(access, 0, 101, sequence->chunk_cache_bytes, 0.75));
     if (sequence->closing == CLOSE_STRONGLY)
         MUST(H5Pset_fclose_degree(access, H5F_CLOSE_STRONG));
+    if (in_memory)
+        MUST(H5Pset_fapl_core(access, 1 << 16, true));
 }
 
-static hid_t draw_access(struct sequence *sequence, bool may_be_serial)
+static hid_t draw_access(struct sequence *sequence, bool is_creation)
 {
     struct dice *dice = &sequence->dice;
     hid_t access = MUST(H5Pcreate(H5P_FILE_ACCESS));
     bool aligned = dice_one_in(dice, 6);
     hsize_t threshold = dice_between(dice, 1, 100), alignment = 1 << dice_between(dice, 3, 9);
 
-    sequence->serial = (dice_one_in(dice, 7) && may_be_serial) || sequence->all_serial;
-    sequence->deferred = !sequence->serial && (sequence->mode == MODE_COMPRESS ||
-                                               (sequence->mode == MODE_DEFER && !dice_one_in(dice, 6)));
-    story_tell("open %s: serial %d, deferred %d, aligned %d", sequence->path, sequence->serial,
-               sequence->deferred, aligned);
+    sequence->serial = dice_one_in(dice, 7) || sequence->all_serial;
+    sequence->closing = CLOSE_FILE_LAST;
+    story_tell("open %s: serial %d, aligned %d", sequence->path, sequence->serial, aligned);
     metadata_draw(sequence, access);
-    draw_settings(sequence);
+    switches_draw_for_opening(sequence, is_creation);
+
+    /* h5sluice must see the opening of a file for which the program counts on it. */
+    if (!sequence->serial || has_dataset(sequence, dataset_is_altered))
+        bypass_is_on = false;
 
     MUST(H5Pset_libver_bounds(access, sequence->oldest_format, sequence->newest_format));
-    if (sequence->all_serial)
+    if (sequence->serial)
         draw_serial_access(sequence, access);
     if (aligned)
         MUST(H5Pset_alignment(access, threshold, alignment));
@@ -146,41 +71,63 @@ static hid_t draw_access(struct sequence *sequence, bool may_be_serial)
     return access;
 }
 
-static void open_handles(struct sequence *sequence, struct dice *dice, int first)
+void file_open_handles(struct sequence *sequence, struct dice dice, unsigned index, int first)
 {
-    for (unsigned i = 0; i < sequence->dataset_count; i++)
-        for (int h = first; h < HANDLES; h++)
-            sequence->handles[i][h] =
-                opening_open(opening_draw(dice), sequence->file, sequence->datasets[i].name);
+    for (int h = first; h < HANDLES; h++) {
+        const enum opening opening = opening_draw(&dice);
+
+        if (takes_part(sequence))
+            sequence->handles[index][h] =
+                opening_open(opening, file_of_handle(sequence, h), sequence->datasets[index].name);
+    }
+}
+
+void file_close_handles(const struct sequence *sequence, unsigned index)
+{
+    for (int h = 0; h < HANDLES; h++)
+        MUST((h == 0 ? REACH(H5Dclose) : REACH(H5Oclose))(sequence->handles[index][h]));
+}
+
+void file_create_dataset(struct sequence *sequence, unsigned index)
+{
+    const struct dataset *dataset = &sequence->datasets[index];
+
+    /* Parallel HDF5 refuses or garbles many of these writes to filtered datasets. */
+    const bool unfiltered = is_reference(sequence) || (sequence->alone && !sequence->all_serial);
+
+    story_tell("create %s", dataset->name);
+    if (takes_part(sequence))
+        sequence->handles[index][0] = dataset_create(
+            dataset, sequence->file, unfiltered ? dataset->unfiltered_creation : dataset->creation);
+    file_open_handles(sequence, dice_fork(&sequence->dice), index, 1);
 }
 
 void file_create(struct sequence *sequence)
 {
-    /* COMPRESS leaves a serial file alone. */
-    hid_t access = draw_access(sequence, sequence->mode != MODE_COMPRESS);
+    hid_t access = draw_access(sequence, true);
     hid_t creation = MUST(H5Pcreate(H5P_FILE_CREATE));
-    struct dice openings = dice_fork(&sequence->dice);
 
     if (dice_one_in(&sequence->dice, 6)) {
         story_tell("      with a user block");
         MUST(H5Pset_userblock(creation, 512 << dice_below(&sequence->dice, 3)));
     }
-    /* Parallel HDF5 refuses or garbles many of these writes to filtered datasets. */
-    bool unfiltered = is_reference(sequence) || sequence->alone;
     if (takes_part(sequence)) {
         const struct path path = joined(sequence->path, is_reference(sequence) ? ".reference" : "", "");
 
         sequence->file = MUST(H5Fcreate(path.text, H5F_ACC_TRUNC, creation, access));
-        for (unsigned i = 0; i < sequence->dataset_count; i++) {
-            const struct dataset *dataset = &sequence->datasets[i];
-
-            sequence->handles[i][0] = dataset_create(
-                dataset, sequence->file, unfiltered ? dataset->unfiltered_creation : dataset->creation);
-        }
-        open_handles(sequence, &openings, 1);
     }
+    for (unsigned i = 0; i < sequence->dataset_count; i++)
+        file_create_dataset(sequence, i);
     H5Pclose(creation);
     H5Pclose(access);
+}
+
+static void close_file_handles(struct sequence *sequence)
+{
+    MUST(REACH(H5Fclose)(sequence->file));
+    if (sequence->second_file)
+        MUST(REACH(H5Fclose)(sequence->second_file));
+    sequence->second_file = 0;
 }
 
 void file_close(struct sequence *sequence)
@@ -190,12 +137,11 @@ void file_close(struct sequence *sequence)
     if (takes_part(sequence)) {
         crowd_close(&sequence->crowd);
         if (closing != CLOSE_FILE_LAST)
-            MUST(H5Fclose(sequence->file));
+            close_file_handles(sequence);
         for (unsigned i = 0; i < sequence->dataset_count && closing != CLOSE_STRONGLY; i++)
-            for (int h = 0; h < HANDLES; h++)
-                MUST((h == 0 ? H5Dclose : H5Oclose)(sequence->handles[i][h]));
+            file_close_handles(sequence, i);
         if (closing == CLOSE_FILE_LAST)
-            MUST(H5Fclose(sequence->file));
+            close_file_handles(sequence);
     }
     synchronise(sequence);
     if (is_parallel(sequence) && sequence->rank == 0)
@@ -205,13 +151,14 @@ void file_close(struct sequence *sequence)
 /* The reference keeps its file open throughout. */
 static void open_again(struct sequence *sequence, unsigned flags)
 {
-    hid_t access = draw_access(sequence, true);
+    hid_t access = draw_access(sequence, false);
     struct dice openings = dice_fork(&sequence->dice);
 
     synchronise(sequence);
     if (!is_reference(sequence) && takes_part(sequence)) {
-        sequence->file = MUST(H5Fopen(sequence->path, flags, access));
-        open_handles(sequence, &openings, 0);
+        sequence->file = MUST(REACH(H5Fopen)(sequence->path, flags, access));
+        for (unsigned i = 0; i < sequence->dataset_count; i++)
+            file_open_handles(sequence, dice_fork(&openings), i, 0);
     }
     H5Pclose(access);
 }
@@ -271,7 +218,8 @@ void file_survive_kill(struct sequence *sequence)
     bool has_journals = false;
 
     sequence->killed = sequence->real_kill;
-    sequence->only_zlib = false; /* recovery runs under the default settings */
+    sequence->recovered |= !sequence->serial;
+    bypass_is_on = false; /* h5sluice must see the opening that recovers */
     if (!is_reference(sequence)) {
         fflush(NULL);
         synchronise(sequence);

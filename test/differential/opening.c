@@ -1,5 +1,6 @@
 #include "opening.h"
 
+#include "bypass.h"
 #include "story.h"
 
 enum opening opening_draw(struct dice *dice)
@@ -48,7 +49,7 @@ hid_t opening_open(enum opening opening, hid_t file, const char *name)
 {
     switch (opening) {
     case AS_OBJECT:
-        return MUST(H5Oopen(file, name, H5P_DEFAULT));
+        return MUST(REACH(H5Oopen)(file, name, H5P_DEFAULT));
     case BY_ADDRESS:
         return open_by_address(file, name);
     case BY_REFERENCE:
@@ -56,6 +57,6 @@ hid_t opening_open(enum opening opening, hid_t file, const char *name)
     case BY_NEWER_REFERENCE:
         return open_by_newer_reference(file, name);
     default:
-        return MUST(H5Dopen2(file, name, H5P_DEFAULT));
+        return MUST(REACH(H5Dopen2)(file, name, H5P_DEFAULT));
     }
 }

@@ -116,6 +116,21 @@ hid_t selection_of_slab(const struct dataset *dataset, const struct slab *slab)
     return space;
 }
 
+struct box box_of(const struct dataset *dataset, struct region region)
+{
+    const struct slab slab = slab_of(dataset->dimensions, &region);
+
+    return (struct box){region, product(dataset->dimensions, region.length),
+                        selection_of_slab(dataset, &slab),
+                        MUST(H5Screate_simple(dataset->dimensions, region.length, NULL))};
+}
+
+void box_release(const struct box *box)
+{
+    H5Sclose(box->memory_space);
+    H5Sclose(box->file_space);
+}
+
 /* The numbers below `limit` in random order. */
 static hsize_t *draw_permutation(struct dice *dice, hsize_t limit)
 {

@@ -28,6 +28,16 @@ struct slab slab_of(int dimensions, const struct region *region);
 hid_t selection_of_slab(const struct dataset *dataset, const struct slab *slab);
 hid_t selection_draw(struct dice *dice, const struct dataset *dataset, const struct region *within);
 
+/* A region, and a buffer of just its shape. */
+struct box {
+    struct region region;
+    size_t elements;
+    hid_t file_space, memory_space;
+};
+
+struct box box_of(const struct dataset *dataset, struct region region);
+void box_release(const struct box *box);
+
 /* A dataspace, often of another shape, in which as many elements are selected as in `file_space`. */
 hid_t selection_draw_memory(struct dice *dice, hid_t file_space);
 

@@ -1,21 +1,11 @@
 #include "steps.h"
 
-#include "collectives.h"
+#include "bypass.h"
 #include "compare.h"
 #include "metadata.h"
+#include "rules.h"
 #include "story.h"
 #include "transfer.h"
-#include "types.h"
-
-static unsigned pick_dataset(struct sequence *sequence)
-{
-    return dice_below(&sequence->dice, sequence->dataset_count);
-}
-
-static hid_t pick_handle(const struct sequence *sequence, struct dice *dice, unsigned index)
-{
-    return sequence->handles[index][dice_below(dice, HANDLES)];
-}
 
 static void set_mode(const struct sequence *sequence, hid_t list, bool collective)
 {
@@ -59,23 +49,16 @@ static herr_t call_write(const struct call *call, hid_t *handles, const struct t
         return H5Dwrite_multi_async(call->count, handles, types, memory_spaces, file_spaces, first->list,
                                     buffers, H5ES_NONE);
     if (call->multi)
-        return H5Dwrite_multi(call->count, handles, types, memory_spaces, file_spaces, first->list, buffers);
+        return REACH(H5Dwrite_multi)(call->count, handles, types, memory_spaces, file_spaces, first->list,
+                                     buffers);
     if (call->asynchronous)
         return H5Dwrite_async(handles[0], first->memory_type, first->memory_space, first->file_space,
                               first->list, first->buffer, H5ES_NONE);
 #else
     (void)call;
 #endif
-    return H5Dwrite(handles[0], first->memory_type, first->memory_space, first->file_space, first->list,
-                    first->buffer);
-}
-
-/* In a serial file, HDF5 is left what h5sluice would make no quicker. */
-static bool takes_writes(const struct sequence *sequence, const struct dataset *dataset)
-{
-    return !sequence->all_serial ||
-           !(dataset->lacks_codec || dataset->edges_unfiltered ||
-             has_old_single_chunk(sequence, sequence->handles[dataset - sequence->datasets][0]));
+    return REACH(H5Dwrite)(handles[0], first->memory_type, first->memory_space, first->file_space,
+                           first->list, first->buffer);
 }
 
 static void write_part(struct sequence *sequence, const struct call *call, int rank)
@@ -96,13 +79,14 @@ static void write_part(struct sequence *sequence, const struct call *call, int r
     }
     set_mode(sequence, transfers[0].list, call->collective);
     MUST(H5Pset_dxpl_mpio_chunk_opt(transfers[0].list, call->strategy));
-    if (is_routed(sequence)) {
-        MUST(call_write(call, handles, transfers));
-        for (unsigned i = 0; i < call->count; i++)
-            sequence->writes += takes_writes(sequence, &sequence->datasets[call->datasets[i]]);
-    } else {
-        for (unsigned i = 0; i < call->count; i++)
+    if (is_reference(sequence)) {
+        for (unsigned i = 0; i < call->count; i++) {
             MUST(call_write(&(struct call){.count = 1}, &handles[i], &transfers[i]));
+            rules_round_stored(&sequence->datasets[call->datasets[i]], handles[i]);
+        }
+    } else {
+        MUST(call_write(call, handles, transfers));
+        sequence->routed.writes += is_parallel(sequence) ? call->count : 0;
     }
     for (unsigned i = 0; i < call->count; i++) {
         EXPECT(digest(&transfers[i]) == digests[i]);
@@ -110,41 +94,37 @@ static void write_part(struct sequence *sequence, const struct call *call, int r
     }
 }
 
-/* A call on dataset `first` and, if `several` allows, on the following ones. */
-static struct call draw_call(struct sequence *sequence, unsigned first, bool several, bool may_overlap)
+/* A call on dataset `first` and perhaps on others that pass `test`, if there is one. */
+static struct call draw_call(struct sequence *sequence, unsigned first, dataset_test *test, bool may_overlap)
 {
     struct dice *dice = &sequence->dice;
     struct call call = {.multi = dice_one_in(dice, 4) && H5_VERSION_GE(1, 14, 0)};
-    bool independent_works = sequence->deferred || sequence->ranks == 1;
+    const unsigned most = call.multi && test ? dice_between(dice, 1, sequence->dataset_count) : 1;
 
     call.asynchronous = dice_one_in(dice, 5);
-    call.collective = !independent_works || dice_one_in(dice, 2);
+    call.collective = dice_one_in(dice, 2);
     call.strategy = dice_one_in(dice, 4)
                         ? dice_between(dice, H5FD_MPIO_CHUNK_ONE_IO, H5FD_MPIO_CHUNK_MULTI_IO)
                         : H5FD_MPIO_CHUNK_DEFAULT;
-    call.count = call.multi && several ? dice_between(dice, 1, sequence->dataset_count) : 1;
+    for (unsigned i = 0; i < most; i++) {
+        const unsigned index = (first + i) % sequence->dataset_count;
+        const struct dataset *dataset = &sequence->datasets[index];
+
+        if (i > 0 && !test(sequence, dataset))
+            continue;
+        call.collective |= sequence->ranks > 1 && !takes_lone_writes(sequence, dataset);
+        call.datasets[call.count] = index;
+        call.sharings[call.count++] = sharing_draw(dice, dataset, sequence->ranks, may_overlap);
+    }
     story_tell("write: multi %d, asynchronous %d, collective %d, strategy %d", call.multi, call.asynchronous,
                call.collective, call.strategy);
-    for (unsigned i = 0; i < call.count; i++) {
-        call.datasets[i] = (first + i) % sequence->dataset_count;
-        call.sharings[i] =
-            sharing_draw(dice, &sequence->datasets[call.datasets[i]], sequence->ranks, may_overlap);
-    }
     return call;
-}
-
-/* Before a transfer. Deferred ones are in order only after a barrier, or if the ranks meet in the call. */
-static void order(struct sequence *sequence, bool collective)
-{
-    if (may_defer(sequence) && sequence->unordered && !(collective && sequence->patient))
-        synchronise(sequence);
-    sequence->unordered = true;
 }
 
 /* A call that some ranks leave out, or make more often than others. */
 static struct call draw_uneven_call(struct sequence *sequence, unsigned first, bool several, bool may_overlap)
 {
-    struct call call = draw_call(sequence, first, several, may_overlap);
+    struct call call = draw_call(sequence, first, several ? takes_lone_writes : NULL, may_overlap);
 
     call.collective &= !sequence->patient;
     story_tell("   unevenly, collective %d", call.collective);
@@ -164,10 +144,9 @@ static void widen(struct sequence *sequence, struct call *call)
     call->sharings[0].region = region_whole(dataset);
 }
 
-/* Gives whether the call was collective. */
-static bool write_together(struct sequence *sequence, unsigned index)
+bool write_together(struct sequence *sequence, unsigned index, dataset_test *others)
 {
-    struct call call = draw_call(sequence, index, !is_left_to_hdf5(sequence), !may_defer(sequence));
+    struct call call = draw_call(sequence, index, others, !may_defer(sequence));
 
     widen(sequence, &call);
     order(sequence, call.collective);
@@ -181,10 +160,25 @@ static bool write_together(struct sequence *sequence, unsigned index)
 
 void step_write_together(struct sequence *sequence)
 {
-    unsigned index = pick_dataset(sequence);
+    unsigned index;
 
-    if (!sequence->serial || sequence->datasets[index].hdf5_may_rewrite)
-        write_together(sequence, index);
+    if (pick_dataset(sequence, takes_writes, &index))
+        write_together(sequence, index, takes_writes);
+}
+
+void step_defer_together(struct sequence *sequence)
+{
+    unsigned index;
+
+    if (pick_dataset(sequence, takes_lone_writes, &index))
+        write_together(sequence, index, takes_lone_writes);
+}
+
+/* COMPRESS routes the reads of its own datasets by itself. */
+static bool routes_reads(const struct sequence *sequence, const struct dataset *dataset)
+{
+    return !sequence->serial && !sequence->alone &&
+           (sequence->routes_reads || (dataset->plain && !dataset->rule.pipeline));
 }
 
 static void read_part(struct sequence *sequence, struct dice dice, unsigned index,
@@ -195,15 +189,18 @@ static void read_part(struct sequence *sequence, struct dice dice, unsigned inde
     story_tell("    rank %d reads %s, collective %d", rank, sequence->datasets[index].name, collective);
     struct transfer transfer = transfer_draw_read(&dice, &sequence->datasets[index], within);
     set_mode(sequence, transfer.list, collective);
-    MUST(H5Dread(pick_handle(sequence, &dice, index), transfer.memory_type, transfer.memory_space,
-                 transfer.file_space, transfer.list, transfer.buffer));
-    sequence->routed_reads += sequence->routes_reads && !is_reference(sequence) && !sequence->serial;
+    MUST(REACH(H5Dread)(pick_handle(sequence, &dice, index), transfer.memory_type, transfer.memory_space,
+                        transfer.file_space, transfer.list, transfer.buffer));
+    if (routes_reads(sequence, &sequence->datasets[index]))
+        sequence->routed.reads++;
+    else
+        sequence->routed.may_read_more |= *sequence->pipeline || sequence->has_rules;
     compare_read(sequence, rank, transfer.buffer, transfer.buffer_bytes);
     transfer_release(&transfer);
 }
 
 /* Where the ranks may not differ, they all read the same elements. */
-static void read_together(struct sequence *sequence, unsigned index, bool collective)
+void read_together(struct sequence *sequence, unsigned index, bool collective)
 {
     struct dice *dice = &sequence->dice, shared = dice_fork(dice);
     struct region whole = region_whole(&sequence->datasets[index]);
@@ -218,36 +215,47 @@ static void read_together(struct sequence *sequence, unsigned index, bool collec
 
 void step_read(struct sequence *sequence)
 {
-    unsigned index = pick_dataset(sequence);
+    unsigned index = dice_below(&sequence->dice, sequence->dataset_count);
 
-    if (!is_left_to_hdf5(sequence))
+    read_together(sequence, index, dice_one_in(&sequence->dice, 2));
+}
+
+void step_read_if_routed(struct sequence *sequence)
+{
+    unsigned index;
+
+    if (sequence->serial)
+        step_read(sequence);
+    else if (pick_dataset(sequence, routes_reads, &index))
         read_together(sequence, index, dice_one_in(&sequence->dice, 2));
 }
 
 void step_read_around_write(struct sequence *sequence)
 {
-    unsigned index = pick_dataset(sequence);
+    unsigned index;
 
-    if (sequence->serial)
+    if (!pick_dataset(sequence, takes_writes, &index))
         return;
     for (uint64_t left = dice_between(&sequence->dice, 2, 5); left > 0; left--) {
         read_together(sequence, index, dice_one_in(&sequence->dice, 2));
         if (left > 1 && dice_one_in(&sequence->dice, 3))
-            write_together(sequence, index);
+            write_together(sequence, index, takes_writes);
     }
 }
 
 /* Each rank makes its own number of collective reads, of datasets of its own choice. */
 void step_read_unevenly(struct sequence *sequence)
 {
-    if (sequence->serial || !sequence->routes_reads || sequence->collective_metadata || sequence->alone ||
+    unsigned index;
+
+    if (!pick_dataset(sequence, routes_reads, &index) || sequence->collective_metadata ||
         !metadata_let_ranks_differ(sequence))
         return;
     story_tell("read unevenly");
     order(sequence, false);
     for (int rank = 0; rank < sequence->ranks; rank++)
         for (uint64_t left = sequence->patient ? 2 : dice_below(&sequence->dice, 4); left > 0; left--) {
-            unsigned index = pick_dataset(sequence);
+            pick_dataset(sequence, routes_reads, &index);
             struct region whole = region_whole(&sequence->datasets[index]);
 
             read_part(sequence, dice_fork(&sequence->dice), index, &whole, rank, true);
@@ -269,13 +277,13 @@ static bool one_rank_may_read_back(struct sequence *sequence, bool written_colle
 void step_write_and_read_back(struct sequence *sequence)
 {
     struct dice *dice = &sequence->dice;
-    unsigned index = pick_dataset(sequence);
-    struct region whole = region_whole(&sequence->datasets[index]);
     int reader = (int)dice_below(dice, sequence->ranks);
+    unsigned index;
 
-    if (is_left_to_hdf5(sequence))
+    if (!pick_dataset(sequence, takes_writes, &index))
         return;
-    bool written_collectively = write_together(sequence, index);
+    struct region whole = region_whole(&sequence->datasets[index]);
+    bool written_collectively = write_together(sequence, index, takes_writes);
     if (dice_one_in(dice, 3) || !one_rank_may_read_back(sequence, written_collectively)) {
         read_together(sequence, index, true);
         return;
@@ -290,7 +298,10 @@ void step_write_unevenly(struct sequence *sequence)
 {
     struct dice *dice = &sequence->dice;
     struct call calls[MAX_DATASETS];
+    unsigned index;
 
+    if (!pick_dataset(sequence, takes_lone_writes, &index))
+        return;
     order(sequence, false);
     bool with_reads = !sequence->collective_metadata && metadata_let_ranks_differ(sequence);
     for (unsigned i = 0; i < sequence->dataset_count; i++) {
@@ -299,7 +310,7 @@ void step_write_unevenly(struct sequence *sequence)
     }
     for (int rank = 0; rank < sequence->ranks; rank++) {
         for (uint64_t left = dice_below(dice, 4); left > 0; left--) {
-            unsigned index = pick_dataset(sequence);
+            pick_dataset(sequence, takes_lone_writes, &index);
             struct region part = sharing_part(&calls[index].sharings[0], rank);
 
             story_tell("   on %s", sequence->datasets[index].name);
@@ -313,90 +324,15 @@ void step_write_unevenly(struct sequence *sequence)
 
 void step_write_in_turns(struct sequence *sequence)
 {
-    struct call call = draw_uneven_call(sequence, pick_dataset(sequence), true, true);
+    unsigned index;
+
+    if (!pick_dataset(sequence, takes_lone_writes, &index))
+        return;
+    struct call call = draw_uneven_call(sequence, index, true, true);
 
     order(sequence, false);
     for (uint64_t left = dice_between(&sequence->dice, 2, 4); left > 0; left--) {
         write_part(sequence, &call, (int)dice_below(&sequence->dice, sequence->ranks));
         synchronise(sequence);
     }
-}
-
-/* Serial HDF5 filters the chunk in a twin of the dataset. The reference just writes the values. */
-static void write_chunk(struct sequence *sequence, struct dice *dice, unsigned index)
-{
-    const struct dataset *dataset = &sequence->datasets[index];
-    hid_t handle = pick_handle(sequence, dice, index);
-    struct region point = {0};
-
-    for (int d = 0; d < dataset->dimensions; d++) {
-        point.start[d] = dice_below(dice, dataset->extent[d]);
-        point.length[d] = 1;
-    }
-    struct region region = region_of_chunks(dataset, &point);
-    struct slab slab = slab_of(dataset->dimensions, &region);
-    hid_t file_space = selection_of_slab(dataset, &slab);
-    hid_t memory_space = MUST(H5Screate_simple(dataset->dimensions, region.length, NULL));
-    unsigned char *values =
-        types_draw_values(dice, dataset->type, product(dataset->dimensions, region.length));
-    hid_t target = is_reference(sequence) ? handle : dataset_create_twin(dataset);
-
-    MUST(H5Dwrite(target, dataset->type, memory_space, file_space, H5P_DEFAULT, values));
-    if (target != handle) {
-        size_t bytes = 0;
-        uint32_t mask = 0;
-
-        MUST(H5Dflush(target));
-        unsigned char *stored = dataset_read_chunk(target, region.start, &bytes, &mask);
-        MUST(H5Dwrite_chunk(handle, H5P_DEFAULT, mask, region.start, bytes, stored));
-        /* In a serial file, HDF5 takes a filtered one itself. */
-        sequence->writes += !sequence->all_serial || (dataset->plain && takes_writes(sequence, dataset));
-        free(stored);
-        MUST(H5Dclose(target));
-    }
-    free(values);
-    H5Sclose(memory_space);
-    H5Sclose(file_space);
-}
-
-void step_write_chunks(struct sequence *sequence)
-{
-    unsigned index = pick_dataset(sequence);
-    const struct dataset *dataset = &sequence->datasets[index];
-
-    /* HDF5 misreads a chunk that skips a filter, just after it has been written in this way. */
-    if (dataset->contiguous ||
-        (sequence->all_serial && (dataset->lacks_codec || dataset->edges_unfiltered)) ||
-        product(dataset->dimensions, dataset->extent) == 0)
-        return;
-    order(sequence, false);
-    for (uint64_t left = dice_between(&sequence->dice, 1, 3); left > 0; left--) {
-        int rank = (int)dice_below(&sequence->dice, sequence->ranks);
-        struct dice dice = dice_fork(&sequence->dice);
-
-        story_tell("rank %d writes a chunk of %s", rank, dataset->name);
-        if (plays(sequence, rank))
-            write_chunk(sequence, &dice, index);
-        synchronise(sequence);
-    }
-}
-
-void step_locate_chunk(struct sequence *sequence)
-{
-    unsigned index = pick_dataset(sequence), mask = 0;
-    const struct dataset *dataset = &sequence->datasets[index];
-    hid_t handle = pick_handle(sequence, &sequence->dice, index);
-    const hsize_t corner[H5S_MAX_RANK] = {0};
-    haddr_t address = 0;
-    hsize_t bytes = 0;
-
-    if (!sequence->patient || product(dataset->dimensions, dataset->extent) == 0)
-        return;
-    story_tell("locate the first chunk of %s", dataset->name);
-    order(sequence, false);
-    if (is_reference(sequence))
-        return;
-    MUST(H5Dget_chunk_info_by_coord(handle, corner, &mask, &address, &bytes));
-    collectives_note("a chunk's address", (int64_t)address);
-    collectives_note("a chunk's size", (int64_t)bytes);
 }

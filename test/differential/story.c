@@ -42,6 +42,8 @@ void story_begin(uint64_t seed, bool replay, bool aloud)
         for (size_t i = 0; i < COUNT_OF(fatal_signals); i++)
             sigaction(fatal_signals[i], &(struct sigaction){.sa_handler = on_fatal_signal}, NULL);
         at_quick_exit(tell_seed);
+        /* The first call allocates, which would hang in the handler if malloc() had raised the signal. */
+        backtrace((void *[1]){NULL}, 1);
         prepared = true;
     }
     snprintf(verdict, sizeof verdict, "FAILED seed=%" PRIu64 "\n", seed);

@@ -26,6 +26,13 @@ enum witness witness_call(const struct sequence *sequence, struct dice *dice)
     return sequence->alone ? WITNESS_NONE : witness;
 }
 
+/* Such a read has been routed, and found to gain nothing. */
+static bool leaves_read_to_hdf5(const char *line)
+{
+    return strstr(line, " step=forward reason=nothing-stored") ||
+           strstr(line, " step=forward reason=no-codec") || strstr(line, " step=forward reason=hdf5-cache");
+}
+
 /* The writes that this rank has logged as routed since the last call, and the reads. */
 static unsigned count_in_log(const struct sequence *sequence, unsigned *reads)
 {
@@ -41,7 +48,7 @@ static unsigned count_in_log(const struct sequence *sequence, unsigned *reads)
     clearerr(log);
     while (fgets(line, sizeof line, log)) {
         routed += strstr(line, " action=routed") != NULL;
-        *reads += strstr(line, " step=done") || strstr(line, " reason=nothing-stored");
+        *reads += strstr(line, " step=done") || leaves_read_to_hdf5(line);
     }
     return routed;
 }
@@ -65,25 +72,25 @@ static unsigned count_in_report(const struct sequence *sequence)
     return routed;
 }
 
-void witness_check(enum witness witness, const struct sequence *sequence, unsigned writes, unsigned reads)
+void witness_check(enum witness witness, const struct sequence *sequence, struct routed_calls expected)
 {
-    unsigned routed = 0, routed_reads = 0;
+    unsigned writes = 0, reads = 0;
 
     if (witness == WITNESS_NONE || is_reference(sequence))
         return;
     if (witness == WITNESS_LOG) {
-        routed = count_in_log(sequence, &routed_reads);
+        writes = count_in_log(sequence, &reads);
         /* A read of chunks that are held in memory needs no routing. */
-        if (!sequence->all_serial && (routed_reads > reads || (routed_reads < reads && sequence->ranks > 1)))
-            story_fail("%u reads were routed, not %u", routed_reads, reads);
+        if (reads > expected.reads ? !expected.may_read_more : reads < expected.reads && sequence->ranks > 1)
+            story_fail("%u reads were routed, not %u", reads, expected.reads);
     } else {
-        MPI_Allreduce(MPI_IN_PLACE, &writes, 1, MPI_UNSIGNED, MPI_SUM, sequence->team);
+        MPI_Allreduce(MPI_IN_PLACE, &expected.writes, 1, MPI_UNSIGNED, MPI_SUM, sequence->team);
         if (sequence->rank != 0)
             return;
-        routed = count_in_report(sequence);
+        writes = count_in_report(sequence);
     }
-    if (routed != writes)
-        story_fail("%u writes were routed, not %u", routed, writes);
+    if (writes < expected.writes || (writes > expected.writes && !expected.may_write_more))
+        story_fail("%u writes were routed, not %u", writes, expected.writes);
 }
 
 void witness_check_collectives(const struct sequence *sequence)

@@ -15,6 +15,9 @@ CACHE = BUILD / "test-cache"
 LIBRARY_IN_BUILD = "interpose/.libs/libh5sluice.so"
 LIBRARY = BUILD / LIBRARY_IN_BUILD
 
+# For a test that makes many files, which are several times cheaper in memory.
+SCRATCH = "/dev/shm" if os.access("/dev/shm", os.W_OK) else None
+
 # The one that sees Debian's h5py and mpi4py.
 PYTHON = "/usr/bin/python3"
 

@@ -10,7 +10,7 @@ SANITIZER_OPTIONS = {
     # HDF5 and Open MPI leak at exit. leaks.py tells their leaks from ours.
     "ASAN_OPTIONS": "detect_leaks=0",
     # It cannot see how Open MPI's own threads synchronise.
-    "TSAN_OPTIONS": "halt_on_error=1:ignore_noninstrumented_modules=1:detect_deadlocks=0",
+    "TSAN_OPTIONS": "halt_on_error=1:ignore_noninstrumented_modules=1:detect_deadlocks=0:die_after_fork=0",
     # PMIx's other store needs a fixed address, which the sanitizer may have taken. This one suits one host.
     "PMIX_MCA_gds": "hash",
 }

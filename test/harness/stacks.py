@@ -36,6 +36,9 @@ MPI_ENVIRONMENT = {
     "UCX_TLS": "self,sm",
 }
 
+# OMPIO's default way of sharing a file pointer, which HDF5 never uses, makes each opening slow.
+QUICK_OPENINGS = {"OMPI_MCA_sharedfp": "individual"}
+
 # Open MPI's launcher and the agent that it forks for a host both set the agent's group. The loser complains.
 HARMLESS_RACE = re.compile(r"^.* plm:[rs]sh: Warning: setpgid.*\n", re.MULTILINE)
 
