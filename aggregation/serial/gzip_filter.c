@@ -1,6 +1,7 @@
 #include "aggregation/serial/gzip_filter.h"
 
 #include "aggregation/chunk/builder.h"
+#include "filters/fletcher32.h"
 #include "support/clock.h"
 #include "support/log.h"
 
@@ -27,6 +28,14 @@ static size_t find_stage(const struct dataset *dataset)
     while (stage < dataset->filter_count && dataset->filters[stage].id != FILTER_DEFLATE)
         stage++;
     return stage;
+}
+
+/* What HDF5 adds to our output before it stores it. */
+static size_t checksum_bytes(const struct dataset *dataset)
+{
+    const size_t next = find_stage(dataset) + 1;
+    return next < dataset->filter_count && dataset->filters[next].id == FILTER_FLETCHER32 ? FLETCHER32_BYTES
+                                                                                          : 0;
 }
 
 bool gzip_filter_is_used(const struct dataset *dataset)
@@ -211,7 +220,7 @@ bool gzip_filter_encode(struct encoded_ahead *ahead, const struct dataset *datas
 
     if (fits) {
         memcpy(out, encoded, *out_bytes = bytes);
-        tally->bytes_out += bytes;
+        tally->bytes_out += bytes + checksum_bytes(dataset);
         tally->chunks_owned++;
         tally->chunks_filtered++;
         tally->seconds[STEP_FILTER] += clock_lap(&clock);

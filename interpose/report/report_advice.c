@@ -100,25 +100,35 @@ static bool unshuffled(const struct subject *it)
     char pipeline[sizeof "shuffle+" + REPORT_TEXT_BYTES];
 
     snprintf(pipeline, sizeof pipeline, "shuffle+%s", it->sum->storage.pipeline);
-    return report_saving(it->figures) >= MIN_SHUFFLE_SAVING &&
+    return it->tally->bytes_out > 0 && report_saving(it->figures) >= MIN_SHUFFLE_SAVING &&
            values_compress(pipeline, &(struct compress_request){0}) &&
            say(it, "shuffle would make it about %.0f%% smaller: " TRY_RULE,
                100 * report_saving(it->figures)) &&
            rule(it, "compress", pipeline);
 }
 
-/* Chunks that are overwritten whole are filtered each time whatever the settings, so they do not count. */
+#define FLUSH_LESS "flush less often, or use chunks that are complete at each flush"
+
+/*
+ * Chunks that are overwritten whole are filtered each time whatever the settings, so they do not count. In a
+ * serial file HDF5 merges the chunks unseen, and only the amounts tell. Edge chunks can double those.
+ */
 static bool rewritten(const struct subject *it)
 {
     const double stores = (double)it->tally->chunks_owned / (double)larger(distinct_chunks(it->tally), 1);
-    const bool may_defer =
-        !it->file->head.is_serial && !it->file->head.defer && it->sum->deferred_writes == 0;
+    const double filtered_bytes =
+        (double)saturating_product(it->tally->chunks_filtered, it->sum->chunk_bytes);
+    const double excess = quotient_or_0(filtered_bytes, (double)it->tally->bytes_in);
+    const bool may_defer = !it->file->head.defer && it->sum->deferred_writes == 0;
 
+    if (it->file->head.is_serial)
+        return excess >= 2 * MIN_STORES_PER_CHUNK && filtered_bytes >= MIN_FILTERED_BYTES &&
+               say(it, "chunks were stored unfinished, so %.0f times the data was filtered: " FLUSH_LESS,
+                   excess);
     return stores >= MIN_STORES_PER_CHUNK &&
            it->tally->chunks_merged >= divide_up(it->tally->chunks_rewritten, 2) &&
            say(it, "each chunk was rewritten as it filled, and stored %.0f times: %s", stores,
-               may_defer ? "try " DEFER
-                         : "flush less often, or use chunks that are complete at each flush") &&
+               may_defer ? "try " DEFER : FLUSH_LESS) &&
            set(it, may_defer ? DEFER : "");
 }
 

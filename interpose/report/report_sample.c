@@ -69,7 +69,8 @@ uint64_t report_sample_due(struct report_entry *entry, const struct dataset *dat
         entry->estimate.gzip_bytes = written;
     }
     if (dataset->filter_count == 0)
-        return entry->storage.max_bytes >= REPORT_MIN_SAMPLED_BYTES && !entry->storage.is_variable
+        return entry->storage.max_bytes >= REPORT_MIN_SAMPLED_BYTES && !entry->storage.is_variable &&
+                       !dataset->is_virtual
                    ? bytes_left(&for_unfiltered, written, sampled) / STRETCH_BYTES
                    : 0;
     return larger(lacks_shuffle(dataset) ? bytes_left(&for_unshuffled, written, sampled) : 0,

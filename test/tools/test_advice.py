@@ -72,6 +72,20 @@ def test_following_advice_improves_its_figure(tmp_path, kind, figure, factor, ra
     assert before[figure] > 0 and after[figure] <= factor * before[figure]
 
 
+def test_flushing_less_often_filters_less(tmp_path):
+    text = """
+        with h5py.File("out.h5", "w") as f:
+            d = f.create_dataset("d", (16, 2**15), "f4", chunks=(16, 2**15), **GZIP)
+            for i in range(16):
+                d[i] = field(2**15)
+                f.flush()
+    """
+    before, after = play(tmp_path, text), play(tmp_path, text.replace("f.flush()", ""))
+    assert (before["kinds"], after["kinds"]) == (["rewritten"], [])
+    assert "flush less often" in before["advice"][0]["text"]
+    assert (before["chunks_filtered"], after["chunks_filtered"]) == (16, 1)
+
+
 def test_independent_writes_work_once_the_advice_is_followed(tmp_path):
     text = """
         with shared("out.h5", "w") as f:

@@ -2,6 +2,7 @@
 import re
 import time
 
+import h5py
 import pytest
 
 from harness.reports import files_in
@@ -40,6 +41,23 @@ def test_the_estimate_for_unfiltered_data_is_what_compress_saves(tmp_path):
     script(tmp_path, write, {"SERIAL": 1, "COMPRESS": dataset["advice"][0]["text"].split("--compress ")[1]})
     saving = 1 - (tmp_path / "a.h5").stat().st_size / 8_000_000
     assert dataset["estimated_saving"] == pytest.approx(saving, abs=0.04)
+
+
+def test_the_bytes_of_a_serial_file_are_exact_however_it_is_written(tmp_path):
+    script(tmp_path, """
+        values, f = field(32, 100, 200), h5py.File("a.h5", "w")
+        for chunks in (1, 100, 200), (5, 33, 77), (16, 50, 100):
+            for checksum in False, True:
+                creation = dict(shape=values.shape, dtype="f4", chunks=chunks, fletcher32=checksum, **GZIP)
+                f.create_dataset(f"whole {chunks} {checksum}", **creation)[...] = values
+                left_open = f.create_dataset(f"steps {chunks} {checksum}", **creation)
+                for step in range(32):
+                    left_open[step] = values[step]
+    """, {"SERIAL": 1, "REPORT": "report.json"})
+    [reported] = files_in(tmp_path / "report.json")
+    with h5py.File(tmp_path / "a.h5") as file:
+        assert {each["path"]: (each["bytes_in"], each["bytes_out"]) for each in reported["datasets"]} == {
+            each.name: (each.nbytes, each.id.get_storage_size()) for each in file.values()}
 
 
 def test_the_rule_that_advice_prints_cures_the_cause(tmp_path):

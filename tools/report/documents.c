@@ -45,8 +45,7 @@ const char *documents_text(const json_object *object, const char *key)
 
 double documents_number(const json_object *object, const char *key)
 {
-    const json_object *member = json_object_object_get(object, key);
-    const double number = json_object_is_type(member, json_type_string) ? 0 : json_object_get_double(member);
+    const double number = json_object_get_double(json_object_object_get(object, key));
     return isfinite(number) && number > 0 ? number : 0;
 }
 

@@ -12,7 +12,7 @@
  */
 bool documents_read(const char *path, void (*visit)(json_object *document));
 
-/* Members of an object. One that is absent or of another type gives "", 0 or an empty array. */
+/* Members of an object. One that is absent or makes no sense gives "", 0 or an empty array. */
 const char *documents_text(const json_object *object, const char *key);
 double documents_number(const json_object *object, const char *key);
 uint64_t documents_count(const json_object *object, const char *key);
