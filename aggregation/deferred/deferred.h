@@ -41,9 +41,10 @@ bool deferred_is_pending(struct file *file, uint64_t address, bool *pending, str
 
 /*
  * Collective, after a dataset has been created or has grown, so that recovery finds it as later writes do.
- * `path` is absolute, or NULL. If either fails, so will the next commit.
+ * `path` is absolute, or NULL. `creation_list` is the one that it was created with, or else H5P_DEFAULT.
+ * If either fails, so will the next commit.
  */
-void deferred_note_creation(const struct dataset *dataset, const char *path);
+void deferred_note_creation(const struct dataset *dataset, const char *path, hid_t creation_list);
 void deferred_note_growth(struct dataset *dataset);
 
 /* Local, on every rank, when a link moves. */

@@ -13,9 +13,6 @@
 /* A checkpoint also keeps groups and attributes, and this many are cheap. */
 enum { CHECKPOINTED_CREATIONS = 32 };
 
-/* With 1.4 MB of changed metadata, HDF5's default cache writes some of it, and so leaves the file torn. */
-#define MOST_UNFLUSHED_BYTES (512 * KIB)
-
 #define MOST_LOG_BYTES (4 * MIB)
 
 /* Nearly every type and creation list fits. */
@@ -39,13 +36,14 @@ static struct redo *begin_record(struct redo_record *record, const struct datase
 }
 
 /* Given too little room, an encoder succeeds, and only tells how much it needs. */
-static bool add_creation(struct redo_record *record, const struct dataset *dataset, const char *path)
+static bool add_creation(struct redo_record *record, const struct dataset *dataset, const char *path,
+                         hid_t known_list)
 {
     struct redo *redo = begin_record(record, dataset);
     const size_t path_bytes = strlen(path) + 1;
     const size_t room = CREATION_BYTES - smaller(path_bytes, CREATION_BYTES);
     const hid_t type = h5.Dget_type(dataset->id);
-    const hid_t list = h5.Dget_create_plist(dataset->id);
+    const hid_t list = known_list > 0 ? known_list : h5.Dget_create_plist(dataset->id);
     size_t type_bytes = 0;
     bool fits = h5.Tencode(type, NULL, &type_bytes) >= 0 && type_bytes < room &&
                 h5.Tencode(type, redo->creation, &type_bytes) >= 0;
@@ -53,7 +51,8 @@ static bool add_creation(struct redo_record *record, const struct dataset *datas
 
     fits = fits && real_hdf5_encode_list(list, redo->creation + type_bytes, &list_bytes) >= 0 &&
            list_bytes <= room - type_bytes;
-    real_hdf5_release(list);
+    if (list != known_list)
+        real_hdf5_release(list);
     real_hdf5_release(type);
     if (!fits)
         return false;
@@ -77,7 +76,18 @@ static void log_or_checkpoint(const struct dataset *dataset, struct redo_record 
         transaction_checkpoint(file, dataset->id, NULL, &(struct failure){0});
 }
 
-void deferred_note_creation(const struct dataset *dataset, const char *path)
+/* HDF5 writes part of the changed metadata once that crowds its cache, and so leaves the file torn. */
+static uint64_t most_unflushed_bytes(hid_t object)
+{
+    const hid_t file = h5.Iget_file_id(object);
+    size_t all_bytes = 0, clean_bytes = 0;
+
+    h5.Fget_mdc_size(file, &all_bytes, &clean_bytes, NULL, NULL);
+    real_hdf5_release(file);
+    return (all_bytes - smaller(all_bytes, clean_bytes)) / 2;
+}
+
+void deferred_note_creation(const struct dataset *dataset, const char *path, hid_t creation_list)
 {
     struct file *file = dataset->file;
     struct redo_record record;
@@ -88,12 +98,13 @@ void deferred_note_creation(const struct dataset *dataset, const char *path)
     /* An encoded list lacks the option for raw edges, and a record lacks the attribute that marks rounding.
      */
     struct journal *journal = file->journal;
-    const bool may_log = ++journal->creations > CHECKPOINTED_CREATIONS && !journal->may_reuse_names &&
-                         file->store->bounds(file).end <= journal->checkpoint_end + MOST_UNFLUSHED_BYTES &&
-                         !dataset->raw_edges && !dataset_rounding(dataset);
+    const bool may_log =
+        ++journal->creations > CHECKPOINTED_CREATIONS && !journal->may_reuse_names && !dataset->raw_edges &&
+        !dataset_rounding(dataset) && path && *path == '/' &&
+        add_creation(&record, dataset, path, creation_list) &&
+        file->store->bounds(file).end <= journal->checkpoint_end + most_unflushed_bytes(dataset->id);
     journal->may_reuse_names = false;
-    log_or_checkpoint(
-        dataset, may_log && path && *path == '/' && add_creation(&record, dataset, path) ? &record : NULL);
+    log_or_checkpoint(dataset, may_log ? &record : NULL);
 }
 
 void deferred_note_growth(struct dataset *dataset)

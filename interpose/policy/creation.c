@@ -147,7 +147,8 @@ static void note_in_shared_file(struct call *call, const struct creation *asked,
                           asked->is_amended ? STORE_CREATED_AMENDED : STORE_CREATED);
     if (open_files_can_defer(open->file) && (is_filtered || !asked->plan.refusal) &&
         (!asked->name || same_name_check(call, open, asked->name)))
-        deferred_note_creation(&open->dataset, asked->name && open->names ? open->name : NULL);
+        deferred_note_creation(&open->dataset, asked->name && open->names ? open->name : NULL,
+                               asked->is_planned ? H5P_DEFAULT : asked->creation_list);
 }
 
 static void adopt(struct call *call, const struct creation *asked, hid_t id)

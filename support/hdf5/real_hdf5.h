@@ -38,7 +38,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(Dget_access_plist) X(Fget_access_plist) X(Fget_name) X(Pget_cache) X(Pget_chunk_cache) X(Pinsert2) X(Eclose_stack) \
     X(Dget_space_status) X(Pget_edc_check) X(Pset_data_transform) X(Oopen) \
     X(Acreate2) X(Adelete) X(Aexists) X(Aget_name) X(Aget_space) X(Aopen) X(Aread) X(Arename_by_name) X(Awrite) \
-    X(Pdecode) X(Pset_create_intermediate_group) X(Tencode) \
+    X(Fget_mdc_size) X(Pdecode) X(Pset_create_intermediate_group) X(Tencode) \
     X(Zfilter_avail) X(Zregister) X(free_memory)
 
 /* In every version. Their hsize_t is unsigned long long in some and uint64_t in others; we say uint64_t. */

@@ -40,6 +40,18 @@ def test_thousands_of_datasets_take_few_checkpoints(tmp_path):
         assert [n for n in range(1500) if (file[f"group{n // 700}/{n}"][...] != n).any()] == []
 
 
+def test_a_small_metadata_cache_leaves_no_torn_file(tmp_path):
+    abandon(tmp_path, """
+config = file.id.get_mdc_config()
+config.set_initial_size = True
+config.initial_size = config.min_size = config.max_size = 32768
+file.id.set_mdc_config(config)
+for n in range(180): make(str(n), n)
+""")
+    with recovered(tmp_path) as file:
+        assert [n for n in range(180) if (file[str(n)][...] != n).any()] == []
+
+
 def test_a_dataset_is_created_again_as_it_was(tmp_path):
     checkpoints = abandon(tmp_path, """
 pairs = file.create_dataset("a/b/pairs", (3, 5), ">f8,u2", maxshape=(None, 9), chunks=(2, 4), fletcher32=True,
