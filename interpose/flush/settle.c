@@ -30,15 +30,34 @@ static void flush_chunk_cache(struct open_dataset *open)
     open_datasets_flushed(open);
 }
 
-static void flush_chunk_caches(struct call *call, struct open_file *file)
+static hid_t file_identifier(hid_t id)
 {
-    for (struct open_dataset *open; (open = LIST_FIRST(&file->unflushed));) {
-        call_work(call);
+    const hid_t file_id = h5.Iget_file_id(id);
+
+    real_hdf5_release(file_id);
+    return file_id;
+}
+
+/* HDF5 flushes only the datasets that were opened through the same H5Fopen. */
+static void flush_chunk_caches(struct call *call, struct open_file *file, hid_t location)
+{
+    if (LIST_EMPTY(&file->unflushed))
+        return;
+    call_work(call);
+    const hid_t file_id = h5.Iget_file_id(location);
+
+    for (struct open_dataset *open = LIST_FIRST(&file->unflushed), *next; open; open = next) {
         call_attach(call, file, open);
-        if (handles_revive(call->registry, open))
+        next = open_datasets_hold(LIST_NEXT(open, among_unflushed));
+        if (handles_revive(call->registry, open) && file_identifier(open->dataset.id) == file_id)
             flush_chunk_cache(open);
-        open_datasets_flushed(open);
+
+        /* A driver's callback may have closed it. */
+        struct open_dataset *held = next;
+        next = next && next->is_unflushed ? next : NULL;
+        open_datasets_release(held);
     }
+    real_hdf5_release(file_id);
     call_attach(call, file, NULL);
 }
 
@@ -104,8 +123,8 @@ bool settle(struct call *call, struct open_file *file, hid_t location, enum sett
         call->dataset->dataset.max_bytes <= call->dataset->dataset.grid.chunk_bytes) {
         call_work(call);
         flush_chunk_cache(call->dataset);
-    } else if (file && file->is_serial && scope != SETTLE_DATASET) {
-        flush_chunk_caches(call, file);
+    } else if (file && file->is_serial && scope == SETTLE_FOR_FLUSH) {
+        flush_chunk_caches(call, file, location);
     }
     return true;
 }

@@ -17,8 +17,8 @@ enum settle_scope {
 };
 
 /*
- * `location` is any identifier in the file, which may be NULL. Journals are committed. In a serial file HDF5
- * is made to flush one dataset at a time, so that we know whose chunks it filters.
+ * `location` is any identifier in the file, which may be NULL. Journals are committed. Before a serial file's
+ * flush, HDF5 is made to flush one dataset at a time, so that we know whose chunks it filters.
  */
 bool settle(struct call *call, struct open_file *file, hid_t location, enum settle_scope scope);
 

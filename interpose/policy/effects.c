@@ -64,7 +64,7 @@ const struct effect effect_flushes_all_files = {ACTIVITIES, flush_all_files, NUL
 static bool read_whole_file(struct call *call, hid_t id, struct effect_state *state)
 {
     (void)state;
-    return !lookup_file(call, id) || call->file->is_serial || settle(call, call->file, id, SETTLE_FILE);
+    return settle(call, lookup_file(call, id), id, SETTLE_FILE);
 }
 
 const struct effect effect_reads_whole_file = {ACTIVITY_READ, read_whole_file, NULL};
@@ -139,19 +139,16 @@ static void release_in_serial_file(struct call *call, const struct handle *handl
         handle->dataset && handle->dataset->hdf5_cache_bytes > 0 && strcmp(call->function, "H5Idec_ref") == 0;
 
     state->may_lose_chunks = handle->dataset && handle->dataset->is_unflushed && h5.Iis_valid(id) > 0;
-    if (!may_fail_by_us &&
-        (!handle->is_file || (LIST_EMPTY(&call->file->unflushed) && !call->file->has_lost_chunks)))
+    if (!may_fail_by_us && !(handle->is_file && call->file->has_lost_chunks))
         return;
     call_work(call);
     if (h5.Iget_ref(id) != 1)
         return;
     state->is_made = may_fail_by_us;
-    if (may_fail_by_us) {
+    if (may_fail_by_us)
         CALL_FORWARD(call, call->library->next.Dclose(id));
-    } else {
-        settle(call, call->file, id, SETTLE_FOR_CLOSE);
+    else
         fail_if_chunks_are_lost(call);
-    }
 }
 
 /* After a failed commit the file still closes: the program has no way to mend it and try again. */
