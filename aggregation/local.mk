@@ -52,13 +52,13 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/plan/owners.c aggregation/plan/owners.h \
     aggregation/plan/plan.c aggregation/plan/plan.h \
     aggregation/read/decode_step.c aggregation/read/decode_step.h \
-    aggregation/read/element_read.c aggregation/read/element_read.h \
     aggregation/read/file_reads.c aggregation/read/file_reads.h \
     aggregation/read/overlay.c aggregation/read/overlay.h \
     aggregation/read/read.c aggregation/read/read.h \
     aggregation/read/read_exchange.c aggregation/read/read_exchange.h \
     aggregation/read/reading.h \
     aggregation/read/shared_read.c aggregation/read/shared_read.h \
+    aggregation/read/short_read.c aggregation/read/short_read.h \
     aggregation/request/box.c aggregation/request/box.h \
     aggregation/request/request.c aggregation/request/request.h \
     aggregation/request/transfer_list.c aggregation/request/transfer_list.h \
@@ -67,10 +67,10 @@ aggregation_libaggregation_la_SOURCES = \
     aggregation/serial/serial_write.c aggregation/serial/serial_write.h \
     aggregation/store/mpio/assumptions.c aggregation/store/mpio/assumptions.h \
     aggregation/store/mpio/chunk_index.c aggregation/store/mpio/chunk_index.h \
-    aggregation/store/mpio/placing.c aggregation/store/mpio/placing.h \
     aggregation/store/mpio/known_chunks.c aggregation/store/mpio/known_chunks.h \
     aggregation/store/mpio/mpio_store.c aggregation/store/mpio/mpio_store.h \
     aggregation/store/mpio/output.c aggregation/store/mpio/output.h \
+    aggregation/store/mpio/placing.c aggregation/store/mpio/placing.h \
     aggregation/store/mpio/reservation.c aggregation/store/mpio/reservation.h \
     aggregation/store/mpio/stand_in.c aggregation/store/mpio/stand_in.h \
     aggregation/store/mpio/striping.c aggregation/store/mpio/striping.h \

@@ -2,6 +2,7 @@
 
 #include "support/log.h"
 #include "support/mpi/cores.h"
+#include "support/numbers.h"
 
 #include <errno.h>
 #include <signal.h>
@@ -103,6 +104,7 @@ static bool hire(struct pool *pool, struct pool_thread *thread)
     cores_allowed(&cores);
     pthread_setaffinity_np(thread->id, sizeof cores, &cores);
     pool->thread_count++;
+    pool->most_threads = (unsigned)larger(pool->most_threads, (uint64_t)(thread - pool->threads) + 1);
     return true;
 }
 
@@ -172,7 +174,7 @@ void pool_dismiss(struct pool *pool)
     pthread_mutex_lock(&pool->lock);
     pool->dismissed = true;
     pthread_cond_broadcast(&pool->work_arrived);
-    for (struct pool_thread *thread = pool->threads; thread < pool->threads + SETTINGS_MAX_THREADS; thread++)
+    for (struct pool_thread *thread = pool->threads; thread < pool->threads + pool->most_threads; thread++)
         if (thread->state != POOL_VACANT) {
             pthread_mutex_unlock(&pool->lock);
             pthread_join(thread->id, NULL);
@@ -180,6 +182,7 @@ void pool_dismiss(struct pool *pool)
             thread->state = POOL_VACANT;
         }
     pool->dismissed = false;
+    pool->most_threads = 0;
     pthread_mutex_unlock(&pool->lock);
 }
 

@@ -24,6 +24,7 @@ struct pool {
         enum { POOL_VACANT, POOL_WORKING, POOL_ENDED } state;
     } threads[SETTINGS_MAX_THREADS]; /* workers 1 and up; the caller is worker 0 */
     _Atomic unsigned thread_count;   /* of those at work */
+    unsigned most_threads;           /* no later one has been started since the last dismissal */
     bool dismissed;
     bool paused;                        /* for a fork */
     unsigned running;                   /* tasks */

@@ -66,12 +66,14 @@ void engine_release(struct engine *engine)
                                       engine->piece,      engine->piece + 1,     &engine->undo};
 
     engine->unpacked = NULL;
+    const size_t workers = 1 + engine->pool.most_threads;
+
     pool_dismiss(&engine->pool);
     pool_dismiss(&engine->crew_pool);
     engine_release_reading(engine);
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_free(buffers[i]);
-    for (struct worker *worker = engine->workers; worker < engine->workers + SETTINGS_MAX_THREADS; worker++) {
+    for (struct worker *worker = engine->workers; worker < engine->workers + workers; worker++) {
         if (worker->codecs)
             pipeline_state_destroy(worker->codecs);
         worker->codecs = NULL;

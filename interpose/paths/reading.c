@@ -1,10 +1,10 @@
 #include "interpose/paths/reading.h"
 
 #include "aggregation/deferred/joint_transfer.h"
-#include "aggregation/read/element_read.h"
 #include "aggregation/read/file_reads.h"
 #include "aggregation/read/overlay.h"
 #include "aggregation/read/read.h"
+#include "aggregation/read/short_read.h"
 #include "interpose/flush/settle.h"
 #include "interpose/paths/by_hdf5.h"
 
@@ -40,14 +40,15 @@ static bool route(struct call *call, const struct arguments *arguments, bool col
     return outcome != READ_LEFT_TO_HDF5;
 }
 
-static bool route_element(struct call *call, const struct arguments *arguments)
+static bool route_short(struct call *call, const struct arguments *arguments)
 {
     struct dataset *dataset = &call->dataset->dataset;
 
     if (!dataset->keeps_chunks || dataset->needs_hdf5_filters)
         return false;
-    call_work(call);
-    return element_read(dataset, arguments);
+    if (arguments->transfer_list != H5P_DEFAULT)
+        call_work(call);
+    return short_read(dataset, arguments);
 }
 
 static enum outcome meet_and_route(struct call *call, const struct arguments *arguments,
@@ -64,7 +65,7 @@ static enum outcome meet_and_route(struct call *call, const struct arguments *ar
 
     if (meets && call->file->is_serial)
         return FOR_HDF5; /* which refuses it */
-    if (routes && mode == TRANSFER_INDEPENDENT && route_element(call, arguments))
+    if (routes && mode == TRANSFER_INDEPENDENT && route_short(call, arguments))
         return ROUTED;
     if (meets && open_files_can_defer(call->file)) {
         const struct joint_decision decision =

@@ -27,6 +27,8 @@ uint64_t route_count_bytes(struct call *call, const struct arguments *arguments)
 
     if (!open->file->report || entry->storage.is_variable)
         return 0;
+    if (open->dataset.grid.element_bytes > 0 && h5.Iget_type(arguments->file_space) == H5I_DATASPACE)
+        return (uint64_t)h5.Sget_select_npoints(arguments->file_space) * open->dataset.grid.element_bytes;
     call_work(call);
     const uint64_t bytes =
         request_open_whole(&request, &open->dataset, arguments, &(struct failure){0}) ? request.bytes : 0;

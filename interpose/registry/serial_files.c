@@ -137,6 +137,8 @@ bool serial_files_are_wanted(struct library *library, hid_t id)
 {
     struct settings settings;
 
+    if (library->serves_serial)
+        return true; /* and each file's own settings decide */
     if (!getenv(SETTINGS_PREFIX "SERIAL")) {
         report_note_no_gain(NO_GAIN_SERIAL_OFF, SERIAL_IS_OFF);
         if (environment_asks_for_more() && !environment_is_disabled())

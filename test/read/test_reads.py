@@ -97,6 +97,19 @@ def test_single_elements_follow_writes_and_land_in_their_place(folder):
     """, ON | {"DEBUG": "none"})
 
 
+def test_short_rows_from_a_cached_chunk_land_in_their_place(folder):
+    job = script(folder, """
+        d, values, out = h5py.File("a.h5")["d"], field(6, 256, 1024), np.zeros((2, 9), "f4")
+        d[2, 0, 0]
+        for taken in np.s_[9, 5:8], np.s_[9, 5:11:2], np.s_[9:12, 5], np.s_[255, 1021:]:
+            for place in np.s_[1, 2:5], np.s_[0, 0:6:2]:
+                out[...] = 0
+                d.read_direct(out, (2, *taken), place)
+                assert (out[place] == values[2][taken]).all() and np.count_nonzero(out) == 3
+    """, ON | {"DEBUG": "none", "REPORT": "report.json"})
+    assert not job.stderr
+
+
 def forwarded(job):
     return [line["reason"] for line in job.lines("read", step="forward")]
 
