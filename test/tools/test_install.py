@@ -177,8 +177,9 @@ def test_clone_for_mpich_into_a_prefix_with_spaces(user):
     assert "result:  supported\n" in user.run(launcher, "--check", "./field").stdout
     assert "--with-mpi=openmpi" in run([launcher, "--check", DEBIAN.compile("field.c")], check=False).stdout
     assert f"PATH {{{prefix}/bin}}" in (prefix / "share/modulefiles/h5sluice/auto").read_text()
-    script = '''eval "$(modulecmd sh load "$0")"; grep -c "$1" /proc/self/maps'''
-    assert user.run("sh", "-c", script, prefix / "share/modulefiles/h5sluice/auto", prefix).stderr == ""
+    script = '''export MODULEPATH="$0/share/modulefiles"; eval "$(modulecmd sh load h5sluice/auto)"
+                grep -c "$0" /proc/self/maps'''
+    assert int(user.run("sh", "-c", script, prefix).stdout) > 0
     assert "configured for MPICH" in user.run("clone/examples/demo", check=False).stderr
     user.run(*MAKE, "uninstall", folder="clone")
     assert not files_under(prefix)
