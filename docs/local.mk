@@ -1,4 +1,4 @@
-dist_doc_DATA = CONTRIBUTING.md LICENSE README.md
+dist_doc_DATA = CONTRIBUTING.md LICENSE NEWS.md README.md
 EXTRA_DIST += docs
 
 PAGE_FOLDERS = docs/internals docs
