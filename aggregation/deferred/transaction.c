@@ -117,9 +117,16 @@ bool transaction_checkpoint(struct file *file, hid_t location, const struct jour
 
     if (!*journal->folder.path || journal->broken)
         return team_agree(&file->team, failure);
+
+    /* A flush alone need not save what lies past the end that the stored superblock gives. */
+    enum { POSTPONED, STORED_END, VOTES };
+    uint64_t votes[VOTES] = {!journal->program_flushes && is_in_callback(),
+                             journal->protected_bytes == 0 ? read_fingerprint(file).end : 0};
+    const bool agreed = team_agree_on_max(&file->team, votes, VOTES, failure);
     transaction_begin(file);
-    uint64_t postponed = !journal->program_flushes && is_in_callback();
-    journal->postponed = team_agree_on_max(&file->team, &postponed, 1, failure) && postponed;
+    if (agreed && votes[STORED_END] > 0)
+        journal->protected_bytes = votes[STORED_END];
+    journal->postponed = agreed && votes[POSTPONED];
     if (journal->postponed) {
         state.epoch = journal->state.epoch;
         journal->state = state;
