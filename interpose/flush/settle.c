@@ -123,7 +123,7 @@ bool settle(struct call *call, struct open_file *file, hid_t location, enum sett
         call->dataset->dataset.max_bytes <= call->dataset->dataset.grid.chunk_bytes) {
         call_work(call);
         flush_chunk_cache(call->dataset);
-    } else if (file && file->is_serial && scope == SETTLE_FOR_FLUSH) {
+    } else if (file && scope == SETTLE_FOR_FLUSH) {
         flush_chunk_caches(call, file, location);
     }
     return true;

@@ -71,10 +71,7 @@ static int at_finalize(MPI_Comm comm, int key, void *value, void *state)
     return MPI_SUCCESS;
 }
 
-/*
- * A rank that exits with an error probably does so alone, and so does a forked child. Another thread may be
- * in a call that never returns.
- */
+/* A rank that exits with an error probably does so alone, and so does a forked child. */
 static void at_exit(int status, void *library)
 {
     struct registry *registry = registry_of(library);
@@ -83,7 +80,7 @@ static void at_exit(int status, void *library)
     if (library == library_served() && status == 0 && getpid() == watched_process &&
         mpi.Finalized(&finalized) == MPI_SUCCESS && !finalized)
         shutdown_commit();
-    if (pthread_mutex_trylock(&registry->lock) == 0) {
+    if (registry_try_lock(registry)) {
         handles_drop_serial(registry);
         registry_unlock(registry);
     }
@@ -119,6 +116,7 @@ static void in_parent(void)
 static void in_child(void)
 {
     after_fork(true);
+    registry_unlock_all();
 }
 
 static void watch_forks(void)
@@ -149,6 +147,6 @@ void shutdown_watch(struct call *call)
     if (!call->registry->has_exit_hook)
         on_exit(at_exit, call->library);
     call->registry->has_exit_hook = true;
-    if (!call->file->is_serial && call->registry->journalled_files > 0)
+    if (call->library == library_served() && call->registry->journalled_files > 0)
         watch_finalize();
 }

@@ -7,7 +7,7 @@
 
 #include "interpose/registry/call.h"
 
-/* Sets the hooks, in the call that has opened a tracked file. */
+/* Sets the hooks, in the call that has opened a file. */
 void shutdown_watch(struct call *call);
 
 /* Collective over each file with a journal, in order of opening. False if a commit fails. */

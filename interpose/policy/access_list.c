@@ -19,7 +19,7 @@ static bool asks_for_journals(MPI_Comm comm, const char *file_name)
     mpi.Comm_rank(comm, &team.rank);
     mpi.Comm_size(comm, &team.size);
     environment_read(&settings, false);
-    environment_share(&settings, &team, &(struct failure){0});
+    environment_share(&settings, &team, NULL);
     ruling_free_all(rules_source_share(&settings, &team, file_name));
     return !settings.disable && deferred_is_wanted(&settings, &team);
 }

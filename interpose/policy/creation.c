@@ -116,12 +116,11 @@ hid_t creation_amend(struct call *call, struct creation *asked)
 /* A dataset that an external link has put in another file goes by that one's rules, as one without a name. */
 static void make_ruling(struct call *call, const struct creation *asked, hid_t id)
 {
-    const struct open_file *planned_in = call->file;
+    const struct open_file *planned_in = call->file; /* only compared */
     uint64_t address;
 
     if (call->registry->watched_files == 0)
         return;
-    call_work(call);
     const struct open_file *file = lookup_file(call, id);
     if (!file || !file->file.rules || !real_hdf5_identify(id, &address, NULL, &call->failure))
         return;
@@ -153,13 +152,14 @@ static void note_in_shared_file(struct call *call, const struct creation *asked,
 
 static void adopt(struct call *call, const struct creation *asked, hid_t id)
 {
-    if (asked->creation_list != H5P_DEFAULT || asked->is_planned)
-        call_work(call);
+    call_work(call);
     const bool is_filtered = has_filters(asked->creation_list);
 
     make_ruling(call, asked, id);
-    call_work(call);
-    if (!lookup_new_object(call, id, asked->name))
+    const bool is_tracked = lookup_new_object(call, id, asked->name);
+    if (asked->is_planned && log_enabled(LOG_ROUTE))
+        compress_log(&asked->plan, is_tracked ? call->dataset->dataset.label : route_label(&h5, id).text);
+    if (!is_tracked)
         return;
     if (call->file->is_serial)
         hdf5_cache_note(call->dataset, &asked->cache);
@@ -167,8 +167,6 @@ static void adopt(struct call *call, const struct creation *asked, hid_t id)
         note_in_shared_file(call, asked, is_filtered);
     if (asked->is_planned)
         compress_warn_of_plugin(&asked->plan, call->file);
-    if (asked->is_planned && log_enabled(LOG_ROUTE))
-        compress_log(&asked->plan, call->dataset->dataset.label);
 }
 
 static void close_if_failed(struct call *call, hid_t id)
@@ -212,7 +210,8 @@ void creation_link(struct call *call, hid_t id, const char *name)
         return;
     call_work(call);
     unlinked_objects_release(file, id);
-    if (open && !open->names && (!file->is_serial || file->report || log_categories))
+    if (open && !open->names &&
+        (file->file.team.size > 1 || file->file.journal || file->report || log_categories))
         open_datasets_learn_name(open, id);
     if (open && open->path == PATH_JOURNAL) {
         deferred_meet_all(&file->file, id, false, &settle_listener);

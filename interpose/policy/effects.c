@@ -85,7 +85,7 @@ static bool rewrite_file(struct call *call, hid_t id, struct effect_state *state
     (void)state;
     if (!settle(call, file, id, SETTLE_TOGETHER))
         return false;
-    if (file && !file->is_serial)
+    if (file && file->file.store->note)
         file->file.store->note(&file->file, 0, STORE_CHANGED);
     if (file)
         file_note_change(&file->file);
@@ -132,7 +132,7 @@ const struct effect effect_deletes = {ACTIVITIES, begin_deletion, end_deletion};
 
 /* If the close fails, H5Idec_ref leaves the identifier with a dataset that has been freed, and H5Dclose does
  * not. */
-static void release_in_serial_file(struct call *call, const struct handle *handle, struct effect_state *state)
+static void guard_cached_chunks(struct call *call, const struct handle *handle, struct effect_state *state)
 {
     const hid_t id = handle->id;
     const bool may_fail_by_us =
@@ -156,9 +156,9 @@ static bool begin_release(struct call *call, hid_t id, struct effect_state *stat
 {
     const struct handle *handle = lookup_known(call, id);
 
-    if (handle && call->file && call->file->is_serial)
-        release_in_serial_file(call, handle, state);
-    else
+    if (handle && call->file)
+        guard_cached_chunks(call, handle, state);
+    if (!state->is_made)
         settle_if_file_closes(call, id);
     return true;
 }

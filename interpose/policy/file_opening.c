@@ -32,7 +32,7 @@ static void track(const struct file_opening *opening, hid_t id, bool uses_mpi)
     struct call call;
 
     call_begin_anyway(&call, opening->library, "H5Fopen", ACTIVITY_OPEN);
-    call.start = opening->start;
+    call_subject()->start = opening->start;
     call_work(&call);
     struct open_file *file =
         uses_mpi ? mpi_files_start(id, opening->name, opening->access_list, opening->is_new, NULL) : NULL;
@@ -40,8 +40,7 @@ static void track(const struct file_opening *opening, hid_t id, bool uses_mpi)
         rulings_settle_all(file, id, "/");
     if (file || !uses_mpi)
         lookup_new_file(&call, id);
-    if (call.file)
-        shutdown_watch(&call);
+    shutdown_watch(&call);
     call_end(&call);
 }
 

@@ -96,7 +96,7 @@ static bool is_exposed(const struct open_dataset *open)
 {
     const struct dataset *dataset = &open->dataset;
 
-    return open->hdf5_cache_bytes > 0 || (dataset->has_compress_pipeline && open->path != PATH_FORWARD &&
+    return open->hdf5_cache_bytes > 0 || (dataset->has_compress_pipeline && open->path == PATH_SERIAL &&
                                           dataset->filters[dataset->filter_count - 1].id != FILTER_DEFLATE);
 }
 
@@ -106,8 +106,7 @@ static void empty(struct dataset *dataset)
     const hid_t space = h5.Dget_space(dataset->id);
     uint64_t stored = 0, all = 1, corner[MAX_DIMENSIONS];
 
-    if (h5.Dget_num_chunks(dataset->id, space, &stored) < 0 ||
-        !dataset_refresh(dataset, &(struct failure){0}))
+    if (h5.Dget_num_chunks(dataset->id, space, &stored) < 0 || !dataset_refresh(dataset, NULL))
         stored = 0;
     for (unsigned d = 0; d < dataset->grid.dimensions; d++)
         all *= dataset->grid.chunks[d];
@@ -156,7 +155,7 @@ void hdf5_cache_empty_before_copy(struct call *call, hid_t location, const char 
         const struct handle *handle = handles->slots[i].value;
         struct open_dataset *open = handle ? handle->dataset : NULL;
 
-        if (open && open->file->is_serial && is_exposed(open) && is_last_open(handle) &&
+        if (open && is_exposed(open) && is_last_open(handle) &&
             may_be_copied(open, location, name, &number, &address)) {
             lookup_known(call, handle->id);
             empty(&open->dataset);

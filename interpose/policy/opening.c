@@ -38,7 +38,7 @@ static void offer_filters(struct library *library, hid_t id, const struct datase
 /* In a read-only file, our own cache serves the filters that we have code for. */
 static bool is_filtered_in_hdf5_cache(const struct open_dataset *open)
 {
-    return open->file->is_serial && !open->dataset.is_virtual &&
+    return !open->dataset.is_virtual &&
            (open->path == PATH_SERIAL || (open->dataset.routes_reads && open->dataset.needs_hdf5_filters));
 }
 

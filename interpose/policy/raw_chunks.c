@@ -130,7 +130,7 @@ bool raw_chunks_exist_at(struct call *call, const uint64_t *corner)
     uint64_t address = HADDR_UNDEF, bytes = 0;
 
     call_work(call);
-    if (!dataset_refresh(dataset, &(struct failure){0}) || !grid_check_corner(&dataset->grid, corner, NULL))
+    if (!dataset_refresh(dataset, NULL) || !grid_check_corner(&dataset->grid, corner, NULL))
         return false;
     if (!call->file->is_serial)
         return true;

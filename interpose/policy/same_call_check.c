@@ -11,7 +11,7 @@ void same_call_enter(struct same_call *same_call, hid_t id, const struct open_da
         return;
     }
     const bool routed = !open->dataset.refusal;
-    if (open->file->is_serial)
+    if (open->file->file.team.size == 1)
         return;
     if (routed ? open->path == PATH_JOURNAL : same_call->mode != TRANSFER_COLLECTIVE)
         return;

@@ -75,7 +75,7 @@ bool write_dataset(struct call *call, hid_t id, struct arguments arguments)
     struct failure failure = {0};
     const struct open_dataset *open = lookup_dataset(call, id, &failure);
     const hid_t file_space = arguments.file_space;
-    const bool may_wait = !open || (open->path != PATH_JOURNAL && !open->file->is_serial);
+    const bool may_wait = !open || (open->path != PATH_JOURNAL && open->file->file.team.size > 1);
 
     if (may_wait && !join_other_ranks(call, id, &arguments, &failure))
         return conclude(call, true, &failure);

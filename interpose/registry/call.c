@@ -6,11 +6,11 @@
 
 #include <stdio.h>
 
-static _Thread_local struct call *current __attribute__((tls_model("initial-exec")));
+static _Thread_local struct call_subject subject __attribute__((tls_model("initial-exec")));
 
-struct call *call_current(void)
+struct call_subject *call_subject(void)
 {
-    return current;
+    return &subject;
 }
 
 bool call_begin(struct call *call, struct library *library, const char *function, enum activity activity)
@@ -32,11 +32,10 @@ void call_begin_anyway(struct call *call, struct library *library, const char *f
     call->status = 0;
     call->errors = H5I_INVALID_HID;
     call->is_working = false;
-    call->activity = current ? ACTIVITIES : activity;
-    call->start = 0;
-    call->outer = current;
+    call->is_reading = activity == ACTIVITY_READ;
+    call->outer = subject;
     call->failure.failed = call->failure.agreed = false;
-    current = call;
+    subject = (struct call_subject){.library = library, .activity = subject.library ? ACTIVITIES : activity};
 
     library_is_served(library);
     real_hdf5_lock();
@@ -88,10 +87,10 @@ void call_attach(struct call *call, struct open_file *file, struct open_dataset 
     log_set_file(file ? file->file.name : NULL);
     open_datasets_release(call->dataset);
     open_files_release(call->file);
-    call->file = file;
-    call->dataset = dataset;
-    if (file && file->report && call->start == 0)
-        call->start = clock_nanoseconds();
+    subject.file = call->file = file;
+    subject.dataset = call->dataset = dataset;
+    if (file && file->report && subject.start == 0)
+        subject.start = clock_nanoseconds();
 }
 
 static int rank_at_fault(const struct failure *failure)
@@ -124,15 +123,15 @@ void call_fail_in_dataset(struct call *call, const struct failure *failure)
     call_fail(call, open->dataset.file, open->dataset.label, failure);
 }
 
-void call_charge(struct call *call)
+void call_charge(void)
 {
-    if (!call->file || !call->file->report || call->activity == ACTIVITIES)
+    if (!subject.file || !subject.file->report || subject.activity == ACTIVITIES)
         return;
-    const double seconds = clock_lap(&call->start);
+    const double seconds = clock_lap(&subject.start);
 
-    open_files_entry(call->file, REPORT_WHOLE_FILE)->call_seconds[call->activity] += seconds;
-    if (call->dataset)
-        call->dataset->entry->call_seconds[call->activity] += seconds;
+    open_files_entry(subject.file, REPORT_WHOLE_FILE)->call_seconds[subject.activity] += seconds;
+    if (subject.dataset)
+        subject.dataset->entry->call_seconds[subject.activity] += seconds;
 }
 
 static void raise_failure(const struct call *call)
@@ -141,8 +140,8 @@ static void raise_failure(const struct call *call)
 
     snprintf(message, sizeof message, "h5sluice: rank %d: %s", rank_at_fault(&call->failure),
              call->failure.cause);
-    error_stack_raise(&call->hush, call->function,
-                      call->activity == ACTIVITY_READ ? *h5.error_read : *h5.error_write, message);
+    error_stack_raise(&call->hush, call->function, call->is_reading ? *h5.error_read : *h5.error_write,
+                      message);
 }
 
 int64_t call_end(struct call *call)
@@ -151,13 +150,13 @@ int64_t call_end(struct call *call)
         call_work(call); /* which learns the program's handler of errors */
     if (call->is_working)
         call_stop_work(call);
-    call_charge(call);
+    call_charge();
     if (call->file)
         call_attach(call, NULL, NULL);
     error_stack_put_back(call->errors);
-    current = call->outer;
-    if (current && current->file)
-        log_set_file(current->file->file.name);
+    subject = call->outer;
+    if (subject.file)
+        log_set_file(subject.file->file.name);
     registry_unlock(call->registry);
     real_hdf5_unlock();
     if (!call->failure.failed)

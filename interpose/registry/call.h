@@ -8,6 +8,21 @@
 #include "interpose/registry/open_datasets.h"
 #include "support/hdf5/error_stack.h"
 
+/*
+ * What code below HDF5 may know of this thread's innermost call. It is a copy, and no pointer to the stack,
+ * since a program's handler of errors may leave a call by longjmp() or an exception. Its records then just
+ * stay.
+ */
+struct call_subject {
+    struct library *library; /* NULL outside any call */
+    struct open_file *file;
+    struct open_dataset *dataset;
+    enum activity activity; /* what the report counts the time as; ACTIVITIES for nothing */
+    uint64_t start;
+};
+
+struct call_subject *call_subject(void);
+
 struct call {
     struct library *library;
     struct registry *registry;
@@ -20,10 +35,9 @@ struct call {
     bool is_working;
     struct hush hush;
 
-    enum activity activity; /* what the report counts its time as; ACTIVITIES for nothing */
-    uint64_t start;
-    struct call *outer;     /* HDF5 may call the program back */
-    struct failure failure; /* of our own work; only `failed` is set until then */
+    bool is_reading;
+    struct call_subject outer; /* HDF5 may call the program back */
+    struct failure failure;    /* of our own work; only `failed` is set until then */
 };
 
 /* False, with nothing to end, if we have no file in the library, or if the call comes from our own work. */
@@ -51,13 +65,10 @@ void call_fail_in_dataset(struct call *call, const struct failure *failure);
 /* The error line for `failure`, if this rank is the one at fault. `label` may be NULL. */
 void call_print_failure(const struct file *file, const char *label, const struct failure *failure);
 
-/* Adds its time so far to the report. That is all of it, if the file is about to stop. */
-void call_charge(struct call *call);
+/* Adds the innermost call's time so far to the report. That is all of it, if the file is about to stop. */
+void call_charge(void);
 
 /* The status, unless our own work has failed. Then -1, with the cause on the error stack. */
 int64_t call_end(struct call *call);
-
-/* This thread's innermost call, or NULL. */
-struct call *call_current(void);
 
 #endif

@@ -21,8 +21,8 @@ static const struct library *library_at(uintptr_t caller)
 static int answer(PARAMETERS)
 {
     const struct library *library = library_at((uintptr_t)__builtin_return_address(0));
-    const struct call *call = call_current();
-    struct open_dataset *open = call && call->library == library ? call->dataset : NULL;
+    const struct call_subject *subject = call_subject();
+    struct open_dataset *open = subject->library == library ? subject->dataset : NULL;
     size_t bytes = *out_bytes;
     int (*zlib)(PARAMETERS);
 

@@ -75,7 +75,8 @@ static void forget_all(void *context)
 {
     struct registry *registry = context;
 
-    registry_lock(registry);
+    if (!registry_try_lock(registry))
+        return;
     drop_where(registry, is_any);
     map_free(&registry->handles, NULL);
     map_free(&registry->serial_files, NULL);

@@ -191,13 +191,12 @@ struct open_file *mpi_files_start(hid_t id, const char *name, hid_t access_list,
 void mpi_files_stop(struct open_file *file)
 {
     struct registry *registry = registry_of(file->library);
-    struct call *call = call_current();
     const int saved_errno = errno;
 
     registry_lock(registry);
     open_files_remove(file);
-    if (call && call->file == file)
-        call_charge(call);
+    if (call_subject()->file == file)
+        call_charge();
     handles_drop_file(registry, file);
     if (!file->refusal) {
         open_files_stop(file);

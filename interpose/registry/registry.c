@@ -2,7 +2,7 @@
 
 static struct registry registries[LIBRARY_MAX];
 
-static void make_locks(void)
+void registry_unlock_all(void)
 {
     for (size_t i = 0; i < LIBRARY_MAX; i++)
         registries[i].lock = (pthread_mutex_t)PTHREAD_RECURSIVE_MUTEX_INITIALIZER_NP;
@@ -17,8 +17,13 @@ void registry_lock(struct registry *registry)
 {
     static pthread_once_t once = PTHREAD_ONCE_INIT;
 
-    pthread_once(&once, make_locks);
+    pthread_once(&once, registry_unlock_all);
     pthread_mutex_lock(&registry->lock);
+}
+
+bool registry_try_lock(struct registry *registry)
+{
+    return pthread_mutex_trylock(&registry->lock) == 0;
 }
 
 void registry_unlock(struct registry *registry)

@@ -30,4 +30,10 @@ struct registry *registry_of(const struct library *library);
 void registry_lock(struct registry *registry);
 void registry_unlock(struct registry *registry);
 
+/* For the process's end, when another thread may be in a call that never returns. */
+bool registry_try_lock(struct registry *registry);
+
+/* In a forked child, which lacks the threads that held them. */
+void registry_unlock_all(void);
+
 #endif

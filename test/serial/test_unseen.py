@@ -17,7 +17,7 @@ ON = {"SERIAL": 1, "READS": 1, "THREADS": 3, "DEBUG": "route"}
 def play(folder, stack, argument, settings=ON, **options):
     job = run_under(settings, stack.compile(SOURCE, flags=["-D_GNU_SOURCE", "-pthread"]), argument,
                     cwd=folder, timeout=30, **options)
-    if "handler" in str(argument):  # which also leaves the file marked as open
+    if "exit_without" in str(argument):  # which also leaves the file marked as open
         run([HDF5_1_14.prefix / "bin" / "h5clear", "-s", "--increment=0", "a.h5"], cwd=folder)
     with h5py.File(folder / "a.h5") as file:
         assert (file["d"][:4 << 16] == numpy.arange(4 << 16)).all()

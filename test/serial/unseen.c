@@ -6,6 +6,7 @@
 #include <dlfcn.h>
 #include <hdf5.h>
 #include <pthread.h>
+#include <setjmp.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -165,6 +166,35 @@ static void a_mask_over_a_chunk_of_the_same_size(void)
     put(dataset, CHUNK, 3 * (hsize_t)CHUNK);
 }
 
+static jmp_buf after_error;
+
+static herr_t jump_out(hid_t stack, void *data)
+{
+    (void)stack, (void)data;
+    longjmp(after_error, 1);
+}
+
+static void __attribute__((noinline)) fail_deeper(void)
+{
+    volatile char depth[4096] = {0};
+
+    H5Dwrite(dataset, H5T_NATIVE_INT, H5S_ALL, H5S_ALL, H5P_DEFAULT, depth[9] ? ramp : NULL);
+}
+
+/* As R's bindings do. */
+static void an_error_handler_that_jumps(void)
+{
+    start(CHUNK);
+    H5Eset_auto2(H5E_DEFAULT, jump_out, NULL);
+    if (setjmp(after_error) == 0)
+        fail_deeper();
+    H5Eset_auto2(H5E_DEFAULT, NULL, NULL);
+    put_half();
+    H5Dclose(dataset);
+    H5Fclose(file);
+    _Exit(0);
+}
+
 int main(int argc, char **argv)
 {
 #define WAY(name)   \
@@ -174,10 +204,15 @@ int main(int argc, char **argv)
     static const struct {
         const char *name;
         void (*play)(void);
-    } ways[] = {WAY(closed_by_dlsym),           WAY(replaced_by_dlsym),
-                WAY(restarted_by_dlsym),        WAY(exit_without_hdf5s_handler),
-                WAY(main_thread_ends),          WAY(two_threads_drop_a_reference),
-                WAY(through_a_virtual_dataset), WAY(a_mask_over_a_chunk_of_the_same_size)};
+    } ways[] = {WAY(an_error_handler_that_jumps),
+                WAY(closed_by_dlsym),
+                WAY(replaced_by_dlsym),
+                WAY(restarted_by_dlsym),
+                WAY(exit_without_hdf5s_handler),
+                WAY(main_thread_ends),
+                WAY(two_threads_drop_a_reference),
+                WAY(through_a_virtual_dataset),
+                WAY(a_mask_over_a_chunk_of_the_same_size)};
 
     for (size_t i = 0; argc > 1 && i < sizeof ways / sizeof *ways; i++)
         if (strcmp(argv[1], ways[i].name) == 0) {
