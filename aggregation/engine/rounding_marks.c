@@ -101,7 +101,8 @@ static bool add_exact(struct rounding *rounding, const double *values, size_t co
  */
 static void add_usual(struct rounding *rounding, unsigned keep_bits)
 {
-    const uint64_t dropped = ((uint64_t)1 << (rounding_mantissa_bits(rounding->element_bytes) - keep_bits)) - 1;
+    const uint64_t dropped =
+        ((uint64_t)1 << (rounding_mantissa_bits(rounding->element_bytes) - keep_bits)) - 1;
 
     for (size_t i = 0; i < 2 * COUNT_OF(usual_missing); i++) {
         const double value = i % 2 ? (float)usual_missing[i / 2] : usual_missing[i / 2];

@@ -24,10 +24,10 @@ struct creation {
 };
 
 /* Gives the dataset; or a negative identifier if it is to be created just as the program asked. */
-hid_t creation_amend(struct call *call, struct creation *creation);
+hid_t creation_amend(struct call *call, struct creation *asked);
 
 /* After either. If the call has failed by now, the dataset is closed again. */
-void creation_finish(struct call *call, struct creation *creation, hid_t id);
+void creation_finish(struct call *call, struct creation *asked, hid_t id);
 
 /* After an object has been created without a name, or been given one by H5Olink. */
 void creation_keep_unlinked(struct call *call, hid_t id);

@@ -17,10 +17,10 @@ struct registry {
     _Atomic size_t tracked_files;
     size_t journalled_files;
     size_t watched_files; /* that have rules or a report, to which every dataset matters */
+    void *zlib_compress2; /* see compress2_slot.h */
     bool awaits_shutdown;
     bool has_exit_hook;
-    bool has_tried_slot;  /* see compress2_slot.h */
-    void *zlib_compress2; /* once we have taken its place */
+    bool has_tried_slot;
     enum { TRIAL_DUE, TRIAL_PASSED, TRIAL_FAILED } serial_trial;
 };
 
