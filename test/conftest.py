@@ -1,11 +1,13 @@
 """Fixtures and markers for the tests that run whole programs; see docs/internals/testing.md."""
+import tempfile
 import zlib
+from pathlib import Path
 
 import pytest
 
 pytest.register_assert_rewrite("harness")
 
-from harness import HDF5_1_14, HDF5_2, HDF5_VERSIONS, MPICH  # noqa: E402
+from harness import HDF5_1_14, HDF5_2, HDF5_VERSIONS, MPICH, SCRATCH  # noqa: E402
 
 
 def pytest_addoption(parser):
@@ -32,6 +34,13 @@ def pytest_collection_modifyitems(config, items):
     if not config.getoption("--long"):
         config.hook.pytest_deselected(items=[item for item in items if is_left_for_long(item)])
         items[:] = [item for item in items if not is_left_for_long(item)]
+
+
+@pytest.fixture
+def memory_path():
+    """In place of tmp_path, for a test that makes many files."""
+    with tempfile.TemporaryDirectory(dir=SCRATCH, prefix="h5sluice-test-") as folder:
+        yield Path(folder)
 
 
 @pytest.fixture(params=HDF5_VERSIONS, ids=repr)

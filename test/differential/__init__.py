@@ -25,7 +25,8 @@ class Failure(AssertionError):
 
 def program(stack):
     sources = sorted(FOLDER.glob("*.c"), key=lambda source: (source.stem != "differential", source))
-    return stack.compile(*sources, "collectives.c", "own_filters.c", flags=["-D_GNU_SOURCE", "-llz4", "-lzstd"])
+    return stack.compile(*sources, "collectives.c", "own_filters.c",
+                         flags=["-D_GNU_SOURCE", "-llz4", "-lzstd"])
 
 
 def check(job, stack, layout, words):

@@ -65,8 +65,10 @@ static void delete_dataset(struct sequence *sequence, unsigned index)
     if (!while_open)
         file_close_handles(sequence, index);
     MUST(REACH(H5Ldelete)(sequence->file, sequence->datasets[index].name, H5P_DEFAULT));
+    metadata_note_cache(sequence);
     if (while_open)
         file_close_handles(sequence, index);
+    metadata_note_cache(sequence);
 }
 
 void step_replace_by_new(struct sequence *sequence)
@@ -139,5 +141,6 @@ void step_replace_by_copy(struct sequence *sequence)
     dataset_release(&sequence->datasets[to]);
     sequence->datasets[to] = copy;
     file_open_handles(sequence, dice_fork(&openings), to, 0);
+    metadata_note_cache(sequence);
     step_read(sequence);
 }

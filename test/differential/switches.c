@@ -35,7 +35,7 @@ void switches_draw_for_file(struct sequence *sequence)
     const enum mode mode = sequence->mode;
     const bool is_free = (mode == MODE_ANY || mode == MODE_SERIAL) && !sequence->alone;
 
-    sequence->all_serial = mode == MODE_SERIAL || (is_free && dice_one_in(dice, 8) && !sequence->real_kill);
+    sequence->all_serial = mode == MODE_SERIAL || (is_free && dice_one_in(dice, 5) && !sequence->real_kill);
     sequence->uses_defer = mode == MODE_DEFER || sequence->real_kill || (is_free && dice_one_in(dice, 3));
     sequence->pipeline =
         mode == MODE_COMPRESS || (is_free && dice_one_in(dice, 3)) ? switches_draw_pipeline(dice) : "";

@@ -1,48 +1,6 @@
 /* Fails each of h5sluice's allocations and I/O calls in turn, on one rank at a time, in a fresh file each
  * time. */
-#include "failing.h"
-#include "faults.h"
-
-struct trial {
-    char name[64];
-    enum fault fault;
-    const char *cause;
-    int victim;
-    unsigned spared;
-    bool struck;
-};
-
-static void arm(const struct trial *trial)
-{
-    if (rank_in(MPI_COMM_WORLD) == trial->victim)
-        faults_arm(trial->fault, trial->spared);
-}
-
-static void disarm(struct trial *trial)
-{
-    int struck = faults_disarm();
-
-    MPI_Bcast(&struck, 1, MPI_INT, trial->victim, MPI_COMM_WORLD);
-    trial->struck = struck;
-}
-
-/* Repeats `attempt` with the fault one call later each time, until there is no such call. */
-static void sweep(const char *name, enum fault fault, const char *cause, void (*attempt)(struct trial *))
-{
-    unsigned strikes = 0;
-
-    for (int victim = 0; victim < size_of(MPI_COMM_WORLD); victim++) {
-        struct trial trial = {.fault = fault, .cause = cause, .victim = victim};
-
-        do {
-            snprintf(trial.name, sizeof trial.name, "%s-%d-%u", name, victim, trial.spared);
-            attempt(&trial);
-            strikes += trial.struck;
-            trial.spared++;
-        } while (trial.struck);
-    }
-    EXPECT(strikes > 0);
-}
+#include "sweep.h"
 
 static struct grid begin(const struct trial *trial)
 {
@@ -278,17 +236,15 @@ int main(int argc, char **argv)
     };
 
     MPI_Init(&argc, &argv);
-
-    /* MPICH unbuffers stdout, and the ranks' lines would then interleave. */
-    static char line_buffer[BUFSIZ];
-    setvbuf(stdout, line_buffer, _IOLBF, sizeof line_buffer);
+    keep_lines_whole();
     for (size_t i = 0; i < COUNT_OF(sweeps); i++) {
-        for (int word = 1; word < argc; word++) {
-            if (strcmp(argv[word], sweeps[i].name) != 0)
-                continue;
-            printf("playing %s\n", sweeps[i].name);
-            sweep(sweeps[i].name, sweeps[i].fault, sweeps[i].cause, sweeps[i].attempt);
-        }
+        if (!is_among(sweeps[i].name, argc, argv))
+            continue;
+        printf("playing %s\n", sweeps[i].name);
+        unsigned strikes = 0;
+        for (int victim = 0; victim < size_of(MPI_COMM_WORLD); victim++)
+            strikes += sweep(sweeps[i].name, sweeps[i].fault, sweeps[i].cause, victim, sweeps[i].attempt);
+        EXPECT(strikes > 0);
     }
     MPI_Finalize();
     return 0;

@@ -41,6 +41,13 @@ def test_added_compression_leaks_nothing(tmp_path):
                       settings={"COMPRESS": "shuffle+gzip:4"}, **options)
 
 
-def test_random_sequences_leak_nothing():
-    with no_leaks(HDF5_1_14) as options:
-        differential.compare(HDF5_1_14, 60001, 10, ranks=2, **options)
+def test_failed_serial_calls_leak_nothing(tmp_path):
+    with no_leaks(HDF5_2) as options:
+        HDF5_2.mpirun(1, HDF5_2.compile(HERE / "serial_refusals.c", "grid.c"), cwd=tmp_path,
+                      settings={"SERIAL": 1, "READS": 1, "THREADS": 3}, **options)
+
+
+@pytest.mark.parametrize("stack, mode", [(HDF5_1_14, None), (DEBIAN, "serial")], ids=str)
+def test_random_sequences_leak_nothing(stack, mode):
+    with no_leaks(stack) as options:
+        differential.compare(stack, 60001, 10, ranks=2, mode=mode, reads=True, **options)

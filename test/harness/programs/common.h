@@ -64,11 +64,18 @@ static inline int size_of(MPI_Comm comm)
     return size;
 }
 
+/* With this set, a program of one rank uses HDF5's default driver where it would use MPI-IO. */
+static inline bool has_serial_files(void)
+{
+    return getenv("TEST_SERIAL_FILES") != NULL;
+}
+
 static inline hid_t mpio_access(MPI_Comm comm)
 {
     hid_t access = MUST(H5Pcreate(H5P_FILE_ACCESS));
 
-    MUST(H5Pset_fapl_mpio(access, comm, MPI_INFO_NULL));
+    if (!has_serial_files())
+        MUST(H5Pset_fapl_mpio(access, comm, MPI_INFO_NULL));
     return access;
 }
 
@@ -104,7 +111,8 @@ static inline hid_t collective_transfer(void)
 {
     hid_t transfer = MUST(H5Pcreate(H5P_DATASET_XFER));
 
-    MUST(H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE));
+    if (!has_serial_files())
+        MUST(H5Pset_dxpl_mpio(transfer, H5FD_MPIO_COLLECTIVE));
     return transfer;
 }
 

@@ -63,7 +63,7 @@ static bool strikes(enum fault fault, bool eligible)
 {
     if (armed != fault || !eligible || calls_left-- != 0)
         return false;
-    errno = fault == FAULT_ALLOCATION ? ENOMEM : ENOSPC;
+    errno = fault == FAULT_ALLOCATION ? ENOMEM : fault == FAULT_CHUNK_READ ? EIO : ENOSPC;
     return true;
 }
 
@@ -90,6 +90,10 @@ void *aligned_alloc(size_t alignment, size_t size)
 /* Nothing is reserved ahead, or before the fault is armed, so that each round has to ask for its own. */
 int fallocate(int fd, int mode, off_t offset, off_t len)
 {
+    if (armed == FAULT_RESERVE_FROM_NOW) {
+        errno = ENOSPC;
+        return calls_left-- > 0 ? (int)syscall(SYS_fallocate, fd, mode, offset, len) : -1;
+    }
     errno = armed == FAULT_RESERVE ? ENOSPC : EINTR;
     if (armed != FAULT_RESERVE || len > 80 << 10)
         return -1;
@@ -97,11 +101,32 @@ int fallocate(int fd, int mode, off_t offset, off_t len)
                                                          : (int)syscall(SYS_fallocate, fd, mode, offset, len);
 }
 
+/* HDF5 does not survive a failed transfer of its metadata, none of which begins as a zlib stream does. */
+static bool is_chunk(const void *bytes, ssize_t count)
+{
+    return count > 0 && *(const unsigned char *)bytes == 0x78;
+}
+
 ssize_t pwrite(int fd, const void *buf, size_t n, off_t offset)
 {
-    return strikes(FAULT_JOURNAL_WRITE, from_h5sluice(CALLER)) ? -1
-                                                               : syscall(SYS_pwrite64, fd, buf, n, offset);
+    if (strikes(FAULT_JOURNAL_WRITE, from_h5sluice(CALLER)) ||
+        strikes(FAULT_CHUNK_WRITE, is_chunk(buf, (ssize_t)n)))
+        return -1;
+    return syscall(SYS_pwrite64, fd, buf, n, offset);
 }
+
+ssize_t pread(int fd, void *buf, size_t nbytes, off_t offset)
+{
+    const ssize_t count = syscall(SYS_pread64, fd, buf, nbytes, offset);
+
+    if (!strikes(FAULT_CHUNK_READ, is_chunk(buf, count)))
+        return count;
+    memset(buf, 0, nbytes);
+    return -1;
+}
+
+extern __typeof__(pwrite) pwrite64 __attribute__((alias("pwrite")));
+extern __typeof__(pread) pread64 __attribute__((alias("pread")));
 
 ssize_t pwritev(int fd, const struct iovec *iovec, int count, off_t offset)
 {
@@ -110,15 +135,14 @@ ssize_t pwritev(int fd, const struct iovec *iovec, int count, off_t offset)
                : syscall(SYS_pwritev, fd, iovec, count, offset, 0);
 }
 
-/*
- * The MPI-IO faults strike only chunks, which are all that the tests read or write while they are armed. The
- * real call is still made, with nothing to transfer, since it may be collective.
- */
-static int spoil(enum fault error, enum fault shortfall, int *count)
+/* The real call is still made, with nothing to write, since it may be collective. */
+static int spoil_write(const void *bytes, int *count, MPI_Datatype datatype)
 {
-    if (strikes(shortfall, *count > 0))
+    const bool eligible = *count > 0 && (datatype != MPI_BYTE || is_chunk(bytes, *count));
+
+    if (strikes(FAULT_WRITE_SHORT, eligible))
         *count = 0;
-    if (!strikes(error, *count > 0))
+    if (!strikes(FAULT_WRITE_ERROR, eligible))
         return MPI_SUCCESS;
     *count = 0;
     return MPI_ERR_IO;
@@ -130,7 +154,7 @@ static int spoil(enum fault error, enum fault shortfall, int *count)
 int MPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
                       MPI_Status *status)
 {
-    int error = spoil(FAULT_WRITE_ERROR, FAULT_WRITE_SHORT, &count);
+    int error = spoil_write(buf, &count, datatype);
     int code = REAL(MPI_File_write_at)(fh, offset, buf, count, datatype, status);
 
     return error ? error : code;
@@ -139,7 +163,7 @@ int MPI_File_write_at(MPI_File fh, MPI_Offset offset, const void *buf, int count
 int MPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int count, MPI_Datatype datatype,
                           MPI_Status *status)
 {
-    int error = spoil(FAULT_WRITE_ERROR, FAULT_WRITE_SHORT, &count);
+    int error = spoil_write(buf, &count, datatype);
     int code = REAL(MPI_File_write_at_all)(fh, offset, buf, count, datatype, status);
 
     return error ? error : code;
@@ -148,8 +172,13 @@ int MPI_File_write_at_all(MPI_File fh, MPI_Offset offset, const void *buf, int c
 int MPI_File_read_at(MPI_File fh, MPI_Offset offset, void *buf, int count, MPI_Datatype datatype,
                      MPI_Status *status)
 {
-    int error = spoil(FAULT_READ_ERROR, FAULT_READ_SHORT, &count);
-    int code = REAL(MPI_File_read_at)(fh, offset, buf, count, datatype, status);
+    const int code = REAL(MPI_File_read_at)(fh, offset, buf, count, datatype, status);
+    const bool eligible = datatype == MPI_BYTE && is_chunk(buf, count);
+    const bool fails = strikes(FAULT_READ_ERROR, eligible);
 
-    return error ? error : code;
+    if (!fails && !strikes(FAULT_READ_SHORT, eligible))
+        return code;
+    memset(buf, 0, count);
+    REAL(MPI_File_read_at)(fh, offset, buf, 0, datatype, status);
+    return fails ? MPI_ERR_IO : code;
 }

@@ -32,18 +32,10 @@ int *grid_values(struct box box, unsigned version)
     return values;
 }
 
-struct grid grid_create_in(hid_t file, const char *name, MPI_Comm comm, struct grid_shape shape)
+hid_t grid_creation_list(struct grid_shape shape)
 {
-    struct grid grid = {.comm = comm, .rank = rank_in(comm), .ranks = size_of(comm), .file = file};
-    const hsize_t maximum[] = {shape.fixed ? shape.extent[ROWS] : H5S_UNLIMITED, shape.extent[COLUMNS]};
-    hid_t creation = MUST(H5Pcreate(H5P_DATASET_CREATE)),
-          space = MUST(H5Screate_simple(2, shape.extent, maximum));
+    hid_t creation = MUST(H5Pcreate(H5P_DATASET_CREATE));
 
-    snprintf(grid.name, sizeof grid.name, "%s", name);
-    MUST(H5Fget_name(file, grid.path, sizeof grid.path));
-    memcpy(grid.extent, shape.extent, sizeof grid.extent);
-    grid.model = allocate(box_bytes(grid_whole(&grid)));
-    grid.transfer = collective_transfer();
     MUST(H5Pset_chunk(creation, 2, shape.chunk));
     if (shape.set_pipeline) {
         shape.set_pipeline(creation);
@@ -51,6 +43,20 @@ struct grid grid_create_in(hid_t file, const char *name, MPI_Comm comm, struct g
         MUST(H5Pset_shuffle(creation));
         MUST(H5Pset_deflate(creation, 4));
     }
+    return creation;
+}
+
+struct grid grid_create_in(hid_t file, const char *name, MPI_Comm comm, struct grid_shape shape)
+{
+    struct grid grid = {.comm = comm, .rank = rank_in(comm), .ranks = size_of(comm), .file = file};
+    const hsize_t maximum[] = {shape.fixed ? shape.extent[ROWS] : H5S_UNLIMITED, shape.extent[COLUMNS]};
+    hid_t creation = grid_creation_list(shape), space = MUST(H5Screate_simple(2, shape.extent, maximum));
+
+    snprintf(grid.name, sizeof grid.name, "%s", name);
+    MUST(H5Fget_name(file, grid.path, sizeof grid.path));
+    memcpy(grid.extent, shape.extent, sizeof grid.extent);
+    grid.model = allocate(box_bytes(grid_whole(&grid)));
+    grid.transfer = collective_transfer();
     grid.dataset = MUST(H5Dcreate2(file, name, H5T_NATIVE_INT, space, H5P_DEFAULT, creation, H5P_DEFAULT));
     H5Sclose(space);
     H5Pclose(creation);

@@ -37,6 +37,8 @@ struct box box_part(struct box box, enum axis axis, int index, int parts);
 int grid_value(unsigned version, hsize_t row, hsize_t column);
 int *grid_values(struct box box, unsigned version);
 
+hid_t grid_creation_list(struct grid_shape shape);
+
 /* These are collective. */
 struct grid grid_create(const char *name, MPI_Comm comm, struct grid_shape shape);
 struct grid grid_create_in(hid_t file, const char *name, MPI_Comm comm, struct grid_shape shape);

@@ -17,6 +17,14 @@ struct scenario {
     void (*play)(const char *name);
 };
 
+static inline bool is_among(const char *name, int argc, char **argv)
+{
+    for (int word = 1; word < argc; word++)
+        if (strcmp(argv[word], name) == 0)
+            return true;
+    return false;
+}
+
 /* Plays the scenarios that the arguments name, or else the whole table. */
 static inline int scenarios_main(int argc, char **argv, const struct scenario *table, size_t count)
 {
@@ -25,11 +33,7 @@ static inline int scenarios_main(int argc, char **argv, const struct scenario *t
 
     own_filters_register();
     for (size_t i = 0; i < count; i++) {
-        bool wanted = argc == 1;
-
-        for (int word = 1; word < argc; word++)
-            wanted |= strcmp(argv[word], table[i].name) == 0;
-        if (!wanted)
+        if (argc > 1 && !is_among(table[i].name, argc, argv))
             continue;
         if (rank == 0) {
             printf("playing %s\n", table[i].name);
