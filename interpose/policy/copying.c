@@ -19,7 +19,10 @@ bool copying_begin(struct call *call, hid_t from, const char *name, hid_t to, hi
     call_work(call);
     if (options != H5P_DEFAULT)
         h5.Pget(options, "copy object", &flags);
-    hdf5_cache_empty_before_copy(call, from, flags & EXPAND_REFERENCES ? NULL : name);
+
+    /* Other ranks may have no serial file, and so would not look up the name with this one. */
+    hdf5_cache_empty_before_copy(call, from,
+                                 flags & EXPAND_REFERENCES || open_files_holding(from) ? NULL : name);
     struct open_file *target = tracked_mpi_file(to), *source = tracked_mpi_file(from);
 
     if (target)
