@@ -1,6 +1,7 @@
 #include "interpose/paths/by_hdf5.h"
 
 #include <stdlib.h>
+#include <sys/uio.h>
 
 static herr_t transfer(struct call *call, const struct arguments *given, enum direction direction,
                        bool independently)
@@ -44,6 +45,55 @@ static void *copy_rounded(const struct dataset *dataset, const struct arguments 
     return copy;
 }
 
+/* A reference to the dataspace that describes the program's buffer, or a negative number if that is flat. */
+static hid_t space_of_buffer(const struct dataset *dataset, const struct arguments *arguments)
+{
+    const hid_t given = arguments->memory_space == H5S_ALL ? arguments->file_space : arguments->memory_space;
+
+    if (given > SPACE_FROM_LIST)
+        return h5.Iinc_ref(given) < 0 ? H5I_INVALID_HID : given;
+    const hid_t whole = given == SPACE_BLOCK ? H5I_INVALID_HID : h5.Dget_space(dataset->id);
+    if (given != SPACE_FROM_LIST)
+        return whole;
+    const hid_t listed = real_hdf5_listed_selection(arguments->transfer_list, whole, NULL);
+    real_hdf5_release(whole);
+    return listed;
+}
+
+static herr_t give_all(const void **source, size_t *bytes, void *context)
+{
+    const struct iovec *all = context;
+
+    *source = all->iov_base;
+    *bytes = all->iov_len;
+    return 0;
+}
+
+/*
+ * Unless both selections have one shape, HDF5 maps element by element, and crashes at 32 dimensions. So the
+ * copy is laid out as the program's buffer is, memory permitting. Gives its dataspace.
+ */
+static hid_t lay_out(const struct dataset *dataset, const struct arguments *arguments, hid_t type,
+                     void **copy, uint64_t elements)
+{
+    const size_t element_bytes = dataset_rounding(dataset)->element_bytes;
+    const hid_t space = space_of_buffer(dataset, arguments);
+    const int64_t room = space < 0 ? 0 : h5.Sget_simple_extent_npoints(space);
+
+    if ((uint64_t)room == elements && h5.Sget_select_type(space) != H5S_SEL_POINTS)
+        return space;
+    void *spread = room > 0 ? malloc(saturating_product((uint64_t)room, element_bytes)) : NULL;
+    if (spread &&
+        h5.Dscatter(give_all, &(struct iovec){*copy, elements * element_bytes}, type, space, spread) >= 0) {
+        free(*copy);
+        *copy = spread;
+        return space;
+    }
+    free(spread);
+    real_hdf5_release(space);
+    return h5.Screate_simple(1, &elements, NULL);
+}
+
 /* Other ranks may be waiting in HDF5, so one that cannot make the copy writes nothing there, and then fails.
  */
 static herr_t write_rounded(struct call *call, const struct arguments *arguments, bool independently,
@@ -56,9 +106,10 @@ static herr_t write_rounded(struct call *call, const struct arguments *arguments
     call_work(call);
     void *copy = copy_rounded(dataset, arguments, &elements, failure);
     const hid_t plain = transfer_list_has_transform(list) ? h5.Pcopy(list) : H5I_INVALID_HID;
-    const hid_t in_memory = elements > 0 ? h5.Screate_simple(1, &elements, NULL) : h5.Dget_space(dataset->id);
-    const struct arguments rounded = {h5.Dget_type(dataset->id), in_memory,
-                                      elements > 0 ? arguments->file_space : in_memory,
+    const hid_t type = h5.Dget_type(dataset->id);
+    const hid_t in_memory =
+        elements > 0 ? lay_out(dataset, arguments, type, &copy, elements) : h5.Dget_space(dataset->id);
+    const struct arguments rounded = {type, in_memory, elements > 0 ? arguments->file_space : in_memory,
                                       plain >= 0 ? plain : list, copy ? copy : &elements};
 
     if (elements == 0)
@@ -68,7 +119,7 @@ static herr_t write_rounded(struct call *call, const struct arguments *arguments
     const herr_t status = transfer(call, &rounded, TO_FILE, independently);
     call_work(call);
     real_hdf5_release(in_memory);
-    real_hdf5_release(rounded.memory_type);
+    real_hdf5_release(type);
     real_hdf5_release(plain);
     free(copy);
     return status;

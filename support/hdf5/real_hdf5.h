@@ -21,7 +21,8 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
 /* In every version, and declared as in the headers of this build. */
 #define REAL_HDF5_FUNCTIONS(X) \
     X(Dcreate2) X(Dget_create_plist) X(Dget_space) X(Dget_type) X(Dopen2) X(Dread) X(Dwrite) \
-    X(Dcreate_anon) X(Dget_offset) X(Eget_current_stack) X(Eset_current_stack) \
+    X(Dcreate_anon) X(Dget_offset) X(Dscatter) X(Sget_simple_extent_npoints) \
+    X(Eget_current_stack) X(Eset_current_stack) \
     X(Eauto_is_v2) X(Eclear2) X(Eget_auto2) X(Epush2) X(Eset_auto2) X(Ewalk2) \
     X(Fcreate) X(Fget_file_image) X(Fget_intent) X(Fget_obj_count) X(Fget_obj_ids) \
     X(Fget_vfd_handle) X(Fopen) X(Fflush) X(get_libversion) \
