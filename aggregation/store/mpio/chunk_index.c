@@ -59,7 +59,7 @@ static void lose_track_of_all(struct mpio_store *store)
 void chunk_index_note(struct file *file, uint64_t address, enum store_event event)
 {
     struct mpio_store *store = mpio_store_of(file);
-    struct notes *notes = address ? make_notes(file, address, &(struct failure){0}) : NULL;
+    struct notes *notes = address ? make_notes(file, address, NULL) : NULL;
 
     if (!notes) {
         lose_track_of_all(store);
@@ -246,7 +246,7 @@ void chunk_index_note_direct_write(const struct dataset *dataset, uint64_t chunk
         return;
     note_entry(notes, old->mask | mask);
     note_stale_mask(notes, NULL);
-    if (chunk_index_locate(dataset, chunk, &fresh, &(struct failure){0})) {
+    if (chunk_index_locate(dataset, chunk, &fresh, NULL)) {
         const uint32_t cached = fresh.mask;
         fresh.mask = fresh.bytes == old->bytes ? old->mask : mask;
         if (fresh.mask != 0 || old->mask != 0 || cached != 0)
@@ -266,7 +266,7 @@ void chunk_index_note_shrink(const struct dataset *dataset)
 
 void chunk_index_note_empty_write(const struct dataset *dataset)
 {
-    struct notes *notes = make_notes(dataset->file, dataset->address, &(struct failure){0});
+    struct notes *notes = make_notes(dataset->file, dataset->address, NULL);
 
     if (notes && notes->index == INDEX_AS_FOUND)
         notes->index = INDEX_MAY_BE_ABSENT;

@@ -59,7 +59,7 @@ static struct file_bounds bounds(const struct file *file)
 
 static size_t read_bytes(const struct file *file, uint64_t offset, void *out, size_t bytes)
 {
-    return read_at(file, offset, out, bytes, &(struct failure){0});
+    return read_at(file, offset, out, bytes, NULL);
 }
 
 static bool write_bytes(const struct file *file, uint64_t offset, const void *data, size_t bytes,

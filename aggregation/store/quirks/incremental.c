@@ -20,7 +20,7 @@ static void create_index(hid_t id)
     hid_t space = h5.Dget_space(id);
 
     if (h5.Sget_simple_extent_dims(space, extent, NULL) > 0 && h5.Sget_select_npoints(space) > 0 &&
-        stand_in_write(id, zeros, &(struct extent){.bytes = 1}, &(struct failure){0})) {
+        stand_in_write(id, zeros, &(struct extent){.bytes = 1}, NULL)) {
         h5.Dset_extent(id, zeros);
         h5.Dset_extent(id, extent);
     }

@@ -112,7 +112,7 @@ static void evict_dropped_chunks(const struct dataset *dataset, const uint64_t *
             uint64_t corner[MAX_DIMENSIONS];
             for (unsigned i = 0; i < grid->dimensions; i++)
                 corner[i] = position[i] * grid->chunk[i];
-            stand_in_read(dataset->id, corner, &(struct extent){0}, &(struct failure){0});
+            stand_in_read(dataset->id, corner, &(struct extent){0}, NULL);
         } while (grid_advance(grid->dimensions, position, low, high));
     }
 }
