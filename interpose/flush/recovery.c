@@ -25,6 +25,15 @@ struct recovery {
     struct failure blocked;
 };
 
+/* Recovery comes before the opening has read its settings. */
+static bool is_disabled_now(void)
+{
+    struct settings settings;
+
+    environment_read(&settings, false);
+    return settings.disable;
+}
+
 static bool can_apply(const struct recovery *recovery, struct failure *failure)
 {
     int initialized = false;
@@ -32,7 +41,7 @@ static bool can_apply(const struct recovery *recovery, struct failure *failure)
 
     if (!recovery->may_write)
         return FAILURE(failure, "this opening is read-only");
-    if (!recovery->start && environment_is_disabled())
+    if (!recovery->start && is_disabled_now())
         return FAILURE(failure, "H5SLUICE_DISABLE is set");
     if ((!recovery->start || recovery->start()) && library_serve(recovery->library, failure)) {
         mpi.Initialized(&initialized);
@@ -106,7 +115,7 @@ static const char *cure_for(const struct failure *failure)
 static void block(struct recovery *recovery, const struct failure *failure)
 {
     recovery->incomplete = true;
-    if (!environment_is_disabled())
+    if (!is_disabled_now())
         failure_record_as(&recovery->blocked, failure->kind, "recovering what an earlier job wrote: %s",
                           failure->cause);
 }
