@@ -179,6 +179,7 @@ static void add_filter(struct dataset *dataset, struct dice *dice, H5Z_filter_t 
     }
 }
 
+/* Half of the large datasets get the pipeline that most programs have. */
 static void draw_pipeline(struct dataset *dataset, struct dice *dice, enum typed_filter typed)
 {
     H5Z_filter_t filters[] = {H5Z_FILTER_SHUFFLE, H5Z_FILTER_DEFLATE, H5Z_FILTER_FLETCHER32,
@@ -189,6 +190,10 @@ static void draw_pipeline(struct dataset *dataset, struct dice *dice, enum typed
     size_t count = dice_between(dice, typed == NO_TYPED_FILTER, typed == NO_TYPED_FILTER ? 4 : 2);
     bool usual_order = dice_one_in(dice, 4), declines = typed == SZIP, sizes_vary = typed != NO_TYPED_FILTER;
 
+    if (dataset_most_bytes(dataset) >= LARGE_BYTES / 20 && typed == NO_TYPED_FILTER && dice_one_in(dice, 2)) {
+        usual_order = true;
+        count = 2;
+    }
     story_tell("      typed filter %d", typed);
     dataset->lacks_codec = dataset->has_typed_filter = typed != NO_TYPED_FILTER;
     dataset->is_gzip = typed == NO_TYPED_FILTER;
@@ -243,7 +248,7 @@ void dataset_draw(struct dataset *dataset, struct dice *dice, unsigned index, bo
     dataset->plain = plain;
     dataset->contiguous = plain && dice_one_in(dice, 2);
     dataset->huge = (plain || serial) && H5Tget_size(dataset->type) >= HUGE_LEAST_ELEMENT_BYTES &&
-                    dice_one_in(dice, serial ? 4 : 50);
+                    dice_one_in(dice, serial ? 6 : 50);
     draw_limit_and_chunk(dataset, dice, dice_one_in(dice, serial ? 15 : 40));
     draw_extent(dataset, dice);
     if (typed == SZIP && product(dataset->dimensions, dataset->chunk) < SZIP_BLOCK_ELEMENTS)

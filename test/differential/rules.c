@@ -99,14 +99,14 @@ const char *rules_write(struct sequence *sequence, bool defers_all)
 }
 
 /* Of the usual marks for a missing value, the others are no whole numbers, or too rare among these. */
-static bool stays_exact(double value, double fill)
+static bool is_usual_mark(double value)
 {
-    static const double marks[] = {-999, -9999, -99999, -999999, -32767, -32768, -9.99e8, -1e10};
+    static const double marks[] = {-999, -9999, -99999, -999999, -32767, -9.99e8, -1e10};
 
     for (size_t i = 0; i < COUNT_OF(marks); i++)
         if (value == marks[i] || value == (float)marks[i])
             return true;
-    return value == fill;
+    return false;
 }
 
 static void round_doubles(const struct dataset *dataset, double *values, size_t count)
@@ -120,7 +120,7 @@ static void round_doubles(const struct dataset *dataset, double *values, size_t 
         const double fraction = frexp(values[i], &exponent);
         const double rounded = ldexp(nearbyint(ldexp(fraction, digits)), exponent - digits);
 
-        if (!stays_exact(values[i], fill) && !stays_exact(rounded, fill))
+        if (values[i] != fill && rounded != fill && !is_usual_mark(values[i]))
             values[i] = rounded;
     }
 }

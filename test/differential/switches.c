@@ -41,7 +41,7 @@ void switches_draw_for_file(struct sequence *sequence)
         mode == MODE_COMPRESS || (is_free && dice_one_in(dice, 3)) ? switches_draw_pipeline(dice) : "";
     sequence->has_rules = is_free && dice_one_in(dice, 3);
     sequence->compress_min_bytes = dice_one_in(dice, 2) ? 1 : 1000;
-    sequence->only_zlib = dice_one_in(dice, 2);
+    sequence->only_zlib = dice_one_in(dice, sequence->all_serial ? 3 : 2);
     story_tell("%d ranks, all serial %d, rules %d, only zlib %d", sequence->ranks, sequence->all_serial,
                sequence->has_rules, sequence->only_zlib);
 }
