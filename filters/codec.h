@@ -17,7 +17,8 @@
 struct codec_job {
     unsigned parameter;
     enum deflate_mode deflate_mode;
-    size_t plane_count; /* the input was shuffled into this many byte planes, or 1 */
+    size_t plane_count;   /* the input was shuffled into this many byte planes, or 1 */
+    size_t element_bytes; /* a hint, or 0 */
     const uint8_t *in;
     size_t in_bytes;
     uint8_t *out;

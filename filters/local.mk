@@ -17,17 +17,15 @@ filters_libfilters_la_SOURCES = \
     filters/deflate/zlib_stream.c filters/deflate/zlib_stream.h \
     filters/deflate/encoder/bits.h \
     filters/deflate/encoder/blocks.c filters/deflate/encoder/blocks.h \
-    filters/deflate/encoder/budget.c filters/deflate/encoder/budget.h \
     filters/deflate/encoder/choice.c filters/deflate/encoder/choice.h \
     filters/deflate/encoder/encoder.c filters/deflate/encoder/encoder.h \
-    filters/deflate/encoder/greedy.c filters/deflate/encoder/greedy.h \
-    filters/deflate/encoder/haste.c filters/deflate/encoder/haste.h \
     filters/deflate/encoder/header.c filters/deflate/encoder/header.h \
     filters/deflate/encoder/histogram.c filters/deflate/encoder/histogram.h \
     filters/deflate/encoder/huffman.c filters/deflate/encoder/huffman.h \
-    filters/deflate/encoder/lazy.c filters/deflate/encoder/lazy.h \
-    filters/deflate/encoder/parsers.c filters/deflate/encoder/parsers.h \
+    filters/deflate/encoder/links.c filters/deflate/encoder/links.h \
+    filters/deflate/encoder/parsers.h \
     filters/deflate/encoder/runs.c filters/deflate/encoder/runs.h \
+    filters/deflate/encoder/search.c filters/deflate/encoder/search.h \
     filters/deflate/encoder/survey.c filters/deflate/encoder/survey.h \
     filters/deflate/encoder/tokens.h \
     filters/deflate/encoder/trial.c filters/deflate/encoder/trial.h \

@@ -191,6 +191,7 @@ bool pipeline_encode(const struct pipeline *pipeline, struct pipeline_state *sta
     uint8_t *scratch = reserve(&state->scratch[0], encoding_scratch_bytes(pipeline, raw_bytes), failure);
     struct codec_job job = {.deflate_mode = pipeline->deflate_mode,
                             .plane_count = larger(pipeline->shuffled_bytes, 1),
+                            .element_bytes = pipeline->element_bytes,
                             .in = raw,
                             .in_bytes = raw_bytes,
                             .crew = state->crew,

@@ -33,7 +33,7 @@ struct pipeline {
 
     /*
      * 0, or the element size by which the input is already shuffled. Deflate alone then gives the bytes that
-     * shuffle and deflate give for the raw chunk. A wrong hint costs time, and no more.
+     * shuffle and deflate give for the raw chunk. Like `element_bytes`, it need not be true.
      */
     size_t shuffled_bytes;
 };

@@ -1,7 +1,6 @@
 #include "filters/deflate/deflate.h"
 
 #include "filters/bytes.h"
-#include "filters/deflate/adler32.h"
 #include "filters/deflate/slices.h"
 #include "filters/deflate/zlib_stream.h"
 #include "filters/libraries.h"
@@ -10,11 +9,11 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum { MAX_HASTY_ZLIB_LEVEL = 3, MAX_FAST_LEVEL = 6, MAX_LEVEL = 9, HEADER_BYTES = 2, TRAILER_BYTES = 4 };
+enum { MAX_LEVEL = 9, HEADER_BYTES = 2, TRAILER_BYTES = 4 };
 
 struct deflate_state {
     struct zlib_streams zlib;
-    struct encoder *encoders[SETTINGS_MAX_THREADS]; /* the first is the calling thread's */
+    struct slicer slicer;
     struct libdeflate_decompressor *decompressor;
 };
 
@@ -33,7 +32,7 @@ static size_t bound(enum deflate_mode mode, unsigned level, size_t in_bytes)
     (void)mode;
     (void)level;
     return larger(libraries_zlib()->compressBound(in_bytes),
-                  HEADER_BYTES + encoder_bound(in_bytes) + slices_extra_bytes(in_bytes) + TRAILER_BYTES);
+                  HEADER_BYTES + slices_bound(in_bytes) + TRAILER_BYTES);
 }
 
 static struct deflate_state *own_state(void **state, struct failure *failure)
@@ -51,40 +50,15 @@ static void write_header(uint8_t *out, unsigned level)
 }
 
 /*
- * In a short chunk of few values in random order, distant matches cost more than they save. At levels 4 and
- * 5 zlib's search stops short of them and ours does not, which loses up to 1%: too much for the small mode.
+ * Two good parsers differ by a per cent or two by luck alone. Only long planes, each with codes and a parser
+ * of its own, put our encoder far enough ahead of zlib for the small mode.
  */
-static bool suits_zlib_better(const struct codec_job *job)
+static bool is_for_zlib(const struct codec_job *job)
 {
-    enum { SAMPLES = 64, FEW_VALUES = 16 };
-    bool seen[256] = {false};
-    size_t stride = job->in_bytes / SAMPLES, value_count = 0, change_count = 0;
+    const bool has_long_planes = job->plane_count > 1 && job->in_bytes / job->plane_count >= 32 * KIB;
 
-    if (job->deflate_mode != DEFLATE_SMALL || job->parameter < 4 || job->parameter > 5 || stride < 2 ||
-        job->in_bytes > 32 * KIB)
-        return false;
-    for (const uint8_t *at = job->in; at < job->in + SAMPLES * stride; at += stride) {
-        value_count += !seen[at[0]];
-        seen[at[0]] = true;
-        change_count += at[0] != at[1];
-    }
-    return value_count <= FEW_VALUES && change_count > SAMPLES / 4;
-}
-
-/* At zlib's hasty levels, and in tiny chunks, luck in the parse moves the size by more than the small mode
- * may. */
-static bool has_no_margin(const struct codec_job *job)
-{
-    return job->deflate_mode == DEFLATE_SMALL &&
-           (job->parameter <= MAX_HASTY_ZLIB_LEVEL || job->in_bytes < 4 * KIB);
-}
-
-/* In a short chunk that shrinks this well, a few lucky matches of a hasty zlib are more than 3% of the
- * output. */
-static bool may_be_unlucky(const struct codec_job *job)
-{
-    return job->parameter <= MAX_HASTY_ZLIB_LEVEL && job->in_bytes >= KIB / 2 && job->in_bytes <= 16 * KIB &&
-           job->out_bytes < job->in_bytes / 4;
+    return job->deflate_mode == DEFLATE_ZLIB || job->parameter == 0 ||
+           (job->deflate_mode == DEFLATE_SMALL && !has_long_planes);
 }
 
 static bool encode(void **state, struct codec_job *job)
@@ -93,28 +67,19 @@ static bool encode(void **state, struct codec_job *job)
 
     if (!own)
         return false;
-    if (job->deflate_mode == DEFLATE_ZLIB || job->parameter == 0 || has_no_margin(job) ||
-        suits_zlib_better(job))
+    if (is_for_zlib(job))
         return zlib_stream_encode(&own->zlib, job);
 
-    if (!own->encoders[0] && !(own->encoders[0] = encoder_create()))
-        return OUT_OF_MEMORY(job->failure, "the deflate encoder");
-
     struct codec_job body = *job;
-    body.out += HEADER_BYTES;
-    body.room_bytes -= HEADER_BYTES + TRAILER_BYTES;
-    bool thorough = job->deflate_mode == DEFLATE_SMALL || job->parameter > MAX_FAST_LEVEL;
-    uint32_t adler = 0;
-    size_t body_bytes = slices_encode(own->encoders, &body, thorough, &adler);
+    uint32_t adler;
 
-    if (body_bytes == 0 || body_bytes + 8 > encoder_bound(job->in_bytes)) {
-        body_bytes = encoder_run(own->encoders[0], &body, thorough);
-        adler = adler32_of(job->in, job->in_bytes);
-    }
+    body.out += HEADER_BYTES;
+    if (!slices_encode(&own->slicer, &body, &adler))
+        return false;
     write_header(job->out, job->parameter);
-    store_be32(body.out + body_bytes, adler);
-    job->out_bytes = HEADER_BYTES + body_bytes + TRAILER_BYTES;
-    return !may_be_unlucky(job) || zlib_stream_encode(&own->zlib, job);
+    store_be32(body.out + body.out_bytes, adler);
+    job->out_bytes = HEADER_BYTES + body.out_bytes + TRAILER_BYTES;
+    return true;
 }
 
 static bool decode(void **state, struct codec_job *job)
@@ -167,8 +132,7 @@ static void release(void *state)
     struct deflate_state *own = state;
 
     zlib_stream_release(&own->zlib);
-    for (size_t i = 0; i < COUNT_OF(own->encoders); i++)
-        free(own->encoders[i]);
+    slices_release(&own->slicer);
     if (own->decompressor)
         libraries_libdeflate()->free_decompressor(own->decompressor);
     free(own);

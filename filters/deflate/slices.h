@@ -7,13 +7,21 @@
 
 #include "filters/deflate/encoder/encoder.h"
 
-/* The room that slices take beyond encoder_bound(). */
-size_t slices_extra_bytes(size_t in_bytes);
+/* What is kept from chunk to chunk. It starts zeroed. */
+struct slicer {
+    struct encoder *encoders[SETTINGS_MAX_THREADS]; /* the first is the calling thread's */
+    struct slice *slices;
+    size_t slice_room;
+};
+
+size_t slices_bound(size_t in_bytes);
 
 /*
- * As encoder_run(), and sets the input's Adler-32. `encoders` has a place for each of the job's threads, and
- * keeps those that are made. Gives 0 if the chunk is better encoded whole.
+ * Writes the job's input as raw deflate data, and sets its Adler-32. It takes the room of slices_bound(), but
+ * comes out at most 0.02% and 5 bytes longer than the input.
  */
-size_t slices_encode(struct encoder **encoders, const struct codec_job *job, bool thorough, uint32_t *adler);
+bool slices_encode(struct slicer *slicer, struct codec_job *job, uint32_t *adler);
+
+void slices_release(struct slicer *slicer);
 
 #endif

@@ -67,7 +67,7 @@ static void put_runs(struct writer *writer, const uint8_t *at, const uint8_t *en
 
         at += __builtin_ctzll(quads);
         size_t count = (size_t)(at - writer->literals),
-               length = common_length(at, at - 1, (size_t)(end - at));
+               length = common_length(false, at, at - 1, (size_t)(end - at));
         if (sequence_bytes(count, length) > (size_t)(writer->end - writer->next))
             return;
         put_literals(writer, count, length - LZ4_MIN_MATCH);
@@ -81,7 +81,7 @@ static void put_runs(struct writer *writer, const uint8_t *at, const uint8_t *en
 /* Whether a search would gain less than about 3%. LZ4 gains little from a match unless it is long. */
 static bool runs_suffice(const struct findings *found)
 {
-    return found->copied_bytes + found->greedy_loss_bytes * 2 / 3 + found->weight / 8 <=
+    return found->copied_bytes + found->short_repeat_bytes * 2 / 3 + found->weight / 8 <=
            found->least_out_bytes / 32;
 }
 
@@ -93,7 +93,7 @@ static size_t put_leading_planes(struct lz4_block_state *state, const uint8_t *i
 
     if (plane_count == 1 || plane_bytes < MIN_REGION_BYTES)
         return 0;
-    survey_start(&state->survey, false);
+    survey_start(&state->survey, 1, false);
     while (done < (plane_count - 1) * plane_bytes) {
         survey_region(&state->survey, in, bytes, done, round_up(done + 1, plane_bytes), &state->region);
         if (!runs_suffice(&state->region.total))

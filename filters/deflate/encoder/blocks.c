@@ -185,7 +185,7 @@ static void close_block(struct blocks *blocks)
     forget_block(blocks);
 }
 
-struct parse blocks_next_batch(struct blocks *blocks, size_t end, struct run_style run_style)
+struct parse blocks_next_batch(struct blocks *blocks, size_t end)
 {
     uint16_t *next_token = blocks->tokens + blocks->token_count;
     return (struct parse){.in = blocks->in,
@@ -194,7 +194,9 @@ struct parse blocks_next_batch(struct blocks *blocks, size_t end, struct run_sty
                           .end = end,
                           .next_token = next_token,
                           .token_limit = next_token + BATCH_TOKENS,
-                          .run_style = run_style};
+                          .plane_bytes = blocks->plane_bytes,
+                          .period = blocks->period,
+                          .deep_distance = blocks->deep_distance};
 }
 
 static size_t estimate_bits(const struct histogram *histogram, size_t bytes)
@@ -214,19 +216,20 @@ static size_t open_block_bits(struct blocks *blocks)
     return blocks->estimated_bits;
 }
 
-void blocks_add(struct blocks *blocks, const struct parse *batch, const struct histogram *histogram)
+void blocks_add(struct blocks *blocks, const struct parse *batch)
 {
     const uint16_t *tokens = blocks->tokens + blocks->token_count;
     size_t token_count = (size_t)(batch->next_token - tokens);
 
     if (blocks->token_count == 0) {
-        blocks->histogram = *histogram;
+        histogram_count(&blocks->histogram, tokens, token_count);
     } else {
-        struct histogram joined;
+        struct histogram alone, joined;
 
-        histogram_add(&joined, &blocks->histogram, histogram);
+        histogram_count(&alone, tokens, token_count);
+        histogram_add(&joined, &blocks->histogram, &alone);
 
-        size_t alone_bits = estimate_bits(histogram, batch->position - blocks->end);
+        size_t alone_bits = estimate_bits(&alone, batch->position - blocks->end);
         size_t joined_bits = estimate_bits(&joined, batch->position - blocks->begin);
         size_t open_bits = open_block_bits(blocks);
         bool both_coded =
@@ -239,7 +242,7 @@ void blocks_add(struct blocks *blocks, const struct parse *batch, const struct h
             close_block(blocks);
             memmove(blocks->tokens, tokens, token_count * sizeof *tokens);
         }
-        blocks->histogram = split ? *histogram : joined;
+        blocks->histogram = split ? alone : joined;
         blocks->estimated_bits = split ? alone_bits : joined_bits;
     }
     blocks->token_count += token_count;

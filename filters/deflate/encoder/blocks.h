@@ -14,6 +14,7 @@ enum { BATCH_TOKENS = 16000, BLOCK_TOKENS = 4 * BATCH_TOKENS };
 struct blocks {
     const uint8_t *in;
     size_t in_bytes;
+    size_t plane_bytes, period, deep_distance; /* for the parsers */
     struct bits bits;
     const uint8_t *out, *out_end;
     bool ends_stream; /* with the last of the input */
@@ -39,8 +40,8 @@ void blocks_start(struct blocks *blocks, const uint8_t *in, size_t in_bytes, uin
 void blocks_skip_to(struct blocks *blocks, size_t begin, bool ends_stream);
 
 /* Where a parser goes on, up to `end`. The tokens count only when given to blocks_add(). */
-struct parse blocks_next_batch(struct blocks *blocks, size_t end, struct run_style run_style);
-void blocks_add(struct blocks *blocks, const struct parse *batch, const struct histogram *histogram);
+struct parse blocks_next_batch(struct blocks *blocks, size_t end);
+void blocks_add(struct blocks *blocks, const struct parse *batch);
 
 /* Sends the input up to `end` as it is. */
 void blocks_add_stored(struct blocks *blocks, size_t end);

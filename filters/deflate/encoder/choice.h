@@ -1,23 +1,36 @@
 /*
- * Chooses the quickest parsers that a chunk's budget allows. Regions are planned together, so the many bytes
- * of a noisy plane, and what the runs parser gains on a top plane, pay for haste on the others.
+ * Holds the size bound. A search about as deep as zlib's is the reference. A quicker parser gets a region
+ * only if what it loses against the reference fits what the chunk has to spare, and only while it does as
+ * well as its trial promised.
  */
 #ifndef FILTERS_DEFLATE_ENCODER_CHOICE_H
 #define FILTERS_DEFLATE_ENCODER_CHOICE_H
 
-#include "filters/deflate/encoder/budget.h"
+#include "filters/deflate/encoder/trial.h"
 
-/* The style of runs that reads back about as quickly as zlib's at a level. */
-struct run_style choice_run_style(unsigned level);
+struct chooser {
+    struct blocks *blocks;
+    struct search *search;
+    unsigned level;
+    double allowance;   /* the share of the output that may be lost */
+    double spare_bytes; /* allowed for the regions so far, and not lost in them */
+};
 
-/* Gives a schedule for each of the next regions. */
-void choice_make(struct chooser *chooser, const struct region *regions, size_t count,
-                 struct schedule *schedules);
+struct choice {
+    struct parser parser;
+    double loss;        /* as a share of the region's output */
+    double token_count; /* that a trial has promised for the region, or 0 */
+};
 
-/* For a plane with too few anchors to plan by. */
-enum parser choice_for_small_plane(const struct chooser *chooser, const struct findings *found);
+/* For the region in which the blocks end. */
+struct choice choice_make(const struct chooser *chooser, const struct region *region);
 
-/* Whether a batch that the greedy parser made without a survey can be kept. */
-bool choice_keep_greedy(struct chooser *chooser, const struct histogram *histogram);
+/* Whether the blocks may take the batch that the choice has made. If not, the choice becomes a better one. */
+bool choice_confirm(const struct chooser *chooser, const struct region *region, struct choice *choice,
+                    const struct parse *batch);
+
+/* Books a region that has come to `out_bytes`. */
+void choice_settle(struct chooser *chooser, const struct region *region, struct choice choice,
+                   size_t out_bytes);
 
 #endif

@@ -1,25 +1,24 @@
 #include "filters/deflate/encoder/encoder.h"
 
 #include "filters/deflate/encoder/choice.h"
-#include "filters/deflate/encoder/runs.h"
 
 #include <stdlib.h>
 
 /* A smaller plane cannot pay for a code of its own. */
 enum { MIN_PLANE_BYTES = 256 };
 
-/* How the regions of a chunk get their parser. */
-enum method { METHOD_SURVEY, METHOD_HINDSIGHT, METHOD_THOROUGH };
+/* The longest element whose runs are looked for. */
+enum { MAX_PERIOD = 1024 };
+
+/* Of the promised 3%. The rest is for the errors of the trials. */
+#define FAST_ALLOWANCE 0.02
 
 struct encoder {
-    enum method method;
-    size_t plane_count, plane_bytes;
-    bool greedy_is_ready, has_skipped; /* in hindsight: it has tables, and they lack a plane */
     struct chooser chooser;
     struct blocks blocks;
     struct survey survey;
-    struct region regions[MAX_PLANNED_REGIONS];
-    struct parsers parsers;
+    struct region region;
+    struct search search;
 };
 
 struct encoder *encoder_create(void)
@@ -32,213 +31,112 @@ struct encoder *encoder_create(void)
 
 size_t encoder_bound(size_t in_bytes)
 {
-    return blocks_stored_bytes(in_bytes) + BITS_OVERRUN_BYTES;
-}
-
-static void start_parser(struct encoder *encoder, struct choice choice)
-{
-    struct parse batch = blocks_next_batch(&encoder->blocks, encoder->blocks.in_bytes, choice.run_style);
-    parsers_start(&encoder->parsers, choice.parser, &batch, 0);
+    return blocks_stored_bytes(in_bytes) + blocks_stored_bytes(0) + BITS_OVERRUN_BYTES;
 }
 
 /* Noise is copied, but for its long runs. */
-static void store_noise(struct encoder *encoder, size_t end, struct run_style run_style)
+static void store_noise(struct blocks *blocks, size_t end)
 {
-    struct blocks *blocks = &encoder->blocks;
-
     while (blocks->end < end) {
-        size_t run = runs_find_long(blocks->in, blocks->end, end);
+        struct parse batch = blocks_next_batch(blocks, end);
+        const size_t run = runs_find_long(&batch);
 
         blocks_add_stored(blocks, run);
         if (run < end) {
-            struct parse batch = blocks_next_batch(blocks, end, run_style);
+            batch = blocks_next_batch(blocks, end);
             runs_parse_one(&batch);
             blocks_add_fixed(blocks, &batch);
         }
     }
 }
 
-/* Only the runs parser needs the region. */
-static void encode_with(struct encoder *encoder, struct choice choice, const struct region *region,
-                        size_t end)
+static void encode_region(struct encoder *encoder, const struct region *region)
 {
     struct blocks *blocks = &encoder->blocks;
+    struct choice choice = choice_make(&encoder->chooser, region);
+    const size_t end = region->end, bytes_before = region->is_surveyed ? blocks_estimated_bytes(blocks) : 0;
 
-    if (blocks->end < end)
-        start_parser(encoder, choice);
     while (blocks->end < end) {
-        size_t step_end = end - blocks->end < 2 * NOISE_STEP_BYTES ? end : blocks->end + NOISE_STEP_BYTES;
+        const size_t step_end =
+            end - blocks->end < 2 * NOISE_STEP_BYTES ? end : blocks->end + NOISE_STEP_BYTES;
 
-        if (choice.parser == PARSER_RUNS && survey_is_noise(region, blocks->in, blocks->end, step_end)) {
-            store_noise(encoder, step_end, choice.run_style);
+        if (choice.parser.kind == PARSER_RUNS && survey_is_noise(region, blocks->in, blocks->end, step_end)) {
+            store_noise(blocks, step_end);
         } else {
-            struct parse batch = blocks_next_batch(blocks, end, choice.run_style);
-            struct histogram histogram;
+            struct parse batch = blocks_next_batch(blocks, end);
 
-            parsers_run(&encoder->parsers, choice.parser, &batch, &histogram);
-            blocks_add(blocks, &batch, &histogram);
+            parsers_run(&encoder->search, choice.parser, &batch);
+            if (choice_confirm(&encoder->chooser, region, &choice, &batch))
+                blocks_add(blocks, &batch);
         }
     }
+    if (region->is_surveyed)
+        choice_settle(&encoder->chooser, region, choice,
+                      larger(blocks_estimated_bytes(blocks), bytes_before) - bytes_before);
 }
 
-/* A small plane is parsed greedily, and judged by the result. After one that fails, the lazy parser goes on.
- */
-static void encode_in_hindsight(struct encoder *encoder, size_t end)
+/* A region is a plane, or an even part of a large one. The bytes that shuffle leaves over join the last. */
+static void encode_planes(struct encoder *encoder, const struct codec_job *job)
 {
+    const size_t plane_count = job->in_bytes / job->plane_count < MIN_PLANE_BYTES ? 1 : job->plane_count;
+    const size_t plane_bytes = job->in_bytes / plane_count;
     struct blocks *blocks = &encoder->blocks;
-    struct parse batch = blocks_next_batch(blocks, end, choice_run_style(encoder->parsers.level));
-    const struct findings *found = &encoder->regions->total;
-    struct histogram histogram;
+    struct region *region = &encoder->region;
 
-    survey_region(&encoder->survey, blocks->in, blocks->in_bytes, blocks->end, end, encoder->regions);
-    /* Unshuffled numbers repeat in pieces that are too short for the survey's anchors. */
-    const enum parser parser =
-        encoder->plane_count > 1 ? choice_for_small_plane(&encoder->chooser, found) : PARSER_GREEDY_3;
-    if (parser == PARSER_GREEDY_3 &&
-        (!encoder->greedy_is_ready || (encoder->has_skipped && found->copied_bytes))) {
-        parsers_start(&encoder->parsers, parser, &batch, found->copied_bytes ? 0 : blocks->end);
-        encoder->greedy_is_ready = true;
+    for (size_t begin = blocks->end; begin < blocks->in_bytes; begin = region->end) {
+        const size_t planes = begin / plane_bytes + 1;
+        const size_t end = smaller(planes < plane_count ? planes * plane_bytes : SIZE_MAX, blocks->in_bytes);
+
+        survey_region(&encoder->survey, job->in, job->in_bytes, begin, end, region);
+
+        /* A plane may well copy the one before, element for element, but only a short one can reach it. */
+        encoder->search.begin =
+            plane_bytes > WINDOW_BYTES ? smaller(planes - 1, plane_count - 1) * plane_bytes : 0;
+        if (blocks->end < region->end)
+            encode_region(encoder, region);
     }
-    encoder->has_skipped |= parser == PARSER_RUNS;
-    parsers_run(&encoder->parsers, parser, &batch, &histogram);
-    if (parser == PARSER_RUNS || choice_keep_greedy(&encoder->chooser, &histogram))
-        blocks_add(blocks, &batch, &histogram);
-    else
-        encoder->method = METHOD_THOROUGH;
 }
 
-/* The bytes that shuffle leaves over join the last plane. */
-static size_t plane_end(const struct encoder *encoder, size_t position)
+static void start_part(struct blocks *blocks, const struct codec_job *job, const struct encoder_part *part)
 {
-    size_t planes = position / encoder->plane_bytes + 1;
-    return planes < encoder->plane_count ? planes * encoder->plane_bytes : encoder->blocks.in_bytes;
+    blocks_start(blocks, job->in, part->end, part->out, encoder_bound(part->end - part->begin));
+    blocks_skip_to(blocks, part->begin, part->end == job->in_bytes);
 }
 
-static void encode_region(struct encoder *encoder, const struct region *region,
-                          const struct schedule *schedule)
-{
-    encode_with(encoder, schedule->head, region, schedule->cut);
-    encode_with(encoder, schedule->tail, region, region->end);
-}
-
-/* A region is a plane, or an even part of a large one. Gives the end of those that were planned together. */
-static size_t encode_regions(struct encoder *encoder, size_t begin)
+static void encode_part(struct encoder *encoder, const struct codec_job *job, struct encoder_part *part)
 {
     struct blocks *blocks = &encoder->blocks;
-    struct schedule schedules[MAX_PLANNED_REGIONS];
-    size_t count = 0, max_count = encoder->plane_bytes < MIN_PLANNED_BYTES ? 1 : MAX_PLANNED_REGIONS;
+    const bool has_elements = job->plane_count == 1 && job->element_bytes - 1 < MAX_PERIOD;
 
-    for (; count < max_count && begin < blocks->in_bytes; begin = encoder->regions[count++].end)
-        survey_region(&encoder->survey, blocks->in, blocks->in_bytes, begin, plane_end(encoder, begin),
-                      &encoder->regions[count]);
-    choice_make(&encoder->chooser, encoder->regions, count, schedules);
+    start_part(blocks, job, part);
+    blocks->plane_bytes = job->in_bytes / job->plane_count;
+    blocks->period = has_elements ? job->element_bytes : 1;
+    blocks->deep_distance = job->parameter <= MAX_HASTY_LEVEL ? 8 : 4;
+
+    const struct parse parse = blocks_next_batch(blocks, part->end);
+    search_start(&encoder->search, &parse, job->parameter);
+
+    /* The window before the part is surveyed only for the repeats that reach into it. */
+    survey_start(&encoder->survey, blocks->period, job->parameter <= MAX_HASTY_LEVEL);
+    if (part->begin > 0)
+        survey_region(&encoder->survey, job->in, job->in_bytes,
+                      part->begin - smaller(part->begin, WINDOW_BYTES), part->begin, &encoder->region);
+    encode_planes(encoder, job);
+
+    /* Many small blocks of noise can be longer than a copy, and an empty chunk has no block yet. */
+    if (!blocks_finish(blocks) || job->in_bytes == 0 ||
+        (size_t)(blocks->bits.next - part->out) > blocks_stored_bytes(part->end - part->begin)) {
+        start_part(blocks, job, part);
+        blocks_add_stored(blocks, part->end);
+    }
+    part->out_bytes = (size_t)(blocks->bits.next - part->out);
+}
+
+void encoder_run(struct encoder *encoder, const struct codec_job *job, struct encoder_part *parts,
+                 size_t count)
+{
+    encoder->chooser = (struct chooser){&encoder->blocks, &encoder->search, job->parameter,
+                                        .allowance = job->deflate_mode == DEFLATE_SMALL ? 0 : FAST_ALLOWANCE};
     for (size_t i = 0; i < count; i++)
-        encode_region(encoder, &encoder->regions[i], &schedules[i]);
-    return begin;
-}
-
-static void encode_planes(struct encoder *encoder)
-{
-    struct blocks *blocks = &encoder->blocks;
-
-    for (size_t begin = 0; begin < blocks->in_bytes;) {
-        size_t end = plane_end(encoder, begin);
-
-        if (encoder->method == METHOD_SURVEY)
-            end = encode_regions(encoder, begin);
-        while (encoder->method == METHOD_HINDSIGHT && blocks->end < end)
-            encode_in_hindsight(encoder, end);
-        encode_with(encoder, (struct choice){.parser = PARSER_LAZY}, NULL, end);
-        begin = end;
-    }
-}
-
-static void start_method(struct encoder *encoder, const struct codec_job *job, size_t plane_bytes,
-                         bool thorough)
-{
-    encoder->chooser =
-        (struct chooser){&encoder->blocks, &encoder->parsers, .in_bytes = encoder->blocks.in_bytes,
-                         .is_shuffled = job->plane_count > 1};
-    if (thorough || plane_bytes < MIN_PLANE_BYTES) {
-        encoder->method = METHOD_THOROUGH;
-    } else {
-        encoder->method = plane_bytes < MIN_REGION_BYTES ? METHOD_HINDSIGHT : METHOD_SURVEY;
-        encoder->greedy_is_ready = encoder->has_skipped = false;
-        survey_start(&encoder->survey, encoder->parsers.level <= MAX_HASTY_LEVEL);
-    }
-}
-
-size_t encoder_run(struct encoder *encoder, const struct codec_job *job, bool thorough)
-{
-    struct blocks *blocks = &encoder->blocks;
-
-    encoder->plane_count = job->in_bytes / job->plane_count < MIN_PLANE_BYTES ? 1 : job->plane_count;
-    encoder->plane_bytes = job->in_bytes / encoder->plane_count;
-    blocks_start(blocks, job->in, job->in_bytes, job->out, job->room_bytes);
-    parsers_reset(&encoder->parsers, job->parameter);
-    start_method(encoder, job, encoder->plane_bytes, thorough);
-    encode_planes(encoder);
-
-    /* Many small blocks of noise can pass the bound, and an empty chunk has no block yet. */
-    if (!blocks_finish(blocks) || job->in_bytes == 0) {
-        blocks_start(blocks, job->in, job->in_bytes, job->out, job->room_bytes);
-        blocks_add_stored(blocks, job->in_bytes);
-    }
-    return (size_t)(blocks->bits.next - job->out);
-}
-
-_Static_assert(ENCODER_MAX_PARTS <= (int)MAX_PLANNED_REGIONS && ENCODER_MAX_PART_BYTES <= (int)REGION_BYTES,
-               "each part is one region of one plan");
-
-size_t encoder_part_bound(size_t in_bytes)
-{
-    return encoder_bound(in_bytes) + blocks_stored_bytes(0);
-}
-
-static void start_part(struct encoder *encoder, const struct codec_job *job, const struct encoder_part *part)
-{
-    blocks_start(&encoder->blocks, job->in, part->end, part->out,
-                 encoder_part_bound(part->end - part->begin));
-    blocks_skip_to(&encoder->blocks, part->begin, part->end == job->in_bytes);
-}
-
-static void plan_parts(struct encoder *encoder, const struct codec_job *job, const struct encoder_part *parts,
-                       size_t count, struct schedule *schedules)
-{
-    encoder->chooser.in_bytes = 0;
-    for (size_t i = 0; i < count; i++) {
-        /* The window before the part is surveyed only for the repeats that reach into it. */
-        if (parts[i].begin >= WINDOW_BYTES)
-            survey_region(&encoder->survey, job->in, job->in_bytes, parts[i].begin - WINDOW_BYTES,
-                          parts[i].begin, &encoder->regions[i]);
-        survey_region(&encoder->survey, job->in, job->in_bytes, parts[i].begin, parts[i].end,
-                      &encoder->regions[i]);
-        encoder->chooser.in_bytes += parts[i].end - parts[i].begin;
-    }
-    choice_make(&encoder->chooser, encoder->regions, count, schedules);
-}
-
-void encoder_run_parts(struct encoder *encoder, const struct codec_job *job, bool thorough,
-                       struct encoder_part *parts, size_t count)
-{
-    struct blocks *blocks = &encoder->blocks;
-    struct schedule schedules[ENCODER_MAX_PARTS];
-
-    blocks_start(blocks, job->in, job->in_bytes, parts->out, 0);
-    parsers_reset(&encoder->parsers, job->parameter);
-    start_method(encoder, job, MIN_PLANNED_BYTES, thorough);
-    if (!thorough)
-        plan_parts(encoder, job, parts, count, schedules);
-    for (size_t i = 0; i < count; i++) {
-        start_part(encoder, job, &parts[i]);
-        if (thorough)
-            encode_with(encoder, (struct choice){.parser = PARSER_LAZY}, NULL, parts[i].end);
-        else
-            encode_region(encoder, &encoder->regions[i], &schedules[i]);
-        if (!blocks_finish(blocks)) {
-            start_part(encoder, job, &parts[i]);
-            blocks_add_stored(blocks, parts[i].end);
-        }
-        parts[i].out_bytes = (size_t)(blocks->bits.next - parts[i].out);
-    }
+        encode_part(encoder, job, &parts[i]);
 }

@@ -71,8 +71,7 @@ void header_plan(struct header *header, const struct histogram *histogram)
     uint8_t *distance_lengths = header->lengths + TOKEN_DISTANCES;
     uint32_t own_counts[HEADER_SYMBOLS] = {0};
 
-    huffman_lengths(histogram->counts, TOKEN_DISTANCES, HUFFMAN_MAX_BITS, header->lengths);
-    huffman_lengths(histogram->counts + TOKEN_DISTANCES, distances, HUFFMAN_MAX_BITS, distance_lengths);
+    histogram_code_lengths(histogram, header->lengths);
     header->literal_count = without_trailing_zeros(header->lengths, TOKEN_DISTANCES);
     header->distance_count = without_trailing_zeros(distance_lengths, distances);
 

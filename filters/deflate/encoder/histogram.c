@@ -37,6 +37,13 @@ void histogram_add(struct histogram *restrict sum, const struct histogram *a, co
         sum->counts[symbol] = a->counts[symbol] + b->counts[symbol];
 }
 
+void histogram_code_lengths(const struct histogram *histogram, uint8_t *lengths)
+{
+    huffman_lengths(histogram->counts, TOKEN_DISTANCES, HUFFMAN_MAX_BITS, lengths);
+    huffman_lengths(histogram->counts + TOKEN_DISTANCES, TOKEN_SYMBOLS - TOKEN_DISTANCES, HUFFMAN_MAX_BITS,
+                    lengths + TOKEN_DISTANCES);
+}
+
 size_t histogram_coded_bits(const struct histogram *histogram, const uint8_t *lengths)
 {
     uint32_t bits = 0;
@@ -56,18 +63,26 @@ size_t histogram_extra_bits(const struct histogram *histogram)
     return bits;
 }
 
-enum { LANES = 4 };
+size_t histogram_huffman_bits(const struct histogram *histogram)
+{
+    uint8_t lengths[TOKEN_SYMBOLS];
+
+    histogram_code_lengths(histogram, lengths);
+    return histogram_coded_bits(histogram, lengths) + histogram_extra_bits(histogram);
+}
+
+enum { LANES = 8 };
 typedef int32_t int_vector __attribute__((vector_size(4 * LANES)));
 typedef float float_vector __attribute__((vector_size(4 * LANES)));
 
 /* The exponent, plus a cubic in the mantissa: within 0.002, and finite at 0. */
-static float_vector rough_log2(float_vector value)
+SPECIALISED void take_rough_log2(float_vector *value)
 {
-    int_vector bits = (int_vector)value;
+    int_vector bits = (int_vector)*value;
     float_vector fraction = (float_vector)((bits & 0x7fffff) | 0x3f800000) - 1;
 
-    return __builtin_convertvector((bits >> 23) - 127, float_vector) +
-           fraction * (1.4209F + fraction * (-0.5773F + fraction * 0.1564F));
+    *value = __builtin_convertvector((bits >> 23) - 127, float_vector) +
+             fraction * (1.4209F + fraction * (-0.5773F + fraction * 0.1564F));
 }
 
 SPECIALISED uint32_t total_of(const uint32_t *counts, size_t symbol_count)
@@ -82,21 +97,25 @@ SPECIALISED uint32_t total_of(const uint32_t *counts, size_t symbol_count)
 SPECIALISED float alphabet_bits(const uint32_t *counts, size_t symbol_count)
 {
     uint32_t total = total_of(counts, symbol_count);
-    float_vector sum = {0}, log_total = rough_log2(sum + (float)total), one = sum + 1;
+    float_vector sum = {0}, log_total = sum + (float)total;
+
+    take_rough_log2(&log_total);
     for (size_t symbol = 0; symbol < symbol_count; symbol += LANES) {
         int_vector some;
         memcpy(&some, counts + symbol, sizeof some);
 
-        float_vector count = __builtin_convertvector(some, float_vector);
-        float_vector beyond_one = log_total - rough_log2(count) - one;
-        sum += count * (float_vector)((int_vector)beyond_one & (beyond_one > 0));
+        float_vector count = __builtin_convertvector(some, float_vector), log_count = count;
+        take_rough_log2(&log_count);
+
+        float_vector beyond_one = log_total - 1 - log_count;
+        sum += count * (float_vector)((int_vector)beyond_one & ~((int_vector)beyond_one >> 31));
     }
-    return (float)total + sum[0] + sum[1] + sum[2] + sum[3];
+    return (float)total + ((sum[0] + sum[1]) + (sum[2] + sum[3])) + ((sum[4] + sum[5]) + (sum[6] + sum[7]));
 }
 
 /* Where two distances dominate, as they do among runs, the entropy is up to a third below any Huffman code.
  */
-static size_t distance_bits(const uint32_t *counts)
+SPECIALISED size_t distance_bits(const uint32_t *counts)
 {
     enum { DISTANCES = TOKEN_SYMBOLS - TOKEN_DISTANCES, MANY_MATCHES = 256 };
     uint8_t lengths[DISTANCES];
@@ -110,15 +129,26 @@ static size_t distance_bits(const uint32_t *counts)
     return bits;
 }
 
-size_t histogram_estimate_bits(const struct histogram *histogram)
+SPECIALISED size_t estimate_bits(const struct histogram *histogram)
 {
     return (size_t)alphabet_bits(histogram->counts, TOKEN_DISTANCES) +
            distance_bits(histogram->counts + TOKEN_DISTANCES) + histogram_extra_bits(histogram);
 }
 
-size_t histogram_literal_count(const struct histogram *histogram)
+#ifdef WITH_AVX2
+WITH_AVX2 static size_t estimate_bits_with_avx2(const struct histogram *histogram)
 {
-    return total_of(histogram->counts, TOKEN_END_OF_BLOCK);
+    return estimate_bits(histogram);
+}
+#endif
+
+size_t histogram_estimate_bits(const struct histogram *histogram)
+{
+#ifdef WITH_AVX2
+    if (cpu_has_avx2())
+        return estimate_bits_with_avx2(histogram);
+#endif
+    return estimate_bits(histogram);
 }
 
 size_t histogram_match_count(const struct histogram *histogram)

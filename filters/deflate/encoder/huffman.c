@@ -68,37 +68,32 @@ static size_t sorted_leaves(const uint32_t *counts, size_t symbol_count, uint32_
  */
 static void count_depths(uint32_t *leaves, size_t count, unsigned max_bits, unsigned *at_depth)
 {
-    uint32_t weights[HUFFMAN_MAX_SYMBOLS];
-    uint16_t parents[HUFFMAN_MAX_SYMBOLS];
+    uint32_t weights[HUFFMAN_MAX_SYMBOLS + 1];
+    uint16_t first_inner[HUFFMAN_MAX_SYMBOLS]; /* the oldest inner node that had no parent before this one */
     size_t leaf = 0, inner = 0;
 
-    leaves[count] = UINT32_MAX;
+    leaves[count] = leaves[count + 1] = UINT32_MAX;
+    memset(weights, UINT8_MAX, (count + 1) * sizeof *weights);
     for (size_t node = 0; node + 1 < count; node++) {
-        uint32_t weight = 0;
+        const uint32_t leaf_1 = leaves[leaf] >> SYMBOL_BITS, leaf_2 = leaves[leaf + 1] >> SYMBOL_BITS;
+        const uint32_t inner_1 = weights[inner], inner_2 = weights[inner + 1];
+        const size_t leaves_taken = (size_t)(leaf_1 <= inner_2) + (leaf_2 <= inner_1);
 
-        weights[node] = UINT32_MAX;
-        for (int child = 0; child < 2; child++) {
-            uint32_t leaf_weight = leaves[leaf] >> SYMBOL_BITS, inner_weight = weights[inner];
-            bool take_leaf = leaf_weight <= inner_weight;
-
-            parents[inner] = (uint16_t)node;
-            weight += take_leaf ? leaf_weight : inner_weight;
-            leaf += take_leaf;
-            inner += !take_leaf;
-        }
-        weights[node] = weight;
+        first_inner[node] = (uint16_t)inner;
+        weights[node] = (leaf_1 <= inner_2 ? leaf_1 : inner_2) + (leaf_2 <= inner_1 ? leaf_2 : inner_1);
+        leaf += leaves_taken;
+        inner += 2 - leaves_taken;
     }
 
     /* Going up in age from the root, the inner nodes of one depth are neighbours. */
     size_t level_start = count - 2, level_nodes = 1, leaves_left = count;
     for (unsigned depth = 1; depth < max_bits && level_nodes; depth++) {
-        size_t start = level_start;
-        while (start > 0 && parents[start - 1] >= level_start)
-            start--;
-        at_depth[depth] = (unsigned)(2 * level_nodes - (level_start - start));
+        const size_t inner_children = level_start - first_inner[level_start];
+
+        at_depth[depth] = (unsigned)(2 * level_nodes - inner_children);
         leaves_left -= at_depth[depth];
-        level_nodes = level_start - start;
-        level_start = start;
+        level_nodes = inner_children;
+        level_start -= inner_children;
     }
     at_depth[max_bits] = (unsigned)leaves_left;
 }
@@ -122,19 +117,16 @@ static void make_room(unsigned *at_depth, unsigned max_bits)
 
 void huffman_lengths(const uint32_t *counts, size_t symbol_count, unsigned max_bits, uint8_t *lengths)
 {
-    uint32_t leaves[HUFFMAN_MAX_SYMBOLS + 1];
+    uint32_t leaves[HUFFMAN_MAX_SYMBOLS + 2];
     unsigned at_depth[HUFFMAN_MAX_BITS + 1] = {0}, depth = max_bits;
     size_t count = sorted_leaves(counts, symbol_count, leaves);
 
     count_depths(leaves, count, max_bits, at_depth);
     make_room(at_depth, max_bits);
     memset(lengths, 0, symbol_count);
-    for (size_t leaf = 0; leaf < count; leaf++) {
-        while (!at_depth[depth])
-            depth--;
-        at_depth[depth]--;
-        lengths[leaves[leaf] & SYMBOL_MASK] = (uint8_t)depth;
-    }
+    for (const uint32_t *leaf = leaves; depth > 0; depth--)
+        for (const uint32_t *end = leaf + at_depth[depth]; leaf < end; leaf++)
+            lengths[*leaf & SYMBOL_MASK] = (uint8_t)depth;
 }
 
 /* Deflate sends a code from its top bit, but fills bytes from their lowest. */

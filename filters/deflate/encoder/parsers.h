@@ -2,27 +2,30 @@
 #ifndef FILTERS_DEFLATE_ENCODER_PARSERS_H
 #define FILTERS_DEFLATE_ENCODER_PARSERS_H
 
-#include "filters/deflate/encoder/greedy.h"
-#include "filters/deflate/encoder/histogram.h"
-#include "filters/deflate/encoder/lazy.h"
+#include "filters/deflate/encoder/runs.h"
+#include "filters/deflate/encoder/search.h"
 
-/* From the quickest to the most thorough. The greedy ones are named for their shortest match. */
-enum parser { PARSER_LITERALS, PARSER_RUNS, PARSER_GREEDY_4, PARSER_GREEDY_3, PARSER_LAZY };
-
-struct parsers {
-    unsigned level;
-    struct greedy greedy;
-    struct lazy lazy;
+enum parser_kind {
+    PARSER_LITERALS,
+    PARSER_RUNS, /* at the parse's period */
+    PARSER_BYTE_RUNS,
+    PARSER_SEARCH,
 };
 
-/* Forgets the last chunk. */
-void parsers_reset(struct parsers *parsers, unsigned level);
+struct parser {
+    enum parser_kind kind;
+    struct effort effort; /* of a search */
+};
 
-/* Readies a parser to go on from where `batch` is. Its matches need reach no further back than `begin`. */
-void parsers_start(struct parsers *parsers, enum parser parser, const struct parse *batch, size_t begin);
-
-/* Fills the batch, and counts its symbols. */
-void parsers_run(struct parsers *parsers, enum parser parser, struct parse *batch,
-                 struct histogram *histogram);
+/* Fills the batch. */
+static inline void parsers_run(struct search *search, struct parser parser, struct parse *batch)
+{
+    if (parser.kind == PARSER_LITERALS)
+        runs_parse_none(batch);
+    else if (parser.kind == PARSER_SEARCH)
+        search_parse(search, parser.effort, batch);
+    else
+        runs_parse(batch, parser.kind == PARSER_RUNS ? batch->period : 1);
+}
 
 #endif

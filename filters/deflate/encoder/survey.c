@@ -4,14 +4,12 @@
 
 enum { ANCHOR_SPACING = 64, SAMPLE_SPACING = 127, SPAN_BYTES = 64, COPY_BYTES = 32, NEAR_BYTES = 1024 };
 
-/* An excerpt has this share of the weight, or else enough to be a sample and at most a larger share. */
-enum { EXCERPT_SHARE = 48, MIN_EXCERPT_WEIGHT = 1000, MAX_EXCERPT_SHARE = 8 };
-
 typedef uint16_t word_vector __attribute__((vector_size(VECTOR_BYTES)));
 typedef int16_t signed_word_vector __attribute__((vector_size(VECTOR_BYTES)));
 
-void survey_start(struct survey *survey, bool far_triples)
+void survey_start(struct survey *survey, size_t period, bool far_triples)
 {
+    survey->period = period;
     survey->far_triples = far_triples;
     memset(survey->anchors, 0, sizeof survey->anchors);
     memset(survey->samples, 0, sizeof survey->samples);
@@ -79,8 +77,8 @@ struct census {
 };
 
 /* Lists the tile's anchors, the first three of each span without a branch. Gives their number. */
-SPECIALISED size_t scan_tile(bool wide, const uint8_t *tile, size_t bytes, struct census *census,
-                             uint16_t *anchors)
+SPECIALISED size_t scan_tile(bool wide, const uint8_t *tile, size_t bytes, size_t period,
+                             struct census *census, uint16_t *anchors)
 {
     const uint64_t top = (uint64_t)1 << 63;
     uint64_t triples_before = 0;
@@ -88,8 +86,8 @@ SPECIALISED size_t scan_tile(bool wide, const uint8_t *tile, size_t bytes, struc
 
     for (size_t offset = 0; offset + SPAN_BYTES <= bytes; offset += SPAN_BYTES) {
         const uint8_t *span = tile + offset;
-        uint64_t pairs = equal_bits_64(wide, span, span + 1);
-        uint64_t next_pairs = pairs >> 1 | (uint64_t)(span[SPAN_BYTES] == span[SPAN_BYTES + 1]) << 63;
+        uint64_t pairs = equal_bits_64(wide, span, span + period);
+        uint64_t next_pairs = pairs >> 1 | (uint64_t)(span[SPAN_BYTES] == span[SPAN_BYTES + period]) << 63;
         uint64_t varied = ~(pairs | next_pairs), triples = pairs & next_pairs;
         uint64_t one_back = triples << 1 | triples_before >> 63,
                  two_back = triples << 2 | triples_before >> 62;
@@ -124,8 +122,10 @@ static inline struct census take_samples(struct survey *survey, const uint8_t *i
         uint32_t word = load_le32(in + position);
         uint32_t *slot = &survey->samples[word * HASH_MULTIPLIER >> (32 - SAMPLE_HASH_BITS)];
 
-        count += (*slot == word) & !is_run(word);
-        bits |= is_run(word) ? 0 : word;
+        const bool is_run = (word ^ load_le32(in + position + survey->period)) << 8 == 0;
+
+        count += (*slot == word) & !is_run;
+        bits |= is_run ? 0 : word;
         *slot = word;
     }
     return (struct census){.frequent_bytes = count * SAMPLE_SPACING,
@@ -137,7 +137,7 @@ SPECIALISED struct census take_census(bool wide, struct survey *survey, const ui
 {
     uint16_t anchors[TILE_BYTES + 1];
     struct census census = take_samples(survey, in, begin, begin + bytes);
-    size_t count = scan_tile(wide, in + begin, bytes, &census, anchors);
+    size_t count = scan_tile(wide, in + begin, bytes, survey->period, &census, anchors);
 
     census.new_bytes = (int32_t)count * ANCHOR_SPACING;
     for (size_t i = 0; i < count; i++) {
@@ -150,7 +150,7 @@ SPECIALISED struct census take_census(bool wide, struct survey *survey, const ui
         if (load_le32(in + position - distance) << 8 != triple || distance - 1 >= WINDOW_BYTES)
             continue;
 
-        uint32_t equal = equal_bits_32(in + position, in + position - distance);
+        uint32_t equal = equal_bits_32(wide, in + position, in + position - distance);
         bool longer = equal & 8, near = distance<NEAR_BYTES, far = distance> MAX_TRIPLE_DISTANCE;
         census.new_bytes -= ANCHOR_SPACING;
         census.far_bytes += (!longer & far) * ANCHOR_SPACING;
@@ -189,16 +189,14 @@ static struct findings interpret(const struct census *census, bool far_triples)
         int32_t repeated_bytes = census->varied_bytes - census->new_bytes;
         found.weight = census->edge_count +
                        (repeated_bytes > census->frequent_bytes ? repeated_bytes : census->frequent_bytes);
-        found.copied_weight = found.copied_bytes;
     } else {
         int32_t far_bytes = far_triples ? census->far_bytes : 0;
         int32_t triples_bytes = census->near_bytes + census->middle_bytes / 2 + far_bytes / 4;
 
         found.repeated_bytes = census->frequent_bytes + census->longer_bytes + triples_bytes;
         found.runs_loss_bytes = found.repeated_bytes - census->run_count * 3 / 4;
-        found.greedy_loss_bytes =
+        found.short_repeat_bytes =
             (census->longer_bytes - census->copied_bytes) / 4 + (census->middle_bytes + far_bytes) / 8;
-        found.triples_gain_bytes = triples_bytes / 2 + census->middle_bytes / 4;
 
         /* One frequent anchor can make the estimate of repeats pass the bytes that there are. */
         int32_t unmatched_bytes = census->varied_bytes + census->edge_count - census->longer_bytes;
@@ -220,11 +218,9 @@ SPECIALISED void survey_tiles(bool wide, struct survey *survey, const uint8_t *i
         total.varied_bytes += tile->varied_bytes;
         total.run_count += tile->run_count;
         total.runs_loss_bytes += tile->runs_loss_bytes;
-        total.greedy_loss_bytes += tile->greedy_loss_bytes;
-        total.triples_gain_bytes += tile->triples_gain_bytes;
+        total.short_repeat_bytes += tile->short_repeat_bytes;
         total.least_out_bytes += tile->least_out_bytes;
         total.repeated_bytes += tile->repeated_bytes;
-        total.copied_weight += tile->copied_weight;
         total.weight += tile->weight;
         total.copied_bytes += tile->copied_bytes;
     }
@@ -256,55 +252,48 @@ void survey_region(struct survey *survey, const uint8_t *in, size_t in_bytes, si
 {
     region->begin = begin;
     region->end = begin + (end - begin) / divide_up(end - begin, REGION_BYTES);
-    survey_tiles_quickly(survey, in, in_bytes - smaller(in_bytes, COPY_BYTES), region);
+    region->is_surveyed = region->end - begin >= MIN_REGION_BYTES && in_bytes >= 2 * MIN_REGION_BYTES;
+    region->total = (struct findings){0};
+    if (region->is_surveyed)
+        survey_tiles_quickly(survey, in, in_bytes - smaller(in_bytes, COPY_BYTES + survey->period), region);
 }
 
-struct excerpt survey_excerpt(const struct region *region, unsigned percent)
+/* Parsers differ where short strings repeat. A tile in which none was seen to still counts a little. */
+static double stake_of(const struct findings *found)
 {
-    const struct findings *tiles = region->tiles;
-    size_t total = (size_t)region->total.weight, tile = 0;
-    size_t tile_count = divide_up(region->end - region->begin, TILE_BYTES);
-    size_t wanted = larger(total / EXCERPT_SHARE, smaller(MIN_EXCERPT_WEIGHT, total / MAX_EXCERPT_SHARE));
+    const int32_t repeated_bytes = found->weight + found->repeated_bytes;
+    const int32_t short_bytes =
+        repeated_bytes - (int32_t)smaller((uint32_t)found->copied_bytes, (uint32_t)repeated_bytes) * 15 / 16;
 
-    for (size_t passed = (size_t)tiles[0].weight; passed <= (total - wanted) * percent / 100;)
-        passed += (size_t)tiles[++tile].weight;
-
-    struct excerpt excerpt = {.begin = region->begin + tile * TILE_BYTES};
-    do
-        excerpt.weight += tiles[tile++].weight;
-    while ((size_t)excerpt.weight < wanted && tile < tile_count &&
-           tiles[tile].least_out_bytes < TILE_BYTES / 8);
-    excerpt.end = smaller(region->begin + tile * TILE_BYTES, region->end);
-    return excerpt;
+    return short_bytes + (found->varied_bytes - found->copied_bytes) / 16.0 + 1;
 }
 
-/* Only its share of the region's sum matters. A tile in which no anchor repeats still counts a little. */
-static double gain_of(const struct findings *tile)
+static double stake_before(const struct region *region, size_t end)
 {
-    return (tile->runs_loss_bytes > 0 ? tile->runs_loss_bytes : 0) + tile->copied_weight +
-           tile->weight / 2.0 + tile->varied_bytes / 64.0;
+    const struct findings *tile = region->tiles;
+    double stake = 0;
+
+    for (size_t at = region->begin; at < smaller(end, region->end); at += TILE_BYTES, tile++)
+        stake += stake_of(tile) * (double)smaller(end - at, TILE_BYTES) /
+                 (double)smaller(region->end - at, TILE_BYTES);
+    return stake;
 }
 
-struct excerpt survey_cheapest_end(const struct region *region, double share)
+size_t survey_place(const struct region *region, double share)
 {
-    const size_t tile_count = divide_up(region->end - region->begin, TILE_BYTES);
-    size_t head_count = 0, tail_count = 0;
-    double total = 0, head = 0, tail = 0;
+    const struct findings *tile = region->tiles;
+    double left = share * stake_before(region, region->end);
+    size_t at = region->begin;
 
-    for (size_t i = 0; i < tile_count; i++)
-        total += gain_of(&region->tiles[i]);
-    for (size_t i = 0; i < tile_count; i++) {
-        head += gain_of(&region->tiles[i]);
-        tail += gain_of(&region->tiles[tile_count - 1 - i]);
-        head_count += head <= share * total;
-        tail_count += tail <= share * total;
-    }
-    if (head_count > tail_count)
-        return (struct excerpt){.begin = region->begin,
-                                .end = smaller(region->begin + head_count * TILE_BYTES, region->end)};
-    return (struct excerpt){.begin =
-                                smaller(region->begin + (tile_count - tail_count) * TILE_BYTES, region->end),
-                            .end = region->end};
+    for (; left >= stake_of(tile) && at + TILE_BYTES < region->end; at += TILE_BYTES)
+        left -= stake_of(tile++);
+    return at + (size_t)(left / stake_of(tile) * (double)smaller(region->end - at, TILE_BYTES));
+}
+
+double survey_share(const struct region *region, size_t begin, size_t end)
+{
+    return (stake_before(region, smaller(end, region->end)) - stake_before(region, begin)) /
+           stake_before(region, region->end);
 }
 
 /*

@@ -1,5 +1,5 @@
 /*
- * A quick look at all of a region, to see what the quicker parsers would lose against the lazy one.
+ * A quick look at all of a region, to see what the quicker parsers would lose against a search.
  *
  * One three-byte string in 64, chosen by its content, is an anchor. A string that repeats is an anchor
  * both times or never, so a small table of anchors finds a fair sample of the repeats at any distance.
@@ -13,7 +13,7 @@
 #include "filters/deflate/encoder/tokens.h"
 
 /* A smaller region has too few anchors. */
-enum { MIN_REGION_BYTES = 8 * KIB, REGION_BYTES = 512 * KIB };
+enum { MIN_REGION_BYTES = 8 * KIB, REGION_BYTES = 256 * KIB };
 enum { NOISE_STEP_BYTES = 16 * KIB }; /* as long as zlib's blocks of noise */
 enum { TILE_BYTES = 4 * KIB, ANCHOR_HASH_BITS = 12, SAMPLE_HASH_BITS = 8 };
 
@@ -22,45 +22,43 @@ struct findings {
     int32_t run_count;
 
     /* Estimates for tiles that are not patterned. */
-    int32_t runs_loss_bytes, greedy_loss_bytes;
-    int32_t triples_gain_bytes; /* what the greedy parser loses besides, if its matches start at four bytes */
+    int32_t runs_loss_bytes;
+    int32_t short_repeat_bytes; /* what a search gains from repeats that are not long copies */
     int32_t least_out_bytes;
     int32_t repeated_bytes; /* in strings that have come before, runs aside */
 
     int32_t weight; /* of patterned tiles: about the most bytes that a search could gain there */
 
-    /* The varied bytes in long repeats: everywhere, and in patterned tiles. */
-    int32_t copied_bytes, copied_weight;
+    /* The varied bytes in long repeats. */
+    int32_t copied_bytes;
 };
 
 struct region {
     size_t begin, end;
+    bool is_surveyed; /* if not, it is too short: its total is 0, and its tiles are not set */
     struct findings total, tiles[REGION_BYTES / TILE_BYTES];
 };
 
 struct survey {
+    size_t period;    /* of runs */
     bool far_triples; /* zlib takes matches of three bytes at any distance, as it does up to level 3 */
     uint16_t anchors[1 << ANCHOR_HASH_BITS]; /* positions, modulo 65,536 */
     uint32_t samples[1 << SAMPLE_HASH_BITS]; /* strings of four bytes */
 };
 
 /* Regions of one chunk follow in order. */
-void survey_start(struct survey *survey, bool far_triples);
+void survey_start(struct survey *survey, size_t period, bool far_triples);
 
 /* Surveys from `begin` to `end`, or an even part of that if it is too long. */
 void survey_region(struct survey *survey, const uint8_t *in, size_t in_bytes, size_t begin, size_t end,
                    struct region *region);
 
-struct excerpt {
-    size_t begin, end;
-    int32_t weight;
-};
+/* What is at stake in a region is the size by which parsers may differ there. Gives where `share` of it is
+ * past. */
+size_t survey_place(const struct region *region, double share);
 
-/* The part of the region that lies `percent` of the way through its weight. The region must have some. */
-struct excerpt survey_excerpt(const struct region *region, unsigned percent);
-
-/* The longer of the region's start and end in which a search would make at most `share` of its gains. */
-struct excerpt survey_cheapest_end(const struct region *region, double share);
+/* How much of it lies in a stretch. */
+double survey_share(const struct region *region, size_t begin, size_t end);
 
 /* Whether a part of the region, long runs aside, is so even that a Huffman code would gain next to nothing.
  */

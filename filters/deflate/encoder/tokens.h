@@ -33,17 +33,6 @@ enum {
 /* A parser may write this many tokens beyond its limit. */
 enum { TOKENS_OVERRUN = 1024 };
 
-/*
- * zlib inflates a match a byte at a time. At distance 1 each byte waits for the one before, which takes
- * five times as long as at distance 8 or more. A few more bits for each run can avoid that.
- */
-struct run_style {
-    unsigned max_split_bytes; /* a run of MIN_SPLIT_BYTES up to this goes on at distance 8 once it can */
-    unsigned deep_distance;   /* for whole matches deep in a run */
-};
-
-enum { MIN_SPLIT_BYTES = 24, SPLIT_DISTANCE = 8 };
-
 /* A parser's place in a chunk and in its tokens. */
 struct parse {
     const uint8_t *in;
@@ -52,7 +41,14 @@ struct parse {
     size_t end; /* no token starts here or later, but the last match may reach beyond */
     uint16_t *next_token;
     const uint16_t *token_limit;
-    struct run_style run_style;
+    size_t plane_bytes; /* at which a plane may copy the one before */
+    size_t period;      /* of the runs that are likely: the size of an element, or 1 after a shuffle */
+
+    /*
+     * For whole matches deep in a run of one byte. zlib inflates a byte at a time, and at distance 1 each
+     * waits for the one before: that takes twice as long as at 4, and five times as long as at 8.
+     */
+    size_t deep_distance;
 };
 
 static inline unsigned floor_log2(uint32_t value)
@@ -60,19 +56,19 @@ static inline unsigned floor_log2(uint32_t value)
     return 31 ^ (unsigned)__builtin_clz(value);
 }
 
-/* The shortest match that a length symbol stands for. */
-static inline unsigned tokens_least_length(unsigned symbol)
-{
-    unsigned code = symbol - TOKEN_LENGTHS;
-    return MIN_MATCH + (code < 8 ? code : (4 + code % 4) << (code / 4 - 1));
-}
-
 /* The functions that put tokens give the place of the next one. */
 
-/* Copies whole vectors, and so may read and write up to 16 more than `count`. */
-SPECIALISED uint16_t *tokens_put_literals(uint16_t *restrict next, const uint8_t *restrict in, size_t count)
+/* Copies whole vectors, and so may write 16 more than `count`. `spare_bytes` after those can be read. */
+SPECIALISED uint16_t *tokens_put_literals(uint16_t *restrict next, const uint8_t *restrict in, size_t count,
+                                          size_t spare_bytes)
 {
     size_t done = 0;
+
+    if (__builtin_expect(spare_bytes < 16, 0)) {
+        for (; done < count; done++)
+            next[done] = in[done];
+        return next + count;
+    }
     do {
         for (size_t i = 0; i < 16; i++)
             next[done + i] = in[done + i];
@@ -109,18 +105,6 @@ SPECIALISED uint16_t *tokens_put_match(uint16_t *next, size_t length, size_t dis
     *next = (uint16_t)(TOKEN_DISTANCES + 2 * bit_count + (excess >> bit_count));
     next = tokens_put_raw(next + 1, excess, low_bit_count);
     return tokens_put_raw(next, excess >> TOKEN_MAX_RAW_BITS, bit_count - low_bit_count);
-}
-
-/* `length` more of the byte before. */
-SPECIALISED uint16_t *tokens_put_run(uint16_t *next, size_t length, struct run_style style)
-{
-    if (length <= style.max_split_bytes && length >= MIN_SPLIT_BYTES) {
-        next = tokens_put_match(next, SPLIT_DISTANCE - 1, 1);
-        return tokens_put_match(next, length - (SPLIT_DISTANCE - 1), SPLIT_DISTANCE);
-    }
-    next = tokens_put_length(next, length);
-    *next = TOKEN_DISTANCES;
-    return next + 1;
 }
 
 #endif

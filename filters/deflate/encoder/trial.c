@@ -1,62 +1,75 @@
 #include "filters/deflate/encoder/trial.h"
 
-static int64_t read_time(const uint16_t *token, const uint16_t *end)
-{
-    int64_t time = 0, length = 0;
+#include <math.h>
 
-    for (; token < end; token++) {
-        if (*token < TOKEN_END_OF_BLOCK) {
-            time += LITERAL_TIME;
-        } else if (*token < TOKEN_DISTANCES) {
-            length = tokens_least_length(*token);
-        } else if (*token < TOKEN_SYMBOLS) {
-            int code = *token - TOKEN_DISTANCES;
-            time += MATCH_TIME + length * (code == 0  ? RUN_BYTE_TIME
-                                           : code < 4 ? NEAR_BYTE_TIME
-                                                      : FAR_BYTE_TIME);
-        }
-    }
-    return time;
+/* An excerpt has a few hundred tokens, and more in a long region, but is at most a small part of it. */
+enum { LEAST_TOKENS = 400, BYTES_PER_MORE_TOKENS = 128, MOST_SHARE = 8 };
+
+/* The pieces lie about this close together, since the window before each has to be linked. */
+#define SPREAD_BYTES (32.0 * KIB)
+
+/* The doubt of a single token. It falls with the square root of their number. */
+#define TOKEN_DOUBT 0.22
+
+/* Enough for a doubt, and needs no libm. */
+static double rough_square_root(size_t value)
+{
+    const double guess = 1U << (floor_log2((uint32_t)value) + 1) / 2;
+    return (guess + (double)value / guess) / 2;
 }
 
-/* Learning the window is most of a trial's time. Where few long strings repeat, its near end tells enough. */
-static size_t learning_start(const struct region *region, struct excerpt excerpt)
+/* `batch` has the tokens, which stand for `parsed_bytes`: the last match of a piece may pass its end. */
+static struct outcome judge(const struct trial *trial, const struct parse *batch, size_t parsed_bytes)
 {
-    const size_t near_bytes = WINDOW_BYTES / 4;
-    const bool is_local = region->end - region->begin >= 2 * WINDOW_BYTES &&
-                          region->total.copied_weight < region->total.weight / 16;
+    const uint16_t *tokens = blocks_next_batch(trial->blocks, 0).next_token;
+    const size_t token_count = (size_t)(batch->next_token - tokens);
+    const double scale = trial->scale * (double)trial->in_bytes / (double)parsed_bytes;
+    struct histogram histogram;
 
-    return is_local ? excerpt.begin - smaller(excerpt.begin - region->begin, near_bytes) : region->begin;
+    histogram_count(&histogram, tokens, token_count);
+
+    const size_t bits = histogram_huffman_bits(&histogram);
+    const size_t events = histogram_match_count(&histogram) + bits / 32 + 1;
+    return (struct outcome){scale * (double)bits / 8, scale * (double)token_count,
+                            TOKEN_DOUBT / rough_square_root(events)};
 }
 
-struct outcome trial_run(struct blocks *blocks, struct parsers *parsers, const struct region *region,
-                         struct excerpt excerpt, struct choice choice)
+struct outcome trial_start(struct trial *trial, const struct region *region, struct parser reference)
 {
-    struct parse batch = blocks_next_batch(blocks, excerpt.end, choice.run_style);
-    uint16_t *tokens = batch.next_token;
-    double bits = 0, time = 0;
-    size_t match_count = 0;
+    const size_t bytes = region->end - region->begin;
+    const double spread = (double)bytes < SPREAD_BYTES ? 1 : SPREAD_BYTES / (double)bytes;
+    struct parse batch = blocks_next_batch(trial->blocks, 0);
+    double share = 0;
 
-    batch.position = excerpt.begin;
-    parsers_start(parsers, choice.parser, &batch, learning_start(region, excerpt));
-    while (batch.position < excerpt.end) {
-        struct histogram histogram;
+    trial->in_bytes = 0;
+    for (size_t i = 0; i < TRIAL_PIECES; i++) {
+        const size_t begin = survey_place(region, 0.5 + spread * (((double)i + 0.5) / TRIAL_PIECES - 0.5));
 
-        batch.next_token = tokens;
-        parsers_run(parsers, choice.parser, &batch, &histogram);
-        bits += (double)histogram_estimate_bits(&histogram);
-        match_count += histogram_match_count(&histogram);
-        time += (double)read_time(tokens, batch.next_token);
+        batch.position = begin;
+        batch.end = smaller(region->end, begin + bytes / MOST_SHARE / TRIAL_PIECES);
+        batch.token_limit = batch.next_token + (LEAST_TOKENS + bytes / BYTES_PER_MORE_TOKENS) / TRIAL_PIECES;
+        parsers_run(trial->search, reference, &batch);
+
+        trial->pieces[i] = (struct piece){begin, batch.position};
+        trial->in_bytes += batch.position - begin;
+        share += survey_share(region, begin, batch.position);
     }
+    trial->scale = 1 / share;
+    return judge(trial, &batch, trial->in_bytes);
+}
 
-    /* The last match may have gone beyond the excerpt. */
-    double scale = (double)region->total.weight / excerpt.weight * (double)(excerpt.end - excerpt.begin) /
-                   (double)(batch.position - excerpt.begin);
-    double bytes = bits * scale / 8;
+struct outcome trial_run(const struct trial *trial, struct parser parser)
+{
+    struct parse batch = blocks_next_batch(trial->blocks, 0);
+    size_t parsed_bytes = 0;
 
-    /* The doubt falls with the square root of the matches seen. A deep search also has rare, large gains. */
-    int64_t doubt_bytes = (int64_t)bytes >> (floor_log2((uint32_t)match_count + 1) / 2 + 2);
-    if (parsers->level > 4)
-        doubt_bytes += (int64_t)(bytes * 4 / (double)(match_count + 4));
-    return (struct outcome){(int64_t)bytes, (int64_t)(time * scale), doubt_bytes};
+    for (const struct piece *piece = trial->pieces; piece < trial->pieces + TRIAL_PIECES; piece++) {
+        batch.position = piece->begin;
+        batch.end = piece->end;
+        parsers_run(trial->search, parser, &batch);
+        if (batch.next_token >= batch.token_limit)
+            return (struct outcome){.out_bytes = HUGE_VAL};
+        parsed_bytes += batch.position - piece->begin;
+    }
+    return judge(trial, &batch, parsed_bytes);
 }

@@ -1,4 +1,4 @@
-/* Tries a parser on an excerpt of a region, for size and for the time that zlib would take to read it. */
+/* A real encoding of an excerpt of a region, to see what a parser would make of the whole. */
 #ifndef FILTERS_DEFLATE_ENCODER_TRIAL_H
 #define FILTERS_DEFLATE_ENCODER_TRIAL_H
 
@@ -6,22 +6,29 @@
 #include "filters/deflate/encoder/parsers.h"
 #include "filters/deflate/encoder/survey.h"
 
-/* Tenths of a nanosecond that zlib 1.2.13 took to inflate, on one machine. Only their ratios matter. */
-enum { LITERAL_TIME = 32, MATCH_TIME = 150, RUN_BYTE_TIME = 22, NEAR_BYTE_TIME = 10, FAR_BYTE_TIME = 5 };
+enum { TRIAL_PIECES = 4 };
 
-struct choice {
-    enum parser parser;
-    struct run_style run_style;
+/* Its tokens go where the blocks' next batch will. */
+struct trial {
+    struct blocks *blocks;
+    struct search *search;
+    struct piece {
+        size_t begin, end;
+    } pieces[TRIAL_PIECES];
+    size_t in_bytes; /* of the pieces */
+    double scale;    /* from them to the region */
 };
 
-/* What the patterned tiles would come to, if they were all like the excerpt. */
+/* For the whole region. */
 struct outcome {
-    int64_t bytes, read_time;
-    int64_t doubt_bytes; /* how far off a difference from `bytes` may be */
+    double out_bytes, token_count;
+    double doubt; /* about how far chance may move the ratio of two outcomes */
 };
 
-/* Uses the parsers' tables, and the room for the next batch. */
-struct outcome trial_run(struct blocks *blocks, struct parsers *parsers, const struct region *region,
-                         struct excerpt excerpt, struct choice choice);
+/* Picks the excerpt, which is as long as the reference needs to make enough tokens. Gives its outcome. */
+struct outcome trial_start(struct trial *trial, const struct region *region, struct parser reference);
+
+/* A parser that makes far more tokens than the reference gets a size of HUGE_VAL. */
+struct outcome trial_run(const struct trial *trial, struct parser parser);
 
 #endif

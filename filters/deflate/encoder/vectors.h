@@ -47,58 +47,65 @@ static inline uint32_t equal_bits_16(const uint8_t *a, const uint8_t *b)
     return vector_bits((byte_vector)(vector_load(a) == vector_load(b)));
 }
 
-static inline uint32_t equal_bits_32(const uint8_t *a, const uint8_t *b)
-{
-    return equal_bits_16(a, b) | equal_bits_16(a + 16, b + 16) << 16;
-}
-
 #ifdef WITH_AVX2
-WITH_AVX2 static inline uint64_t equal_bits_with_avx2(const uint8_t *a, const uint8_t *b)
+WITH_AVX2 static inline uint32_t equal_bits_with_avx2(const uint8_t *a, const uint8_t *b)
 {
     return (uint32_t)_mm256_movemask_epi8(
         _mm256_cmpeq_epi8(_mm256_loadu_si256((const void *)a), _mm256_loadu_si256((const void *)b)));
 }
+#elif defined WITH_NEON
+/* Rounds of adding neighbours gather each eight bits in a byte. This is the first. */
+static inline uint8x16_t equal_pairs_with_neon(const uint8_t *a, const uint8_t *b)
+{
+    const uint8x16_t weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
+
+    return vpaddq_u8(vandq_u8(vceqq_u8(vld1q_u8(a), vld1q_u8(b)), weights),
+                     vandq_u8(vceqq_u8(vld1q_u8(a + 16), vld1q_u8(b + 16)), weights));
+}
+
+static inline uint64_t gather_with_neon(uint8x16_t low_pairs, uint8x16_t high_pairs)
+{
+    const uint8x16_t sums = vpaddq_u8(low_pairs, high_pairs);
+    return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
+}
 #endif
 
-SPECIALISED uint64_t equal_bits_64(bool wide, const uint8_t *a, const uint8_t *b)
+SPECIALISED uint32_t equal_bits_32(bool wide, const uint8_t *a, const uint8_t *b)
 {
 #if defined WITH_AVX2
     if (wide)
-        return equal_bits_with_avx2(a, b) | equal_bits_with_avx2(a + 32, b + 32) << 32;
+        return equal_bits_with_avx2(a, b);
 #elif defined WITH_NEON
-    /* Three rounds of adding neighbours gather each eight bits in a byte. */
-    const uint8x16_t weights = {1, 2, 4, 8, 16, 32, 64, 128, 1, 2, 4, 8, 16, 32, 64, 128};
-    uint8x16_t bits[4];
-
-    for (size_t i = 0; i < 4; i++)
-        bits[i] = vandq_u8(vceqq_u8(vld1q_u8(a + 16 * i), vld1q_u8(b + 16 * i)), weights);
-    const uint8x16_t sums = vpaddq_u8(vpaddq_u8(bits[0], bits[1]), vpaddq_u8(bits[2], bits[3]));
     if (!wide)
-        return vgetq_lane_u64(vreinterpretq_u64_u8(vpaddq_u8(sums, sums)), 0);
+        return (uint32_t)gather_with_neon(equal_pairs_with_neon(a, b), vdupq_n_u8(0));
 #endif
     (void)wide;
-    return equal_bits_32(a, b) | (uint64_t)equal_bits_32(a + 32, b + 32) << 32;
+    return equal_bits_16(a, b) | equal_bits_16(a + 16, b + 16) << 16;
 }
 
-/* Whether the four bytes of a word are equal. */
-static inline bool is_run(uint32_t word)
+SPECIALISED uint64_t equal_bits_64(bool wide, const uint8_t *a, const uint8_t *b)
 {
-    return word == (word << 8 | word >> 24);
+#ifdef WITH_NEON
+    if (!wide)
+        return gather_with_neon(equal_pairs_with_neon(a, b), equal_pairs_with_neon(a + 32, b + 32));
+#endif
+    return equal_bits_32(wide, a, b) | (uint64_t)equal_bits_32(wide, a + 32, b + 32) << 32;
 }
 
-/* Bit i says that the four bytes at `at + i` are not all equal. Reads 35 bytes. */
-static inline uint32_t varied_bits_32(const uint8_t *at)
+/* Bit i says that bytes[i] is not 0. */
+SPECIALISED uint64_t set_bits_64(bool wide, const uint8_t *bytes)
 {
-    return ~(equal_bits_32(at, at + 1) & equal_bits_32(at, at + 2) & equal_bits_32(at, at + 3));
+    static const uint8_t zeros[64];
+    return ~equal_bits_64(wide, bytes, zeros);
 }
 
 /* How many bytes, up to `limit`, are the same at `a` and at `b`. */
-static inline size_t common_length(const uint8_t *a, const uint8_t *b, size_t limit)
+SPECIALISED size_t common_length(bool wide, const uint8_t *a, const uint8_t *b, size_t limit)
 {
     size_t length = 0;
 
     for (; length + 32 <= limit; length += 32) {
-        uint32_t different = ~equal_bits_32(a + length, b + length);
+        uint32_t different = ~equal_bits_32(wide, a + length, b + length);
         if (different)
             return length + (size_t)__builtin_ctz(different);
     }

@@ -35,14 +35,15 @@ int main(void)
             return 1;
         emit(planes, bytes);
         for (size_t level = 0; level < 4; level++) {
-            const struct codec_job job = {levels[level],
-                                          DEFLATE_FAST,
-                                          element_bytes,
-                                          planes,
-                                          bytes,
-                                          out,
-                                          .room_bytes = encoder_bound(bytes)};
-            emit(out, encoder_run(encoder, &job, levels[level] > 6));
+            const struct codec_job job = {.parameter = levels[level],
+                                          .plane_count = i % 4 < 2 ? element_bytes : 1,
+                                          .element_bytes = element_bytes,
+                                          .in = planes,
+                                          .in_bytes = bytes};
+            struct encoder_part part = {.end = bytes, .out = out};
+
+            encoder_run(encoder, &job, &part, 1);
+            emit(out, part.out_bytes);
         }
     }
     free(encoder);

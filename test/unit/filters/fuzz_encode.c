@@ -53,7 +53,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *data, size_t size)
         return 0;
 
     /* The recipe is for the planes, so they are unshuffled first. */
-    struct pipeline pipeline = {.deflate_mode = data[0] % 8 ? DEFLATE_FAST : DEFLATE_SMALL};
+    struct pipeline pipeline = {.deflate_mode = data[0] % 8 ? DEFLATE_FAST : DEFLATE_SMALL,
+                                .element_bytes = data[0] / 8};
     unsigned element_bytes = data[1] % 9 + 1U, level = data[2] % 7;
     struct failure failure = {0};
     uint8_t *raw = malloc(bytes), *back = malloc(bytes);
