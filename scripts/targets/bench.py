@@ -14,6 +14,7 @@ SOURCE = Path(__file__).resolve().parents[2]
 BENCH = "tools/bench/h5sluice-bench"
 LIBRARY = "interpose/.libs/libh5sluice.so"
 DATA = Path("/usr/share/ferret-vis/data")
+PYTHON = "/usr/bin/python3"
 JOB_SECONDS = 300
 
 Json = dict[str, Any]
@@ -76,6 +77,7 @@ class Bench:
     def __init__(self, options: argparse.Namespace, work: Path) -> None:
         self.options, self.work = options, work
         self.program = options.build / BENCH
+        self.launcher = options.build / "tools" / "h5sluice"
         self.mpirun: str | Path = "mpirun.openmpi"
         self.versions = ""
         build(options.build)

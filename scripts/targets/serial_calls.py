@@ -2,8 +2,7 @@
 from dataclasses import dataclass
 from statistics import geometric_mean, median
 
-from .bench import MAIN_ARRAYS, Bench, Lines, Table, run
-from .switches import PYTHON
+from .bench import MAIN_ARRAYS, PYTHON, Bench, Lines, Table, run
 
 # Prints the seconds from the file's creation to its close. Alone, HDF5 gets a cache that fits.
 WRITE = """
@@ -43,7 +42,7 @@ class Calls:
                              cwd=bench.work, env=bench.environment))
 
         def speedup(*array: str) -> float:
-            return seconds(array) / seconds(array, bench.options.build / "tools" / "h5sluice", "--serial")
+            return seconds(array) / seconds(array, bench.launcher, "--serial")
 
         figures = [median(speedup(*bench.input(array)) for _ in range(bench.options.iterations))
                    for array in MAIN_ARRAYS]

@@ -3,10 +3,8 @@ import time
 from dataclasses import dataclass
 from statistics import median
 
-from .bench import MAIN_ARRAYS, Bench, Lines, Table, run
+from .bench import MAIN_ARRAYS, PYTHON, Bench, Lines, Table, run
 from .writes import HEADING, Work
-
-PYTHON = "/usr/bin/python3"
 
 # The array, repeated to 100 MB.
 ENLARGE = """
@@ -14,7 +12,9 @@ import sys, h5py, netCDF4, numpy
 values = h5py.File(sys.argv[1])[sys.argv[2]][...]
 values = numpy.resize(values, (100_000_000 // values[0].nbytes, *values.shape[1:]))
 with netCDF4.Dataset("large.nc", "w") as out:
-    axes = [out.createDimension(f"axis{i}", length) for i, length in enumerate(values.shape)]
+    axes = [out.createDimension(*axis) for axis in zip(("time", "depth", "lat", "lon"), values.shape)]
+    time = out.createVariable("time", "f8", "time")  # without which CDO skips a variable of four axes
+    time.units, time[:] = "days since 2000-01-01", range(len(values))
     out.createVariable("v", "f4", axes, chunksizes=(1, *values.shape[1:]))[...] = values
 """
 WRITE = """
@@ -23,6 +23,7 @@ d = h5py.File("large.nc")["v"]
 with h5py.File("out.nc", "w") as out:
     out.create_dataset("v", data=d[...], chunks=d.chunks, shuffle=True, compression="gzip")
 """
+CDO_COPY = "copy", "large.nc", "out.nc"
 
 
 @dataclass(frozen=True)
@@ -42,9 +43,10 @@ class Tool:
         def speedup() -> float:
             alone = seconds()
             out.replace(kept)
-            return alone / seconds(bench.options.build / "tools" / "h5sluice", "--serial", "--")
+            return alone / seconds(bench.launcher, "--serial", "--")
 
-        run([PYTHON, "-c", ENLARGE, *bench.input(MAIN_ARRAYS[0])], cwd=bench.work)
+        if not (bench.work / "large.nc").exists():
+            run([PYTHON, "-c", ENLARGE, *bench.input(MAIN_ARRAYS[0])], cwd=bench.work)
         figure = median(speedup() for _ in range(bench.options.iterations))
         run(["h5diff", kept, out, "/v"])
         size = out.stat().st_size / kept.stat().st_size
@@ -60,6 +62,8 @@ TABLES = [
         "nccopy": Tool("`nccopy -d4 -s`", ("nccopy", "-d4", "-s", "large.nc", "out.nc")),
         "h5repack": Tool("`h5repack -f SHUF -f GZIP=4`",
                          ("h5repack", "-f", "SHUF", "-f", "GZIP=4", "large.nc", "out.nc")),
+        "cdo": Tool("`cdo -f nc4 -z zip copy`", ("cdo", "-f", "nc4", "-z", "zip", *CDO_COPY)),
+        "cdo-4": Tool("`cdo -f nc4 -z zip_4 copy`", ("cdo", "-f", "nc4", "-z", "zip_4", *CDO_COPY)),
         "h5py": Tool("h5py, one `create_dataset`", (PYTHON, "-c", WRITE)),
         "serial": Work("Whole chunks in one call", ("--serial", "--pattern=whole"), ranks=1),
         "serial-rows": Work("Row by row, into chunks of 256 rows",
