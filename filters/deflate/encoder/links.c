@@ -20,7 +20,7 @@ static void restart(struct links *links, size_t begin)
 {
     const unsigned bits = floor_log2((uint32_t)smaller(links->in_bytes, MIB) | 1 << MIN_HASH_BITS) + 1;
 
-    links->hash_bits = (unsigned)smaller(bits, LINKS_MAX_HASH_BITS);
+    links->hash_bits = (unsigned)smaller(bits, LINKS_MAX_HASH_BITS - (links->key_bytes > MIN_MATCH));
     links->begin = links->end = begin;
     memset(links->latest, 0, sizeof *links->latest << links->hash_bits);
 }

@@ -7,7 +7,7 @@
 
 #include "filters/deflate/encoder/tokens.h"
 
-enum { LINKS_SPAN = 64, LINKS_KEPT = 4 * WINDOW_BYTES, LINKS_MAX_HASH_BITS = 15, LINKS_MAX_KEY_BYTES = 12 };
+enum { LINKS_SPAN = 64, LINKS_KEPT = 4 * WINDOW_BYTES, LINKS_MAX_HASH_BITS = 16, LINKS_MAX_KEY_BYTES = 12 };
 
 struct links {
     const uint8_t *in;

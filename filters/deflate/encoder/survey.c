@@ -191,7 +191,7 @@ static struct findings interpret(const struct census *census, bool far_triples)
                        (repeated_bytes > census->frequent_bytes ? repeated_bytes : census->frequent_bytes);
     } else {
         int32_t far_bytes = far_triples ? census->far_bytes : 0;
-        int32_t triples_bytes = census->near_bytes + census->middle_bytes / 2 + far_bytes / 4;
+        int32_t triples_bytes = census->near_bytes + census->middle_bytes / 2 + far_bytes / 2;
 
         found.repeated_bytes = census->frequent_bytes + census->longer_bytes + triples_bytes;
         found.runs_loss_bytes = found.repeated_bytes - census->run_count * 3 / 4;

@@ -6,7 +6,7 @@
 enum { LEAST_TOKENS = 400, BYTES_PER_MORE_TOKENS = 128, MOST_SHARE = 8 };
 
 /* The pieces lie about this close together, since the window before each has to be linked. */
-#define SPREAD_BYTES (32.0 * KIB)
+#define SPREAD_BYTES (64.0 * KIB)
 
 /* The doubt of a single token. It falls with the square root of their number. */
 #define TOKEN_DOUBT 0.22
