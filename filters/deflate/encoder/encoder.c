@@ -10,9 +10,6 @@ enum { MIN_PLANE_BYTES = 256 };
 /* The longest element whose runs are looked for. */
 enum { MAX_PERIOD = 1024 };
 
-/* Of the promised 3%. The rest is for the errors of the trials. */
-#define FAST_ALLOWANCE 0.02
-
 struct encoder {
     struct chooser chooser;
     struct blocks blocks;
@@ -132,11 +129,22 @@ static void encode_part(struct encoder *encoder, const struct codec_job *job, st
     part->out_bytes = (size_t)(blocks->bits.next - part->out);
 }
 
+/*
+ * Of the promised 3%. The rest is for the errors of the trials, and at the hasty levels for the far matches
+ * of three bytes, of which zlib makes more than the reference does.
+ */
+static double allowance(const struct codec_job *job)
+{
+    if (job->deflate_mode == DEFLATE_SMALL)
+        return 0;
+    return job->parameter <= MAX_HASTY_LEVEL ? 0.012 : 0.02;
+}
+
 void encoder_run(struct encoder *encoder, const struct codec_job *job, struct encoder_part *parts,
                  size_t count)
 {
-    encoder->chooser = (struct chooser){&encoder->blocks, &encoder->search, job->parameter,
-                                        .allowance = job->deflate_mode == DEFLATE_SMALL ? 0 : FAST_ALLOWANCE};
+    encoder->chooser =
+        (struct chooser){&encoder->blocks, &encoder->search, job->parameter, .allowance = allowance(job)};
     for (size_t i = 0; i < count; i++)
         encode_part(encoder, job, &parts[i]);
 }
