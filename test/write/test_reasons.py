@@ -24,7 +24,8 @@ def run(folder, scenario, ranks=1, **settings):
 
 def reasons(job, category, **fields):
     """Those that were given for the dataset of the same name."""
-    return {line["reason"] for line in job.lines(category, **fields) if line["dataset"] == "/" + line["reason"]}
+    lines = job.lines(category, **fields)
+    return {line["reason"] for line in lines if line["dataset"] == "/" + line["reason"]}
 
 
 @pytest.mark.parametrize("scenario, expected", [
