@@ -18,16 +18,15 @@ static void dataset_failed(struct file *file, const char *path, const struct fai
 
 const struct commit_listener settle_listener = {.tally_of = tally_of, .failed = dataset_failed};
 
-/*
- * Unlike H5Dflush, this query flushes the chunk cache and nothing else. If it fails, so will the program's
- * own call, with HDF5's words.
- */
-static void flush_chunk_cache(struct open_dataset *open)
+/* Unlike H5Dflush, this query flushes the chunk cache and nothing else. */
+static herr_t flush_chunk_cache(struct open_dataset *open)
 {
     static const uint64_t origin[MAX_DIMENSIONS];
+    const herr_t status =
+        h5.Dget_chunk_info_by_coord(open->dataset.id, origin, &(unsigned){0}, &(uint64_t){0}, &(uint64_t){0});
 
-    h5.Dget_chunk_info_by_coord(open->dataset.id, origin, &(unsigned){0}, &(uint64_t){0}, &(uint64_t){0});
     open_datasets_flushed(open);
+    return status;
 }
 
 static hid_t file_identifier(hid_t id)
@@ -38,7 +37,18 @@ static hid_t file_identifier(hid_t id)
     return file_id;
 }
 
-/* HDF5 flushes only the datasets that were opened through the same H5Fopen. */
+/*
+ * HDF5 flushes only the datasets that were opened through the same H5Fopen, and has its own words for a
+ * failure of those. Another is flushed too if, without us, no cache might have held its values.
+ */
+static void flush_for_file(struct open_dataset *open, hid_t file_id)
+{
+    if (file_identifier(open->dataset.id) == file_id)
+        flush_chunk_cache(open);
+    else if (open->hdf5_cache_bytes > 0 || open->dataset.has_added_pipeline)
+        open->file->has_lost_chunks |= flush_chunk_cache(open) < 0;
+}
+
 static void flush_chunk_caches(struct call *call, struct open_file *file, hid_t location)
 {
     if (LIST_EMPTY(&file->unflushed))
@@ -49,8 +59,8 @@ static void flush_chunk_caches(struct call *call, struct open_file *file, hid_t 
     for (struct open_dataset *open = LIST_FIRST(&file->unflushed), *next; open; open = next) {
         call_attach(call, file, open);
         next = open_datasets_hold(LIST_NEXT(open, among_unflushed));
-        if (handles_revive(call->registry, open) && file_identifier(open->dataset.id) == file_id)
-            flush_chunk_cache(open);
+        if (handles_revive(call->registry, open))
+            flush_for_file(open, file_id);
 
         /* A driver's callback may have closed it. */
         struct open_dataset *held = next;

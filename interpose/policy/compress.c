@@ -70,6 +70,8 @@ static const char *judge_pipeline(const struct compression *plan, const struct o
         return "already-filtered";
     if (plan->settings.compress.codec == COMPRESS_NONE)
         return is_filtered ? NULL : "no-pipeline";
+    if (file->is_serial && !file->is_programs_own && !is_filtered)
+        return "external-link"; /* no close of the file could tell that a cached chunk was lost */
     if (!file->is_serial && !(open_files_can_defer(file) && deferred_has_folder(&file->file)))
         return "cannot-defer";
     if (max_bytes < settings->compress_min_bytes && !is_filtered)

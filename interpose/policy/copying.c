@@ -13,7 +13,7 @@ static struct open_file *tracked_mpi_file(hid_t id)
 /* A copy is collective over the file that it goes to, which says nothing of other ranks. */
 bool copying_begin(struct call *call, hid_t from, const char *name, hid_t to, hid_t options)
 {
-    enum { EXPAND_REFERENCES = 8 };
+    enum { EXPAND_SOFT_LINKS = 2, EXPAND_REFERENCES = 8 };
     unsigned flags = 0;
 
     call_work(call);
@@ -21,8 +21,9 @@ bool copying_begin(struct call *call, hid_t from, const char *name, hid_t to, hi
         h5.Pget(options, "copy object", &flags);
 
     /* Other ranks may have no serial file, and so would not look up the name with this one. */
-    hdf5_cache_empty_before_copy(call, from,
-                                 flags & EXPAND_REFERENCES || open_files_holding(from) ? NULL : name);
+    hdf5_cache_empty_before_copy(
+        call, from,
+        flags & (EXPAND_SOFT_LINKS | EXPAND_REFERENCES) || open_files_holding(from) ? NULL : name);
     struct open_file *target = tracked_mpi_file(to), *source = tracked_mpi_file(from);
 
     if (target)

@@ -27,6 +27,16 @@ static bool has_filters(hid_t list)
     return list != H5P_DEFAULT && h5.Pget_nfilters(list) > 0;
 }
 
+static bool has_only_lossless_filters(hid_t list)
+{
+    const int count = h5.Pget_nfilters(list);
+    bool has = count > 0;
+
+    for (int i = 0; i < count && has; i++)
+        has = hdf5_cache_is_lossless(h5.Pget_filter2(list, (unsigned)i, NULL, NULL, NULL, 0, NULL, NULL));
+    return has;
+}
+
 static void plan_cache(const struct open_file *file, struct creation *asked, hid_t list)
 {
     struct grid grid = {.element_bytes = h5.Tget_size(asked->type)};
@@ -34,7 +44,7 @@ static void plan_cache(const struct open_file *file, struct creation *asked, hid
 
     grid.dimensions = (unsigned)dimensions;
     if (dimensions > 0 && h5.Sget_simple_extent_dims(asked->space, grid.extent, NULL) == dimensions &&
-        has_filters(list) &&
+        has_only_lossless_filters(list) &&
         (asked->access_list == H5P_DEFAULT || h5.Pisa_class(asked->access_list, *h5.dataset_access) > 0))
         asked->cache = hdf5_cache_plan(file, asked->location, &grid, asked->access_list);
 }

@@ -29,8 +29,9 @@ static void fail_if_chunks_are_lost(struct call *call)
 
     if (!call->file || !call->file->has_lost_chunks)
         return;
-    failure_record(&failure,
-                   "a dataset could not be stored as it closed, and has lost values; the disk may be full");
+    failure_record(
+        &failure,
+        "a dataset's cached chunks could not be stored, so it has lost values; the disk may be full");
     call_fail(call, &call->file->file, NULL, &failure);
 }
 

@@ -3,6 +3,9 @@
 #include "aggregation/store/serial/serial_store.h"
 #include "interpose/registry/lookup.h"
 
+#include <stdio.h>
+#include <stdlib.h>
+
 /* Any cache holds this much, unless the program has made it small on purpose. */
 #define SURELY_HELD_BYTES (256 * KIB)
 enum { SURELY_HELD_CHUNKS = 256 };
@@ -57,7 +60,32 @@ static struct cache_size programs_size(hid_t location, hid_t access_list)
                                bytes == SIZE_MAX ? file_bytes : bytes};
 }
 
-/* A program that has turned the cache off wants each write in the file at once. */
+bool hdf5_cache_is_lossless(int filter)
+{
+    enum { BZIP2 = 307, LZO = 305, LZF = 32000, BLOSC = 32001, BITSHUFFLE = 32008 };
+    static const int lossless[] = {FILTER_DEFLATE,
+                                   FILTER_SHUFFLE,
+                                   FILTER_FLETCHER32,
+                                   FILTER_LZ4,
+                                   FILTER_ZSTD,
+                                   H5Z_FILTER_SZIP,
+                                   H5Z_FILTER_NBIT,
+                                   BZIP2,
+                                   LZO,
+                                   LZF,
+                                   BLOSC,
+                                   BITSHUFFLE};
+    bool is_lossless = false;
+
+    for (size_t i = 0; i < COUNT_OF(lossless); i++)
+        is_lossless |= filter == lossless[i];
+    return is_lossless;
+}
+
+/*
+ * A program that has turned the cache off wants each write in the file at once. And a file that only a link
+ * has opened has no close that could tell of a full disk.
+ */
 struct larger_cache hdf5_cache_plan(const struct open_file *file, hid_t location, const struct grid *grid,
                                     hid_t access_list)
 {
@@ -67,7 +95,7 @@ struct larger_cache hdf5_cache_plan(const struct open_file *file, hid_t location
     const struct cache_size row = size_of_row(grid, &chunks);
 
     if ((row.bytes <= SURELY_HELD_BYTES && chunks <= SURELY_HELD_CHUNKS) || row.slots > budget ||
-        row.bytes > 2 * budget)
+        row.bytes > 2 * budget || (!file->file.read_only && !file->is_programs_own))
         return none;
     const struct cache_size own = programs_size(location, access_list);
     const uint64_t bytes =
@@ -146,20 +174,61 @@ static bool is_last_open(const struct handle *handle)
     return !open;
 }
 
+struct walk {
+    struct call *call;
+    hid_t location, no_cache;
+    const char *top;
+};
+
+/* Only a dataset that is open already has a cache in spite of the list. */
+static void empty_if_open(const char *name, uint64_t address, void *context)
+{
+    const struct walk *walk = context;
+    char *path = NULL;
+
+    (void)address;
+    if (asprintf(&path, "%s/%s", walk->top, name) < 0)
+        return;
+    const hid_t id = h5.Dopen2(walk->location, path, walk->no_cache);
+    struct open_dataset *open = id >= 0 ? lookup_new_object(walk->call, id, true) : NULL;
+
+    if (open && open->dataset.filter_count > 0 && dataset_chunks_in_hdf5_cache(&open->dataset) > 0)
+        empty(&open->dataset);
+    real_hdf5_release(id);
+    lookup_forget_if_closed(walk->call, id);
+    free(path);
+}
+
+/* A virtual dataset keeps its sources open, and their caches with them, without any handle. */
+static void empty_sources(struct call *call, hid_t location, const char *name)
+{
+    if (!lookup_file(call, location) || !call->file->is_serial)
+        return;
+    struct walk walk = {call, location, h5.Pcreate(*h5.dataset_access), name ? name : "/"};
+
+    h5.Pset_chunk_cache(walk.no_cache, 0, 0, 0);
+    real_hdf5_visit_datasets(location, walk.top, empty_if_open, &walk, NULL);
+    real_hdf5_release(walk.no_cache);
+}
+
 void hdf5_cache_empty_before_copy(struct call *call, hid_t location, const char *name)
 {
     const struct map *handles = &call->registry->handles;
     uint64_t number = 0, address = 0;
+    bool has_virtual = false;
 
     for (size_t i = 0; call->registry->serial_files.count > 0 && i < handles->capacity; i++) {
         const struct handle *handle = handles->slots[i].value;
         struct open_dataset *open = handle ? handle->dataset : NULL;
 
+        has_virtual |= open && open->dataset.is_virtual;
         if (open && is_exposed(open) && is_last_open(handle) &&
             may_be_copied(open, location, name, &number, &address)) {
             lookup_known(call, handle->id);
             empty(&open->dataset);
         }
     }
+    if (has_virtual && call->registry->serial_files.count > 0)
+        empty_sources(call, location, name);
     call_attach(call, NULL, NULL);
 }

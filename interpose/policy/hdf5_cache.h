@@ -12,6 +12,9 @@ struct larger_cache {
     uint64_t bytes;    /* beyond the program's */
 };
 
+/* False if the filter may change values. A cached chunk has not been through it, and would read as exact. */
+bool hdf5_cache_is_lossless(int filter);
+
 /* `location` is in the file, and `access_list` is the program's. The grid needs only its shapes and element
  * size. */
 struct larger_cache hdf5_cache_plan(const struct open_file *file, hid_t location, const struct grid *grid,

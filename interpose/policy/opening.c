@@ -42,6 +42,15 @@ static bool is_filtered_in_hdf5_cache(const struct open_dataset *open)
            (open->path == PATH_SERIAL || (open->dataset.routes_reads && open->dataset.needs_hdf5_filters));
 }
 
+static bool cache_would_hide_loss(const struct dataset *dataset)
+{
+    bool would = false;
+
+    for (size_t i = 0; i < dataset->filter_count; i++)
+        would |= !hdf5_cache_is_lossless((int)dataset->filters[i].id);
+    return would && !dataset->file->read_only;
+}
+
 /* Only the first handle sets the cache. A name that has led to another file may need the program's own list
  * to get there. */
 static hid_t reopen_with_larger_cache(struct call *call, const struct opening *opening, hid_t id)
@@ -49,8 +58,8 @@ static hid_t reopen_with_larger_cache(struct call *call, const struct opening *o
     const struct open_dataset *open = call->dataset;
     uint64_t number = 0;
 
-    if (!opening->name || !is_filtered_in_hdf5_cache(open) || LIST_EMPTY(&open->handles) ||
-        LIST_NEXT(LIST_FIRST(&open->handles), in_dataset))
+    if (!opening->name || !is_filtered_in_hdf5_cache(open) || cache_would_hide_loss(&open->dataset) ||
+        LIST_EMPTY(&open->handles) || LIST_NEXT(LIST_FIRST(&open->handles), in_dataset))
         return id;
     const struct larger_cache cache =
         hdf5_cache_plan(open->file, id, &open->dataset.grid, opening->access_list);

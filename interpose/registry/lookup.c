@@ -41,6 +41,8 @@ void lookup_new_file(struct call *call, hid_t id)
 {
     struct open_file *file = hold_file_of(call, id, &(uint64_t){0});
 
+    if (file)
+        file->is_programs_own = true;
     if (file && !handles_find(call->registry, id))
         handles_add(call->registry, id, file, NULL, NULL);
     open_files_release(file);

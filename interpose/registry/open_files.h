@@ -23,8 +23,9 @@ struct open_file {
     /* In a serial file. */
     bool is_serial;
     uint64_t number;
-    pid_t process;                       /* that met it */
-    bool has_lost_chunks;                /* a dataset's close has failed */
+    pid_t process;        /* that met it */
+    bool is_programs_own; /* it has called H5Fopen or H5Fcreate for it, and not just followed a link */
+    bool has_lost_chunks; /* a cache could not be stored, and the program may not have been told */
     LIST_HEAD(, open_dataset) unflushed; /* those of which HDF5's cache may have changed chunks */
 
     /* In an MPI-IO file. */
