@@ -24,9 +24,12 @@ struct file {
     struct map stored_chunks; /* this rank's share of the chunks stored so far, if there is to be a report */
     unsigned threads;         /* 0 until the first write that could use them */
     uint64_t whole_chunk_bytes; /* that small writes have handed to HDF5 */
-    bool economising;           /* memory has run out before */
-    bool damaged;               /* this rank has seen the index point at chunks that were not written */
-    bool doubted;               /* this rank has warned that the order of two writes is unknown */
+    uint64_t added_cache_bytes; /* that HDF5 has been given for datasets that we made chunked */
+    uint64_t
+        failed_lookups; /* in a serial file; each may have dropped a changed chunk that it could not store */
+    bool economising;   /* memory has run out before */
+    bool damaged;       /* this rank has seen the index point at chunks that were not written */
+    bool doubted;       /* this rank has warned that the order of two writes is unknown */
 
     /* Unless NULL, a store calls this before a write that does not go through MPI_File_write_at(). */
     void (*before_overwrite)(struct file *file, uint64_t offset, uint64_t bytes);

@@ -171,3 +171,65 @@ bool serial_write(struct serial_writes *writes, struct dataset *dataset, const s
     request_close(&request);
     return made;
 }
+
+/* Of a dataset that cannot grow. Gives the bytes selected, or 0 if only HDF5 can judge the selection. */
+static uint64_t find_bounds(struct box *box, const struct dataset *dataset, hid_t space)
+{
+    const struct grid *grid = &dataset->grid;
+
+    if (space == H5S_ALL) {
+        for (unsigned d = 0; d < grid->dimensions; d++)
+            box->first[d] = 0, box->last[d] = grid->extent[d] - 1;
+        return dataset->max_bytes;
+    }
+    const int64_t elements =
+        space > SPACE_FROM_LIST && h5.Iget_type(space) == H5I_DATASPACE ? h5.Sget_select_npoints(space) : 0;
+
+    return elements > 0 && h5.Sget_simple_extent_dims(space, NULL, NULL) == (int)grid->dimensions &&
+                   h5.Sget_select_bounds(space, box->first, box->last) >= 0 && grid_contains(grid, box->last)
+               ? (uint64_t)elements * grid->element_bytes
+               : 0;
+}
+
+/* The first and the last chunk of a selection's bounds, and whether it ends where that last one does. */
+static bool reaches_chunks_end(const struct grid *grid, struct box *box, uint64_t *first, uint64_t *last)
+{
+    bool reaches = true;
+
+    for (unsigned d = 0; d < grid->dimensions; d++)
+        reaches &= (box->last[d] + 1) % grid->chunk[d] == 0 || box->last[d] + 1 == grid->extent[d];
+    *first = grid_index(grid, box->first);
+    *last = grid_index(grid, box->last);
+    return reaches;
+}
+
+/* At least half of what is evicted has been written, so no order of writes can multiply the filtering. */
+bool serial_write_finishes_chunks(struct serial_writes *writes, const struct dataset *dataset,
+                                  const struct arguments *arguments)
+{
+    const struct grid *grid = &dataset->grid;
+    struct file *file = dataset->file;
+    struct box box;
+    uint64_t first, last;
+    const uint64_t bytes = writes->was_contiguous ? find_bounds(&box, dataset, arguments->file_space) : 0;
+
+    if (bytes == 0)
+        return false;
+    const bool is_at_end = reaches_chunks_end(grid, &box, &first, &last);
+
+    writes->first_cached = writes->cached_bytes > 0 ? smaller(writes->first_cached, first) : first;
+    writes->last_cached = writes->cached_bytes > 0 ? larger(writes->last_cached, last) : last;
+    writes->cached_bytes += bytes;
+    file->added_cache_bytes += bytes;
+    return is_at_end && file->added_cache_bytes > engine_budget_bytes(&file->settings, FOR_HDF5_CACHES) &&
+           2 * writes->cached_bytes >=
+               (writes->last_cached - writes->first_cached) * grid->chunk_bytes +
+                   grid_elements_inside(grid, writes->last_cached, grid->extent) * grid->element_bytes;
+}
+
+void serial_write_evict_finished(struct serial_writes *writes, const struct dataset *dataset)
+{
+    for (uint64_t chunk = writes->first_cached; chunk <= writes->last_cached; chunk++)
+        serial_store_evict(dataset, chunk);
+    writes->cached_bytes = 0;
+}

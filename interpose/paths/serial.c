@@ -4,6 +4,37 @@
 #include "interpose/paths/reading.h"
 #include "interpose/paths/route.h"
 
+/* HDF5 drops a changed chunk that it fails to evict, so no later call of its own would fail for it. */
+static bool has_lost_chunk(struct call *call, uint64_t failed_lookups, struct failure *failure)
+{
+    if (!call->dataset->is_unflushed || call->file->file.failed_lookups == failed_lookups)
+        return false;
+    call->file->has_lost_chunks = true;
+    failure_record(failure, "a cached chunk could not be stored, and has lost values; the disk may be full");
+    return true;
+}
+
+static bool write_and_evict(struct call *call, const struct arguments *arguments, struct failure *failure)
+{
+    struct open_dataset *open = call->dataset;
+    const uint64_t failed_lookups = call->file->file.failed_lookups;
+
+    if (by_hdf5_write(call, arguments, false, failure) >= 0) {
+        call_work(call);
+        serial_write_evict_finished(&open->writes, &open->dataset);
+        has_lost_chunk(call, failed_lookups, failure);
+    }
+    return true;
+}
+
+static bool read_serially(struct call *call, const struct arguments *arguments, struct failure *failure)
+{
+    const uint64_t failed_lookups = call->file->file.failed_lookups;
+    const bool is_made = reading_route_or_forward(call, arguments, failure);
+
+    return has_lost_chunk(call, failed_lookups, failure) || is_made;
+}
+
 static bool write_serially(struct call *call, const struct arguments *arguments, struct failure *failure)
 {
     struct open_dataset *open = call->dataset;
@@ -22,6 +53,8 @@ static bool write_serially(struct call *call, const struct arguments *arguments,
     } else {
         route_record_forwarded(call, arguments, dataset->needs_hdf5_filters ? "no-codec" : "small-write");
     }
+    if (!is_made && serial_write_finishes_chunks(&open->writes, dataset, arguments))
+        return write_and_evict(call, arguments, failure);
     return is_made || by_hdf5_write_if_rounded(call, arguments, failure);
 }
 
@@ -65,11 +98,12 @@ static bool resize_serially(struct call *call, const uint64_t *extent, bool only
                             struct failure *failure)
 {
     (void)extent, (void)only_grow, (void)failure;
+    call->dataset->writes.was_contiguous = false; /* the program knows better, and the grid is stale */
     open_datasets_changed(call->dataset);
     return false;
 }
 
 const struct dataset_path serial_path = {.write = write_serially,
                                          .write_chunk = write_chunk_serially,
-                                         .read = reading_route_or_forward,
+                                         .read = read_serially,
                                          .resize = resize_serially};

@@ -35,8 +35,10 @@ bool copying_begin(struct call *call, hid_t from, const char *name, hid_t to, hi
         if (!file->file.read_only)
             file_note_change(&file->file);
     }
-    return !source || settle(call, source, from,
-                             target && source->rank_set == target->rank_set ? SETTLE_TOGETHER : SETTLE_FILE);
+    if (!source)
+        return target || !call->failure.failed; /* in the first case, other ranks are waiting */
+    return settle(call, source, from,
+                  target && source->rank_set == target->rank_set ? SETTLE_TOGETHER : SETTLE_FILE);
 }
 
 void copying_finish(struct call *call, hid_t to, const char *new_name)

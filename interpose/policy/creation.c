@@ -171,10 +171,15 @@ static void adopt(struct call *call, const struct creation *asked, hid_t id)
         compress_log(&asked->plan, is_tracked ? call->dataset->dataset.label : route_label(&h5, id).text);
     if (!is_tracked)
         return;
-    if (call->file->is_serial)
+    if (call->file->is_serial) {
         hdf5_cache_note(call->dataset, &asked->cache);
-    else if (asked->is_planned || is_filtered)
+        call->dataset->writes.was_contiguous =
+            asked->is_planned && !asked->plan.refusal &&
+            (asked->creation_list == H5P_DEFAULT || h5.Pget_layout(asked->creation_list) == H5D_CONTIGUOUS) &&
+            dataset_refresh(&call->dataset->dataset, NULL);
+    } else if (asked->is_planned || is_filtered) {
         note_in_shared_file(call, asked, is_filtered);
+    }
     if (asked->is_planned)
         compress_warn_of_plugin(&asked->plan, call->file);
 }

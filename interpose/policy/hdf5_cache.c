@@ -129,13 +129,19 @@ static bool is_exposed(const struct open_dataset *open)
 }
 
 /* HDF5 finds the nth stored chunk by counting, so that is only for a dataset that has few of its chunks. */
-static void empty(struct dataset *dataset)
+static void empty(struct call *call)
 {
+    struct dataset *dataset = &call->dataset->dataset;
+    struct failure failure = {0};
     const hid_t space = h5.Dget_space(dataset->id);
     uint64_t stored = 0, all = 1, corner[MAX_DIMENSIONS];
 
-    if (h5.Dget_num_chunks(dataset->id, space, &stored) < 0 || !dataset_refresh(dataset, NULL))
+    if (!real_hdf5_check(h5.Dget_num_chunks(dataset->id, space, &stored), "storing cached chunks",
+                         &failure) ||
+        !dataset_refresh(dataset, &failure)) {
+        call_fail_in_dataset(call, &failure);
         stored = 0;
+    }
     for (unsigned d = 0; d < dataset->grid.dimensions; d++)
         all *= dataset->grid.chunks[d];
     if (saturating_product(stored, stored) / COUNTED_PER_LOOKUP < all - smaller(stored, all)) {
@@ -193,7 +199,7 @@ static void empty_if_open(const char *name, uint64_t address, void *context)
     struct open_dataset *open = id >= 0 ? lookup_new_object(walk->call, id, true) : NULL;
 
     if (open && open->dataset.filter_count > 0 && dataset_chunks_in_hdf5_cache(&open->dataset) > 0)
-        empty(&open->dataset);
+        empty(walk->call);
     real_hdf5_release(id);
     lookup_forget_if_closed(walk->call, id);
     free(path);
@@ -225,7 +231,7 @@ void hdf5_cache_empty_before_copy(struct call *call, hid_t location, const char 
         if (open && is_exposed(open) && is_last_open(handle) &&
             may_be_copied(open, location, name, &number, &address)) {
             lookup_known(call, handle->id);
-            empty(&open->dataset);
+            empty(call);
         }
     }
     if (has_virtual && call->registry->serial_files.count > 0)

@@ -26,7 +26,7 @@ void hdf5_cache_note(struct open_dataset *open, const struct larger_cache *cache
 /*
  * H5Ocopy overruns its buffer on cached chunks unless the last filter is gzip, and misplaces them under some
  * indexes. So this empties the caches that hold, or filter, what they would not without us. `name` is NULL if
- * any dataset may be copied.
+ * any dataset may be copied. If the call has failed after this, the copy must not be made.
  */
 void hdf5_cache_empty_before_copy(struct call *call, hid_t location, const char *name);
 

@@ -38,6 +38,7 @@ static bool measure(const struct dataset *dataset, uint64_t chunk, struct extent
     grid_corner(&dataset->grid, chunk, corner);
     const enum chunk_state state = probe(dataset->id, corner, &bytes);
     *extent = (struct extent){.bytes = (uint32_t)bytes};
+    dataset->file->failed_lookups += state == CHUNK_UNKNOWN;
     if (state == CHUNK_WITHOUT_INDEX)
         return FAILURE_AS(failure, FAILURE_UNSUPPORTED,
                           "only HDF5 knows what a dataset without an index holds");
