@@ -66,13 +66,6 @@ void *map_remove(struct map *map, uint64_t key)
     return value;
 }
 
-void map_clear(struct map *map)
-{
-    for (size_t i = 0; i < map->capacity; i++)
-        map->slots[i].value = NULL;
-    map->count = 0;
-}
-
 void map_free(struct map *map, void (*release)(void *value))
 {
     for (size_t i = 0; release && i < map->capacity; i++)

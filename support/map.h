@@ -24,9 +24,6 @@ bool map_add(struct map *map, uint64_t key, void *value, struct failure *failure
 /* Gives the value that the key had, or NULL. Other entries may move to earlier slots. */
 void *map_remove(struct map *map, uint64_t key);
 
-/* Empties the map, which keeps its room. */
-void map_clear(struct map *map);
-
 /* Empties the map, and passes each value to `release` unless that is NULL. */
 void map_free(struct map *map, void (*release)(void *value));
 

@@ -46,7 +46,7 @@ enum deflate_mode dataset_deflate_mode(const struct dataset *dataset)
     return dataset->ruling ? dataset->ruling->settings.deflate : dataset->file->settings.deflate;
 }
 
-const struct compress_request *dataset_compress_request(const struct dataset *dataset)
+static const struct compress_request *compress_request_of(const struct dataset *dataset)
 {
     return dataset->ruling ? &dataset->ruling->settings.compress : &dataset->file->settings.compress;
 }
@@ -258,7 +258,6 @@ static bool read_fill(struct dataset *dataset, hid_t list, hid_t type, struct fa
     h5.Pget_fill_time(list, &time);
     h5.Pfill_value_defined(list, &kind);
     dataset->fills_new_chunks = time != H5D_FILL_TIME_NEVER;
-    dataset->lacks_fill = kind == H5D_FILL_VALUE_UNDEFINED;
     dataset->skips_absent_chunks = !dataset->fills_new_chunks || kind == H5D_FILL_VALUE_UNDEFINED;
     if (kind != H5D_FILL_VALUE_USER_DEFINED)
         return true;
@@ -283,7 +282,7 @@ static bool describe(struct dataset *dataset, hid_t list, hid_t type, struct fai
         return false;
     dataset->filter_count = (size_t)h5.Pget_nfilters(list);
     dataset->refusal = find_refusal(dataset, type);
-    dataset->has_compress_pipeline = compress_pipeline_is_in(list, dataset_compress_request(dataset));
+    dataset->has_compress_pipeline = compress_pipeline_is_in(list, compress_request_of(dataset));
     dataset->has_added_pipeline = dataset->has_compress_pipeline && compress_pipeline_was_added(list);
     return dataset->refusal ||
            (read_pipeline(dataset, list, failure) && read_fill(dataset, list, type, failure));

@@ -37,7 +37,6 @@ struct dataset {
     bool is_virtual;
     bool raw_edges;        /* chunks that reach past the extent are stored unfiltered */
     bool fills_new_chunks; /* with the fill value, and not with zeros */
-    bool lacks_fill;       /* so that HDF5 refuses to read it before a chunk is stored */
     bool allocates_early;  /* as its creation list has it; see prefill.h */
     bool allocates_late;   /* the first chunk to be stored makes HDF5 allocate and fill all */
     void *fill;            /* one element; NULL is zeros */
@@ -92,7 +91,6 @@ void dataset_grant_cache(struct dataset *dataset, uint64_t bytes);
 
 /* The settings that a rule can change, and the rounding or NULL. */
 enum deflate_mode dataset_deflate_mode(const struct dataset *dataset);
-const struct compress_request *dataset_compress_request(const struct dataset *dataset);
 bool dataset_is_set_to_defer(const struct dataset *dataset);
 const struct rounding *dataset_rounding(const struct dataset *dataset);
 

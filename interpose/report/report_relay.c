@@ -55,25 +55,25 @@ static bool is_still_ours(int relay, struct stat *file)
            file->st_ino == named.st_ino;
 }
 
-bool report_relay_hand_on(int relay, const void *parcel, size_t bytes)
+bool report_relay_hand_on(int relay, const void *records, size_t bytes)
 {
     struct stat file;
-    return is_still_ours(relay, &file) && write(relay, parcel, bytes) == (ssize_t)bytes;
+    return is_still_ours(relay, &file) && write(relay, records, bytes) == (ssize_t)bytes;
 }
 
 char *report_relay_leave(int relay, size_t *bytes)
 {
     struct stat file;
-    char *parcels = NULL;
+    char *recordss = NULL;
 
     if (!is_still_ours(relay, &file))
         return NULL;
     if (flock(relay, LOCK_UN) == 0 && flock(relay, LOCK_EX | LOCK_NB) == 0 && is_still_ours(relay, &file)) {
         unlink(path);
-        parcels = malloc((size_t)file.st_size + 1);
-        const ssize_t got = parcels ? pread(relay, parcels, (size_t)file.st_size, 0) : 0;
+        recordss = malloc((size_t)file.st_size + 1);
+        const ssize_t got = recordss ? pread(relay, recordss, (size_t)file.st_size, 0) : 0;
         *bytes = got > 0 ? (size_t)got : 0;
     }
     close(relay);
-    return parcels;
+    return recordss;
 }

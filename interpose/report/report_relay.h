@@ -12,9 +12,9 @@
 /* A descriptor above 0; or -1 if this process is no part of a launcher's job, or cannot use the file. */
 int report_relay_join(void);
 
-bool report_relay_hand_on(int relay, const void *parcel, size_t bytes);
+bool report_relay_hand_on(int relay, const void *records, size_t bytes);
 
-/* Closes the descriptor. Gives the last process all the parcels, for free(), and the others NULL. */
+/* Closes the descriptor. Gives the last process all the recordss, for free(), and the others NULL. */
 char *report_relay_leave(int relay, size_t *bytes);
 
 #endif

@@ -31,7 +31,8 @@ static bool check_version(struct real_hdf5 *library, struct failure *failure)
     library->has_special_spaces = version >= VERSION_NUMBER(1, 13, 0);
     return (version >= VERSION_NUMBER(1, 10, 7) && major <= 2) ||
            FAILURE_AS(failure, FAILURE_UNSUPPORTED,
-                      "the program uses HDF5 %u.%u.%u, and we serve 1.10.7 to 2.x", major, minor, release);
+                      "the program uses HDF5 %u.%u.%u, and h5sluice supports 1.10.7 to 2.x", major, minor,
+                      release);
 }
 
 bool real_hdf5_load(struct real_hdf5 *library, void *function_scope, void *variable_scope,

@@ -14,7 +14,7 @@
 
 /* Values that are the same in every version that has them. */
 enum { ACCESS_READ_WRITE = 1, ACCESS_TRUNCATE = 2, SPACE_BLOCK = 1, SPACE_FROM_LIST = 2 };
-enum { ACCESS_SWMR_WRITE = 0x20, ACCESS_SWMR_READ = 0x40 };
+enum { ACCESS_SWMR_READ = 0x40 };
 enum { DRIVER_ALLOCATES_EARLY = 0x200 };
 
 /* clang-format off */
@@ -102,7 +102,7 @@ enum { DRIVER_ALLOCATES_EARLY = 0x200 };
     X(error_no_space, "H5E_NOSPACE_g") X(error_cannot_allocate, "H5E_CANTALLOC_g") \
     X(error_write, "H5E_WRITEERROR_g") X(byte_type, "H5T_STD_U8LE_g") \
     X(float_le, "H5T_IEEE_F32LE_g") X(float_be, "H5T_IEEE_F32BE_g") X(double_le, "H5T_IEEE_F64LE_g") \
-    X(double_be, "H5T_IEEE_F64BE_g") X(native_int, "H5T_NATIVE_INT_g") X(native_float, "H5T_NATIVE_FLOAT_g") \
+    X(double_be, "H5T_IEEE_F64BE_g") X(native_int, "H5T_NATIVE_INT_g") \
     X(native_double, "H5T_NATIVE_DOUBLE_g") X(int8_le, "H5T_STD_I8LE_g") X(int16_le, "H5T_STD_I16LE_g") \
     X(int64_le, "H5T_STD_I64LE_g") X(uint16_le, "H5T_STD_U16LE_g") X(uint32_le, "H5T_STD_U32LE_g") \
     X(uint64_le, "H5T_STD_U64LE_g")

@@ -45,7 +45,8 @@ static bool keep(struct journal_window *window, const struct piece *piece, struc
     return pieces_add(&window->pieces, &copy, failure);
 }
 
-bool journal_window_is_total(const struct journal_window *window, const struct piece *piece)
+/* True if nothing that came before the piece matters. */
+static bool is_total(const struct journal_window *window, const struct piece *piece)
 {
     const struct grid *grid = &window->dataset->grid;
     return coverage_is_total(piece, grid_elements_inside(grid, piece->chunk, grid->extent));
@@ -62,7 +63,7 @@ void journal_window_sort(struct journal_window *window)
     for (size_t i = 0; i < window->pieces.count; i++) {
         if (items[i].chunk != items[first_of_chunk].chunk)
             first_of_chunk = count;
-        else if (journal_window_is_total(window, &items[i]))
+        else if (is_total(window, &items[i]))
             count = first_of_chunk;
         items[count++] = items[i];
     }

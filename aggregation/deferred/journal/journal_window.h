@@ -42,9 +42,6 @@ static inline bool journal_window_is_last(const struct journal_window *window)
     return window->end.chunk == UINT64_MAX;
 }
 
-/* True if nothing that came before the piece matters. */
-bool journal_window_is_total(const struct journal_window *window, const struct piece *piece);
-
 void journal_window_free(struct journal_window *window);
 
 #endif
