@@ -4,6 +4,7 @@
 #include "support/log.h"
 
 #include <stdio.h>
+#include <string.h>
 
 void route_record(const struct call *call, enum route_mode route)
 {
@@ -61,7 +62,8 @@ void route_record_forwarded(struct call *call, const struct arguments *arguments
         return;
     entry->forwarded_writes++;
     entry->forwarded_bytes += arguments ? route_count_bytes(call, arguments) : 0;
-    snprintf(entry->forward_reason, sizeof entry->forward_reason, "%s", reason);
+    if (strcmp(entry->forward_reason, reason) != 0)
+        snprintf(entry->forward_reason, sizeof entry->forward_reason, "%s", reason);
 }
 
 struct text_word route_label(const struct real_hdf5 *table, hid_t id)

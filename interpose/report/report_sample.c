@@ -12,11 +12,14 @@
 /* That of REPORT_SAMPLE_PIPELINE. */
 enum { GZIP_LEVEL = 4 };
 
+/* Sampling a write costs several times what HDF5 needs for one of this size. */
+enum { TINY_WRITE_BYTES = 256 };
+
 /* One part in `first_share` is sampled up to `first_bytes`, and one part in `share` besides. */
 static const struct allowance {
     uint64_t first_share, first_bytes, share;
-} for_unfiltered = {0, 4 * STRETCH_BYTES, 128}, for_unshuffled = {10, 8 * STRETCH_BYTES, 128},
-  for_timing = {16, 4 * STRETCH_BYTES, 256};
+} for_unfiltered = {0, 4 * STRETCH_BYTES, 128}, for_tiny_writes = {10, 4 * STRETCH_BYTES, 128},
+  for_unshuffled = {10, 8 * STRETCH_BYTES, 128}, for_timing = {16, 4 * STRETCH_BYTES, 256};
 
 /* zlib is too slow to be timed for every dataset, so this is kept for the whole process. */
 static struct {
@@ -63,6 +66,7 @@ static uint64_t bytes_to_time(const struct dataset *dataset)
 uint64_t report_sample_due(struct report_entry *entry, const struct dataset *dataset)
 {
     const uint64_t written = written_bytes(entry), sampled = entry->estimate.sampled_bytes;
+    const bool are_tiny = written < TINY_WRITE_BYTES * entry->forwarded_writes;
 
     if (has_our_filter(dataset, FILTER_DEFLATE)) {
         gzip.written_bytes += written - entry->estimate.gzip_bytes;
@@ -71,7 +75,8 @@ uint64_t report_sample_due(struct report_entry *entry, const struct dataset *dat
     if (dataset->filter_count == 0)
         return entry->storage.max_bytes >= REPORT_MIN_SAMPLED_BYTES && !entry->storage.is_variable &&
                        !dataset->is_virtual
-                   ? bytes_left(&for_unfiltered, written, sampled) / STRETCH_BYTES
+                   ? bytes_left(are_tiny ? &for_tiny_writes : &for_unfiltered, written, sampled) /
+                         STRETCH_BYTES
                    : 0;
     return larger(lacks_shuffle(dataset) ? bytes_left(&for_unshuffled, written, sampled) : 0,
                   bytes_to_time(dataset)) /

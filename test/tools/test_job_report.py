@@ -79,3 +79,16 @@ def test_debug_lines_end_in_the_time_and_the_file(tmp_path):
     for line in lines:
         assert list(line)[-2:] == ["time", "file"] and line["file"] == "a.h5", line.text
         assert began < float(line["time"]) < time.time()
+
+
+@pytest.mark.parametrize("writes, is_sampled", [(2000, False), (3000, True)])
+def test_few_of_many_tiny_writes_are_sampled(writes, is_sampled, tmp_path):
+    script(tmp_path, f"""
+        with h5py.File("a.h5", "w") as f:
+            d = f.create_dataset("d", ({writes}, 60), "f4")
+            for i, row in enumerate(field(*d.shape)):
+                d[i] = row
+        """, {"SERIAL": 1, "REPORT": "report.json"})
+    [dataset] = files_in(tmp_path / "report.json")[0]["datasets"]
+    assert dataset["sampled_bytes"] < dataset["forwarded_bytes"] / 8
+    assert [advice["kind"] for advice in dataset["advice"]] == ["uncompressed"] * is_sampled
