@@ -104,7 +104,7 @@ static void step_kill(struct sequence *sequence)
 /* The newer formats mark a file that is open, and HDF5 refuses a copy of it. */
 static void step_flush_and_abandon(struct sequence *sequence)
 {
-    if (sequence->oldest_format >= H5F_LIBVER_V110)
+    if (sequence->oldest_format >= H5F_LIBVER_V110 || sequence->real_kill)
         return;
     step_flush(sequence);
     story_tell("kill");
