@@ -21,6 +21,7 @@ struct dataset {
     hid_t creation;
     hid_t unfiltered_creation; /* the same without the pipeline, for the reference */
     bool never_filled, edges_unfiltered;
+    bool surely_written; /* since its creation */
     struct rule rule;
 
     bool plain;      /* it asks for no filter, and COMPRESS or its rule gives it some */

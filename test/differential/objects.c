@@ -82,6 +82,7 @@ void step_replace_by_new(struct sequence *sequence)
     delete_dataset(sequence, index);
     sequence->datasets[index] = *spare;
     *spare = old;
+    spare->surely_written = false;
     file_create_dataset(sequence, index);
     step_write_and_read_back(sequence);
 }

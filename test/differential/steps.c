@@ -153,6 +153,9 @@ bool write_together(struct sequence *sequence, unsigned index, dataset_test *oth
     metadata_settle(sequence);
     for (int rank = 0; rank < sequence->ranks; rank++)
         write_part(sequence, &call, rank);
+    sequence->datasets[index].surely_written |=
+        call.sharings[0].pattern <= SHARE_FIELDS &&
+        product(sequence->datasets[index].dimensions, call.sharings[0].region.length) > 0;
     sequence->unordered = !(call.collective && sequence->patient);
     metadata_note_cache(sequence);
     return call.collective;
@@ -206,6 +209,9 @@ void read_together(struct sequence *sequence, unsigned index, bool collective)
     struct region whole = region_whole(&sequence->datasets[index]);
     bool alike = dice_one_in(dice, 6) || !metadata_let_ranks_differ(sequence);
 
+    /* In HDF5's own collective read of a dataset without chunks, only a rank that reads nothing waits. */
+    alike |= collective && sequence->collective_metadata && !sequence->datasets[index].surely_written &&
+             !routes_reads(sequence, &sequence->datasets[index]);
     story_tell("read: alike %d", alike);
     order(sequence, collective);
     for (int rank = 0; rank < sequence->ranks; rank++)
