@@ -10,8 +10,16 @@
  */
 #define MOST_GAIN 0.1
 
-/* Batches with this many times the tokens that were promised show that the excerpt was not typical. */
+/*
+ * An excerpt with hardly any tokens may have missed the part that has them, such as the first of many
+ * periods. A batch with this many times the promised tokens shows that it did.
+ */
 #define MOST_TOKEN_EXCESS 1.6
+enum { SPARSE_BYTES_PER_TOKEN = 32 };
+
+/* The runs parser and stored noise come out smaller than zlib's blocks, which adds this share to the
+ * allowance. */
+#define RUNS_CREDIT 0.75
 
 /* In a shorter region, trying searches takes longer than a quicker one saves. */
 enum { LEAST_BYTES_FOR_SEARCHES = 16 * KIB };
@@ -52,9 +60,12 @@ static struct parser reference_for(const struct chooser *chooser, const struct r
         references[chooser->blocks->in_bytes <= TINY_BYTES ? larger(chooser->level, 4) : chooser->level];
 
     /* A short key's links may lead past many near repeats before they reach a long copy. */
-    if (region->total.copied_bytes > region->total.varied_bytes / 32)
+    if (survey_has_copies(region))
         parser.effort.keys = KEYS_BOTH;
-    parser.effort.is_exhaustive = region->end > CROWDED_WINDOW_BYTES;
+
+    /* Only where most strings are new does a match that is lost to a collision have no other in its place. */
+    parser.effort.is_exhaustive = region->end > CROWDED_WINDOW_BYTES &&
+                                  (size_t)region->total.least_out_bytes > (region->end - region->begin) / 4;
     return parser;
 }
 
@@ -122,7 +133,8 @@ struct choice choice_make(const struct chooser *chooser, const struct region *re
     const struct findings *found = &region->total;
     const size_t bytes = region->end - region->begin;
     struct contest contest = {region, chooser->allowance, chooser->spare_bytes + IN_ALLOWANCE * (double)bytes,
-                              reference_for(chooser, region), .trial = {chooser->blocks, chooser->search}};
+                              reference_for(chooser, region),
+                              .trial = {chooser->blocks, chooser->search, chooser->is_shuffled}};
 
     if (!region->is_surveyed)
         return (struct choice){.parser = contest.reference};
@@ -138,7 +150,11 @@ struct choice choice_make(const struct chooser *chooser, const struct region *re
     /* Among long copies there are few tokens: too few to judge by, and soon found. */
     if (found->copied_bytes > found->varied_bytes / 2 && (size_t)found->copied_bytes > bytes / 64)
         return (struct choice){.parser = contest.reference};
-    return choose_by_trial(&contest);
+
+    const size_t search_begin = chooser->search->begin;
+    const struct choice choice = choose_by_trial(&contest);
+    chooser->search->begin = search_begin;
+    return choice;
 }
 
 bool choice_confirm(const struct chooser *chooser, const struct region *region, struct choice *choice,
@@ -148,6 +164,7 @@ bool choice_confirm(const struct chooser *chooser, const struct region *region, 
     const size_t free_tokens = (batch->position - start.position) / KIB;
 
     if (choice->token_count == 0 ||
+        choice->token_count * SPARSE_BYTES_PER_TOKEN > (double)(region->end - region->begin) ||
         (double)(batch->next_token - start.next_token) <=
             (double)free_tokens + MOST_TOKEN_EXCESS * choice->token_count *
                                       survey_share(region, start.position, batch->position))
@@ -159,6 +176,8 @@ bool choice_confirm(const struct chooser *chooser, const struct region *region, 
 void choice_settle(struct chooser *chooser, const struct region *region, struct choice choice,
                    size_t out_bytes)
 {
-    chooser->spare_bytes += IN_ALLOWANCE * (double)(region->end - region->begin) +
-                            (chooser->allowance - choice.loss) * (double)out_bytes;
+    const double allowance = chooser->allowance * (choice.parser.kind == PARSER_RUNS ? 1 + RUNS_CREDIT : 1);
+
+    chooser->spare_bytes +=
+        IN_ALLOWANCE * (double)(region->end - region->begin) + (allowance - choice.loss) * (double)out_bytes;
 }

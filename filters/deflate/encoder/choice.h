@@ -12,6 +12,7 @@ struct chooser {
     struct blocks *blocks;
     struct search *search;
     unsigned level;
+    bool is_shuffled;
     double allowance;   /* the share of the output that may be lost */
     double spare_bytes; /* allowed for the regions so far, and not lost in them */
 };

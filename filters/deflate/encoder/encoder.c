@@ -143,8 +143,8 @@ static double allowance(const struct codec_job *job)
 void encoder_run(struct encoder *encoder, const struct codec_job *job, struct encoder_part *parts,
                  size_t count)
 {
-    encoder->chooser =
-        (struct chooser){&encoder->blocks, &encoder->search, job->parameter, .allowance = allowance(job)};
+    encoder->chooser = (struct chooser){&encoder->blocks, &encoder->search, job->parameter,
+                                        job->plane_count > 1, .allowance = allowance(job)};
     for (size_t i = 0; i < count; i++)
         encode_part(encoder, job, &parts[i]);
 }

@@ -46,6 +46,11 @@ struct survey {
     uint32_t samples[1 << SAMPLE_HASH_BITS]; /* strings of four bytes */
 };
 
+static inline bool survey_has_copies(const struct region *region)
+{
+    return region->total.copied_bytes > region->total.varied_bytes / 32;
+}
+
 /* Regions of one chunk follow in order. */
 void survey_start(struct survey *survey, size_t period, bool far_triples);
 

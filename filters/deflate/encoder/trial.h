@@ -12,6 +12,7 @@ enum { TRIAL_PIECES = 4 };
 struct trial {
     struct blocks *blocks;
     struct search *search;
+    bool is_shuffled;
     struct piece {
         size_t begin, end;
     } pieces[TRIAL_PIECES];
@@ -25,7 +26,10 @@ struct outcome {
     double doubt; /* about how far chance may move the ratio of two outcomes */
 };
 
-/* Picks the excerpt, which is as long as the reference needs to make enough tokens. Gives its outcome. */
+/*
+ * Picks the excerpt, which is as long as the reference needs to make enough tokens. Gives its outcome.
+ * It may move the search's `begin` on.
+ */
 struct outcome trial_start(struct trial *trial, const struct region *region, struct parser reference);
 
 /* A parser that makes far more tokens than the reference gets a size of HUGE_VAL. */
