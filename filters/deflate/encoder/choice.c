@@ -11,7 +11,7 @@
 #define MOST_GAIN 0.1
 
 /*
- * An excerpt with hardly any tokens may have missed the part that has them, such as the first of many
+ * An excerpt may have missed the part that has the tokens, such as the first of many
  * periods. A batch with this many times the promised tokens shows that it did.
  */
 #define MOST_TOKEN_EXCESS 1.6
@@ -67,6 +67,15 @@ static struct parser reference_for(const struct chooser *chooser, const struct r
     parser.effort.is_exhaustive = region->end > CROWDED_WINDOW_BYTES &&
                                   (size_t)region->total.least_out_bytes > (region->end - region->begin) / 4;
     return parser;
+}
+
+/* In a long plane of a chunk with much noise, a trial's error is small beside the output. */
+static bool errors_are_diluted(const struct chooser *chooser, const struct region *region)
+{
+    const size_t bytes = region->end - region->begin;
+
+    return chooser->is_shuffled && bytes > 2 * WINDOW_BYTES &&
+           (chooser->spare_bytes > (double)bytes / 256 || (size_t)region->total.least_out_bytes > bytes / 16);
 }
 
 /* A region on its way to a choice. */
@@ -132,9 +141,10 @@ struct choice choice_make(const struct chooser *chooser, const struct region *re
 {
     const struct findings *found = &region->total;
     const size_t bytes = region->end - region->begin;
-    struct contest contest = {region, chooser->allowance, chooser->spare_bytes + IN_ALLOWANCE * (double)bytes,
-                              reference_for(chooser, region),
-                              .trial = {chooser->blocks, chooser->search, chooser->is_shuffled}};
+    struct contest contest = {
+        region, chooser->allowance, chooser->spare_bytes + IN_ALLOWANCE * (double)bytes,
+        reference_for(chooser, region),
+        .trial = {chooser->blocks, chooser->search, errors_are_diluted(chooser, region)}};
 
     if (!region->is_surveyed)
         return (struct choice){.parser = contest.reference};
@@ -161,13 +171,18 @@ bool choice_confirm(const struct chooser *chooser, const struct region *region, 
                     const struct parse *batch)
 {
     const struct parse start = blocks_next_batch(chooser->blocks, 0);
-    const size_t free_tokens = (batch->position - start.position) / KIB;
+    const bool is_sparse =
+        choice->token_count * SPARSE_BYTES_PER_TOKEN <= (double)(region->end - region->begin);
 
+    /* Noise has tokens but no repeats, so where there is much of it their number is hard to foresee. */
     if (choice->token_count == 0 ||
-        choice->token_count * SPARSE_BYTES_PER_TOKEN > (double)(region->end - region->begin) ||
-        (double)(batch->next_token - start.next_token) <=
-            (double)free_tokens + MOST_TOKEN_EXCESS * choice->token_count *
-                                      survey_share(region, start.position, batch->position))
+        (!is_sparse && (choice->parser.kind != PARSER_SEARCH || region->total.least_out_bytes > 0 ||
+                        errors_are_diluted(chooser, region))))
+        return true;
+
+    const double promised = choice->token_count * survey_share(region, start.position, batch->position);
+    const size_t free_tokens = (batch->position - start.position) / KIB;
+    if ((double)(batch->next_token - start.next_token) <= MOST_TOKEN_EXCESS * promised + (double)free_tokens)
         return true;
     *choice = (struct choice){.parser = reference_for(chooser, region)};
     return false;

@@ -3,13 +3,13 @@
 #include <math.h>
 
 /* An excerpt has a few hundred tokens, and more in a long region, but is at most a small part of it. */
-enum { LEAST_TOKENS = 400, BYTES_PER_MORE_TOKENS = 192, MOST_SHARE = 8 };
+enum { LEAST_TOKENS = 400, BYTES_PER_MORE_TOKENS = 128, MOST_SHARE = 8 };
 
-/*
- * The window before each piece has to be linked. So in a long region the pieces lie close together, and in a
- * long plane without copies they see only the near end of the window.
- */
-enum { LONG_REGION_BYTES = 72 * KIB, SPREAD_BYTES = 8 * KIB, NEAR_BYTES = 12 * KIB };
+/* The window before each piece has to be linked, so the pieces lie this close together. */
+enum { SPREAD_BYTES = 64 * KIB, ROUGH_SPREAD_BYTES = 8 * KIB };
+
+/* A rough trial sees only this much of the window, unless the region has copies. */
+enum { NEAR_BYTES = 12 * KIB };
 
 /* The doubt of a single token. It falls with the square root of their number. */
 #define TOKEN_DOUBT 0.22
@@ -40,8 +40,8 @@ static struct outcome judge(const struct trial *trial, const struct parse *batch
 struct outcome trial_start(struct trial *trial, const struct region *region, struct parser reference)
 {
     const size_t bytes = region->end - region->begin;
-    const double spread = bytes <= LONG_REGION_BYTES ? 1 : SPREAD_BYTES / (double)bytes;
-    const bool is_local = bytes > LONG_REGION_BYTES && trial->is_shuffled && !survey_has_copies(region);
+    const double spread =
+        (double)smaller(trial->is_rough ? ROUGH_SPREAD_BYTES : SPREAD_BYTES, bytes) / (double)bytes;
     struct parse batch = blocks_next_batch(trial->blocks, 0);
     double share = 0;
 
@@ -49,7 +49,7 @@ struct outcome trial_start(struct trial *trial, const struct region *region, str
     for (size_t i = 0; i < TRIAL_PIECES; i++) {
         const size_t begin = survey_place(region, 0.5 + spread * (((double)i + 0.5) / TRIAL_PIECES - 0.5));
 
-        if (i == 0 && is_local)
+        if (i == 0 && trial->is_rough && !survey_has_copies(region))
             trial->search->begin = larger(trial->search->begin, begin - smaller(begin, NEAR_BYTES));
         batch.position = begin;
         batch.end = smaller(region->end, begin + bytes / MOST_SHARE / TRIAL_PIECES);

@@ -12,7 +12,7 @@ enum { TRIAL_PIECES = 4 };
 struct trial {
     struct blocks *blocks;
     struct search *search;
-    bool is_shuffled;
+    bool is_rough; /* quicker, for where an error matters little */
     struct piece {
         size_t begin, end;
     } pieces[TRIAL_PIECES];
