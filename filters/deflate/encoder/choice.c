@@ -56,6 +56,7 @@ static const struct parser ladder[] = {
 
 static struct parser reference_for(const struct chooser *chooser, const struct region *region)
 {
+    const size_t bytes = region->end - region->begin;
     struct parser parser =
         references[chooser->blocks->in_bytes <= TINY_BYTES ? larger(chooser->level, 4) : chooser->level];
 
@@ -63,9 +64,10 @@ static struct parser reference_for(const struct chooser *chooser, const struct r
     if (survey_has_copies(region))
         parser.effort.keys = KEYS_BOTH;
 
-    /* Only where most strings are new does a match that is lost to a collision have no other in its place. */
-    parser.effort.is_exhaustive = region->end > CROWDED_WINDOW_BYTES &&
-                                  (size_t)region->total.least_out_bytes > (region->end - region->begin) / 4;
+    /* A match that is lost to a collision matters where it has no other in its place, or may be far. */
+    parser.effort.is_exhaustive =
+        region->end > CROWDED_WINDOW_BYTES &&
+        (chooser->level <= MAX_HASTY_LEVEL || (size_t)region->total.least_out_bytes > bytes / 4);
     return parser;
 }
 
@@ -176,8 +178,8 @@ bool choice_confirm(const struct chooser *chooser, const struct region *region, 
 
     /* Noise has tokens but no repeats, so where there is much of it their number is hard to foresee. */
     if (choice->token_count == 0 ||
-        (!is_sparse && (choice->parser.kind != PARSER_SEARCH || region->total.least_out_bytes > 0 ||
-                        errors_are_diluted(chooser, region))))
+        (!is_sparse && ((chooser->is_shuffled && choice->parser.kind != PARSER_SEARCH) ||
+                        region->total.least_out_bytes > 0 || errors_are_diluted(chooser, region))))
         return true;
 
     const double promised = choice->token_count * survey_share(region, start.position, batch->position);
