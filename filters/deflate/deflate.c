@@ -3,6 +3,7 @@
 #include "filters/bytes.h"
 #include "filters/deflate/slices.h"
 #include "filters/deflate/zlib_stream.h"
+#include "filters/fletcher32.h"
 #include "filters/libraries.h"
 #include "support/numbers.h"
 
@@ -61,6 +62,34 @@ static bool is_for_zlib(const struct codec_job *job)
            (job->deflate_mode == DEFLATE_SMALL && !has_long_planes);
 }
 
+/* HDF5 packs small chunks into blocks of this size, so a few bytes more can leave half of one empty. */
+enum { HDF5_BLOCK_BYTES = 2048 };
+
+/* Whether one chunk more would fit such a block if the result were within the bound's 3% smaller. */
+static bool just_misses_a_block(const struct codec_job *job)
+{
+    const size_t count = HDF5_BLOCK_BYTES / (job->out_bytes + FLETCHER32_BYTES);
+
+    return job->in_bytes <= 16 * KIB && count >= 1 && count < 4 &&
+           (count + 1) * (job->out_bytes - job->out_bytes / 24) <= HDF5_BLOCK_BYTES;
+}
+
+/* For a result that is shorter than a block. */
+static bool keep_zlibs_if_shorter(struct deflate_state *own, struct codec_job *job)
+{
+    uint8_t ours[HDF5_BLOCK_BYTES];
+    const size_t our_bytes = job->out_bytes;
+
+    memcpy(ours, job->out, our_bytes);
+    if (!zlib_stream_encode(&own->zlib, job))
+        return false;
+    if (our_bytes < job->out_bytes) {
+        memcpy(job->out, ours, our_bytes);
+        job->out_bytes = our_bytes;
+    }
+    return true;
+}
+
 static bool encode(void **state, struct codec_job *job)
 {
     struct deflate_state *own = own_state(state, job->failure);
@@ -79,7 +108,7 @@ static bool encode(void **state, struct codec_job *job)
     write_header(job->out, job->parameter);
     store_be32(body.out + body.out_bytes, adler);
     job->out_bytes = HEADER_BYTES + body.out_bytes + TRAILER_BYTES;
-    return true;
+    return !just_misses_a_block(job) || keep_zlibs_if_shorter(own, job);
 }
 
 static bool decode(void **state, struct codec_job *job)

@@ -122,6 +122,39 @@ static void many_short_repeats_in_a_noisy_plane(void **unused)
     check_stretch("terrain", 209458, 256 * KIB, 1);
 }
 
+static void class_maps_and_zoomed_images(void **unused)
+{
+    enum { COUNT = 64 * KIB };
+    const struct sample map = {.name = "a class map", .element_bytes = 4},
+                        image = {.name = "a zoomed image", .element_bytes = 2};
+    struct buffer classes = buffer_create(COUNT * sizeof(float)), pixels = buffer_create(COUNT * 2);
+
+    (void)unused;
+    for (size_t i = 0, value = 0; i < COUNT; i++) {
+        const uint16_t pixel = (uint16_t)(100 + hash_mix(i / 1024, i % 512 / 2) % 60);
+        value = draw(60) ? value : draw(12);
+        memcpy(classes.data + i * sizeof(float), &(float){(float)value}, sizeof(float));
+        memcpy(pixels.data + i * sizeof pixel, &pixel, sizeof pixel);
+    }
+    for (size_t chunk_bytes = 8 * KIB; chunk_bytes <= 128 * KIB; chunk_bytes *= 16)
+        assert_int_equal(
+            check(&map, classes, chunk_bytes, false, 4) + check(&image, pixels, chunk_bytes, false, 4), 0);
+    buffer_destroy(classes);
+    buffer_destroy(pixels);
+}
+
+static void two_chunks_fit_a_block_of_hdf5s_if_zlibs_do(void **unused)
+{
+    (void)unused;
+    for (size_t i = 0; i < 60 * sample_count; i++) {
+        struct buffer chunk = buffer_of_sample(i, 1024 + 8 * draw(300));
+
+        if (stored_bytes(DEFLATE_ZLIB, "deflate:4", chunk, chunk.bytes) <= KIB)
+            assert_in_range(stored_bytes(DEFLATE_FAST, "deflate:4", chunk, chunk.bytes), 0, KIB);
+        buffer_destroy(chunk);
+    }
+}
+
 int main(void)
 {
     const struct CMUnitTest tests[] = {
@@ -132,6 +165,8 @@ int main(void)
         cmocka_unit_test(chunks_in_slices),
         cmocka_unit_test(a_period_near_the_end_of_zlibs_reach),
         cmocka_unit_test(many_short_repeats_in_a_noisy_plane),
+        cmocka_unit_test(class_maps_and_zoomed_images),
+        cmocka_unit_test(two_chunks_fit_a_block_of_hdf5s_if_zlibs_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
 }
