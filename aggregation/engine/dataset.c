@@ -82,7 +82,8 @@ bool dataset_refresh_for_read(struct dataset *dataset, struct failure *failure)
 {
     const uint64_t last_change = dataset->file->last_change;
 
-    if (dataset->keeps_chunks && dataset->last_change == last_change)
+    /* 0 is also what a dataset has before its first refresh. */
+    if (dataset->keeps_chunks && last_change != 0 && dataset->last_change == last_change)
         return true;
     if (!dataset_refresh(dataset, failure))
         return false;
