@@ -1,7 +1,7 @@
 #include "filters/deflate/encoder/choice.h"
 
 /* Of the promised 0.1% of the input. The rest is for the errors of the trials. */
-#define IN_ALLOWANCE 0.0003
+#define IN_ALLOWANCE 0.0002
 
 /* What a Huffman code saves on the least even data that passes for noise. */
 #define NOISE_LOSS 0.004

@@ -53,9 +53,7 @@ struct outcome trial_start(struct trial *trial, const struct region *region, str
             trial->search->begin = larger(trial->search->begin, begin - smaller(begin, NEAR_BYTES));
         batch.position = begin;
         batch.end = smaller(region->end, begin + bytes / MOST_SHARE / TRIAL_PIECES);
-        batch.token_limit =
-            batch.next_token +
-            (LEAST_TOKENS + bytes / BYTES_PER_MORE_TOKENS / (trial->is_rough ? 2 : 1)) / TRIAL_PIECES;
+        batch.token_limit = batch.next_token + (LEAST_TOKENS + bytes / BYTES_PER_MORE_TOKENS) / TRIAL_PIECES;
         parsers_run(trial->search, reference, &batch);
 
         trial->pieces[i] = (struct piece){begin, batch.position};
