@@ -103,7 +103,7 @@ static void start_part(struct blocks *blocks, const struct codec_job *job, const
 static void encode_part(struct encoder *encoder, const struct codec_job *job, struct encoder_part *part)
 {
     struct blocks *blocks = &encoder->blocks;
-    const bool has_elements = job->plane_count == 1 && job->element_bytes - 1 < MAX_PERIOD;
+    const bool has_elements = job->plane_count < 2 && job->element_bytes - 1 < MAX_PERIOD;
 
     start_part(blocks, job, part);
     blocks->plane_bytes = job->in_bytes / job->plane_count;

@@ -69,7 +69,8 @@ static size_t sorted_leaves(const uint32_t *counts, size_t symbol_count, uint32_
 static void count_depths(uint32_t *leaves, size_t count, unsigned max_bits, unsigned *at_depth)
 {
     uint32_t weights[HUFFMAN_MAX_SYMBOLS + 1];
-    uint16_t first_inner[HUFFMAN_MAX_SYMBOLS]; /* the oldest inner node that had no parent before this one */
+    uint16_t first_inner[HUFFMAN_MAX_SYMBOLS] = {
+        0}; /* the oldest inner node that had no parent before this one */
     size_t leaf = 0, inner = 0;
 
     leaves[count] = leaves[count + 1] = UINT32_MAX;

@@ -14,6 +14,12 @@ enum { MATCH_BITS = 12, LITERAL_BITS = 7 };
 /* A match is put off by this much at most. */
 enum { MAX_DELAY_BYTES = 8 };
 
+/* With fewer tries left, a search hurries through runs. */
+enum { FEW_TRIES = 32 };
+
+/* From this depth on, a longer match is always worth a literal, as it is to zlib at levels 7 to 9. */
+enum { THOROUGH_DEPTH = 128 };
+
 struct match {
     size_t length, distance;
 };
@@ -125,8 +131,9 @@ SPECIALISED struct match improve(struct place place, struct match best, size_t p
             if (step - 1 >= reach - other.distance)
                 return best;
             const size_t distance = other.distance + step;
-            other = measure(place,
-                            step == 1 && other.distance ? up_the_run(links, key, distance, reach) : distance);
+            other = measure(place, step == 1 && other.distance && tries < FEW_TRIES
+                                       ? up_the_run(links, key, distance, reach)
+                                       : distance);
             if (is_better(other, best))
                 break;
             if (--tries == 0)
@@ -175,7 +182,7 @@ SPECIALISED struct match find(struct place *place, struct effort effort)
         next.position++;
 
         const struct match later = improve(next, best, 0, effort.lazy_depth);
-        if (!is_worth_a_literal(later, best))
+        if (effort.depth >= THOROUGH_DEPTH ? later.length == best.length : !is_worth_a_literal(later, best))
             break;
         best = later;
         *place = next;

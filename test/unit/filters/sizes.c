@@ -143,6 +143,18 @@ static void class_maps_and_zoomed_images(void **unused)
     buffer_destroy(pixels);
 }
 
+static void rare_flags_at_level_9(void **unused)
+{
+    const struct sample sample = {.name = "rare flags", .element_bytes = 1};
+    struct buffer flags = buffer_create(32 * KIB);
+
+    (void)unused;
+    for (size_t i = 0; i < flags.bytes; i++)
+        flags.data[i] = draw(33) == 0;
+    assert_int_equal(check(&sample, flags, 8 * KIB, false, 9), 0);
+    buffer_destroy(flags);
+}
+
 static void two_chunks_fit_a_block_of_hdf5s_if_zlibs_do(void **unused)
 {
     (void)unused;
@@ -166,6 +178,7 @@ int main(void)
         cmocka_unit_test(a_period_near_the_end_of_zlibs_reach),
         cmocka_unit_test(many_short_repeats_in_a_noisy_plane),
         cmocka_unit_test(class_maps_and_zoomed_images),
+        cmocka_unit_test(rare_flags_at_level_9),
         cmocka_unit_test(two_chunks_fit_a_block_of_hdf5s_if_zlibs_do),
     };
     return cmocka_run_group_tests(tests, NULL, NULL);
