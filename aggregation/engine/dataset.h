@@ -47,8 +47,9 @@ struct dataset {
     bool keeps_chunks;        /* likewise: no change escapes us, so decoded ones may be kept between calls */
     bool skips_absent_chunks; /* reading one leaves the program's buffer as it was */
     bool has_had_chunks;      /* a read has met one */
-    uint64_t last_change;     /* as of which the grid and `contents` hold; or 0 */
-    uint64_t contents;        /* stands for the dataset as it is stored now, within this process */
+    unsigned absent_reads, reads_to_skip; /* in a row that found no chunk; see read.c */
+    uint64_t last_change;                 /* as of which the grid and `contents` hold; or 0 */
+    uint64_t contents;   /* stands for the dataset as it is stored now, within this process */
     hid_t standard_type; /* a predefined one that equals the file's; 0 until asked, and negative if none */
     struct cache_grant {
         bool asked;

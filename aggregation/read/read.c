@@ -200,13 +200,36 @@ static void record(const struct reading *reading, bool shared, struct mark mark)
         tally->bytes_moved - mark.bytes_moved, seconds * 1e6);
 }
 
-bool read_is_left_to_hdf5(const struct dataset *dataset, const struct arguments *arguments)
+/* HDF5 gives the fill value sooner than we can find that a chunk is absent, so after many such reads it gets
+ * most. */
+static bool takes_turn_of_absent(struct dataset *dataset)
 {
-    const bool is_small = !dataset->keeps_chunks && !request_may_reach(dataset, arguments, LARGE_READ_BYTES);
+    if (dataset->reads_to_skip == 0)
+        return false;
+    dataset->reads_to_skip--;
+    return true;
+}
 
-    if (dataset->needs_hdf5_filters || is_small)
-        record_forwarded(dataset, dataset->needs_hdf5_filters ? "no-codec" : "hdf5-cache");
-    return dataset->needs_hdf5_filters || is_small;
+static void note_absent(struct dataset *dataset, bool all_absent)
+{
+    enum { MISSES_PER_SKIP = 8, MOST_SKIPS = 63 };
+
+    dataset->absent_reads = all_absent ? dataset->absent_reads + 1 : 0;
+    dataset->reads_to_skip = (unsigned)smaller(dataset->absent_reads / MISSES_PER_SKIP, MOST_SKIPS);
+}
+
+bool read_is_left_to_hdf5(struct dataset *dataset, const struct arguments *arguments)
+{
+    const bool skips = takes_turn_of_absent(dataset);
+    const char *reason = NULL;
+
+    if (dataset->needs_hdf5_filters)
+        reason = "no-codec";
+    else if ((skips || !dataset->keeps_chunks) && !request_may_reach(dataset, arguments, LARGE_READ_BYTES))
+        reason = dataset->keeps_chunks ? "nothing-stored" : "hdf5-cache";
+    if (reason)
+        record_forwarded(dataset, reason);
+    return reason;
 }
 
 enum read_outcome read_dataset(struct dataset *dataset, const struct arguments *arguments, bool collective,
@@ -219,6 +242,7 @@ enum read_outcome read_dataset(struct dataset *dataset, const struct arguments *
     bool shared = false;
 
     const char *reason = prepare(&reading, arguments, collective, failure);
+    note_absent(dataset, dataset->file->read_only && reading.wanted_count == 0);
     if (collective)
         shared = decode_together(&reading, failure);
     else if (!failure->failed && !reason)

@@ -11,7 +11,7 @@ enum read_outcome {
 };
 
 /* For an independent read: true if it is seen at a glance that HDF5 does it better. Raises no HDF5 error. */
-bool read_is_left_to_hdf5(const struct dataset *dataset, const struct arguments *arguments);
+bool read_is_left_to_hdf5(struct dataset *dataset, const struct arguments *arguments);
 
 /*
  * H5Dread. If it is `collective`, it waits a bounded time for the other ranks. If all come, they may share

@@ -32,7 +32,7 @@ static void displaced(const char *name)
     grid_close(&grid);
 }
 
-static void homeless(const char *name)
+static void without_a_folder(const char *name)
 {
     herr_t result;
 
@@ -68,7 +68,7 @@ int main(int argc, char **argv)
     static const struct scenario table[] = {
         SCENARIO(name_of_the_greatest_length),
         SCENARIO(displaced),
-        SCENARIO(homeless),
+        SCENARIO(without_a_folder),
         SCENARIO(directory_renamed_while_open),
     };
 

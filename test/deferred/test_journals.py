@@ -57,10 +57,10 @@ def test_a_symbolic_link_is_neither_swept_nor_used(tmp_path):
     kept = tmp_path / "elsewhere" / "0123456789abcdef" / "0.data"
     kept.parent.mkdir(parents=True)
     kept.write_text("not ours")
-    for name in ("displaced", "homeless"):
+    for name in ("displaced", "without_a_folder"):
         (tmp_path / f"{name}.h5.h5sluice").symlink_to("elsewhere")
-    job = play_deferred(DEBIAN, 2, "journal_folder.c", tmp_path, "displaced", "homeless")
-    assert {line["dataset"] for line in job.lines("error")} == {"/homeless"}
+    job = play_deferred(DEBIAN, 2, "journal_folder.c", tmp_path, "displaced", "without_a_folder")
+    assert {line["dataset"] for line in job.lines("error")} == {"/without_a_folder"}
     assert sorted((tmp_path / "elsewhere").rglob("*")) == [kept.parent, kept]
 
 

@@ -186,6 +186,18 @@ def test_hdf5_decides_on_a_chunk_that_we_cannot_decode(tmp_path):
     assert forwarded(job) == ["undecodable"] * 2 and job.stdout == script(tmp_path, source).stdout
 
 
+def test_small_reads_of_absent_chunks_go_to_hdf5_until_one_is_stored(tmp_path):
+    script(tmp_path, """
+        with h5py.File("a.h5", "w") as f:
+            f.create_dataset("d", (2000,), "i4", chunks=(1000,), fillvalue=7, **GZIP)[1000:] = 1
+    """)
+    job = script(tmp_path, """
+        d = h5py.File("a.h5")["d"]
+        assert [d[i] for i in range(2000)] == [7] * 1000 + [1] * 1000
+    """, ON)
+    assert 800 < forwarded(job).count("nothing-stored") < 1000 and decoded(job) == [1]
+
+
 def test_a_swmr_reader_is_left_to_hdf5(tmp_path):
     script(tmp_path, 'h5py.File("a.h5", "w", libver="latest").create_dataset("d", data=field(9999), **GZIP)')
     assert not script(tmp_path, 'h5py.File("a.h5", swmr=True)["d"][...]', ON).lines("read")
