@@ -8,7 +8,7 @@ const char *const report_activity_names[ACTIVITIES + 1] = {
     [ACTIVITY_READ] = "read",  [ACTIVITY_RESIZE] = "resize", [ACTIVITY_FLUSH] = "flush",
     [ACTIVITY_CLOSE] = "close"};
 const char *const report_step_names[STEPS + 1] = {
-    [STEP_MAP] = "map",       [STEP_PLAN] = "plan",   [STEP_EXCHANGE] = "exchange", [STEP_FILTER] = "filter",
+    [STEP_MAP] = "map",      [STEP_PLAN] = "plan",   [STEP_EXCHANGE] = "exchange", [STEP_FILTER] = "filter",
     [STEP_PLACE] = "commit", [STEP_WRITE] = "write", [STEP_JOURNAL] = "journal"};
 
 struct report_record *report_records_find(struct report *report, uint64_t path_hash, const char *path)
