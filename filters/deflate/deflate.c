@@ -43,23 +43,19 @@ static struct deflate_state *own_state(void **state, struct failure *failure)
     return *state;
 }
 
-/* The second byte tells roughly the level, as zlib's does, and makes the pair a multiple of 31. */
-static void write_header(uint8_t *out, unsigned level)
-{
-    out[0] = 0x78;
-    out[1] = level < 2 ? 0x01 : level < 6 ? 0x5e : level == 6 ? 0x9c : 0xda;
-}
+/* RFC 1950: a window of 32 KiB, and "the fastest algorithm". */
+static const uint8_t header[HEADER_BYTES] = {0x78, 0x01};
 
 /*
- * Two good parsers differ by a per cent or two by luck alone. Only long planes, each with codes and a parser
- * of its own, put our encoder far enough ahead of zlib for the small mode.
+ * Two good parsers differ by a per cent or two by luck alone. From level 4 on, long planes, each with codes
+ * and a parser of its own, put our encoder far enough ahead of zlib for the small mode.
  */
 static bool is_for_zlib(const struct codec_job *job)
 {
-    const bool has_long_planes = job->plane_count > 1 && job->in_bytes / job->plane_count >= 32 * KIB;
+    const bool has_long_planes = job->plane_count > 1 && job->in_bytes / job->plane_count >= 128 * KIB;
 
     return job->deflate_mode == DEFLATE_ZLIB || job->parameter == 0 ||
-           (job->deflate_mode == DEFLATE_SMALL && !has_long_planes);
+           (job->deflate_mode == DEFLATE_SMALL && (!has_long_planes || job->parameter < 4));
 }
 
 /* HDF5 packs small chunks into blocks of this size, so a few bytes more can leave half of one empty. */
@@ -105,7 +101,7 @@ static bool encode(void **state, struct codec_job *job)
     body.out += HEADER_BYTES;
     if (!slices_encode(&own->slicer, &body, &adler))
         return false;
-    write_header(job->out, job->parameter);
+    memcpy(job->out, header, sizeof header);
     store_be32(body.out + body.out_bytes, adler);
     job->out_bytes = HEADER_BYTES + body.out_bytes + TRAILER_BYTES;
     return !just_misses_a_block(job) || keep_zlibs_if_shorter(own, job);

@@ -1,7 +1,7 @@
 """
 Proves routing by the file alone, so that a job can run with nothing set. HDF5 deflates with zlib, and
-h5sluice by default with encoders of its own, whose bytes differ. Of a chunk under 4 KiB it keeps zlib's
-bytes if they are fewer, so a dataset of a few tiny chunks may bear no sign.
+h5sluice by default with encoders of its own, whose bytes differ: from level 2 on, even in the header.
+Some chunks of 500 to 2,000 stored bytes keep zlib's encoding, so a dataset of a few such may bear no sign.
 """
 import zlib
 

@@ -6,6 +6,11 @@
 /* What a Huffman code saves on the least even data that passes for noise. */
 #define NOISE_LOSS 0.004
 
+/* For a region that is mostly noise: what it may lose besides, and the share of a trial's doubt that holds.
+ */
+#define NOISY_ALLOWANCE 0.008
+#define NOISY_DOUBT 0.4
+
 /* A gain on the reference counts half, and only up to this: a greater one shows that the reference is weak.
  */
 #define MOST_GAIN 0.1
@@ -102,19 +107,41 @@ static bool is_worth_trying(const struct contest *contest, struct parser parser)
             contest->region->end - contest->region->begin >= LEAST_BYTES_FOR_SEARCHES);
 }
 
-/* Sets the choice if the chunk can afford the parser. */
-static bool passes(const struct contest *contest, struct parser parser, struct choice *choice)
+/* The excerpt may have missed the places that have the repeats, but the survey has seen them all. */
+static double at_least_surveyed(const struct contest *contest, struct parser parser, struct outcome outcome)
 {
     const struct findings *found = &contest->region->total;
-    const struct outcome outcome = trial_run(&contest->trial, parser);
-    const double best_bytes = contest->best.out_bytes;
-    double lost_bytes = outcome.out_bytes - best_bytes;
+    const bool has_dear_literals =
+        outcome.out_bytes > 0.8 * contest->trial.scale * (double)contest->trial.in_bytes;
+    double lost_bytes = outcome.out_bytes - contest->best.out_bytes;
 
-    /* Only a search finds long copies, and the excerpt may have missed the few places that have them. */
     if (parser.kind != PARSER_SEARCH && found->copied_bytes > found->varied_bytes / 64 &&
         lost_bytes < found->copied_bytes / 2.0)
         lost_bytes = found->copied_bytes / 2.0;
-    if (lost_bytes + (contest->best.doubt - contest->allowance) * best_bytes > contest->spare_bytes)
+    if (!(parser.effort.keys & KEYS_SHORT) && has_dear_literals &&
+        lost_bytes < 2.0 * found->short_repeat_bytes)
+        lost_bytes = 2.0 * found->short_repeat_bytes;
+    return lost_bytes;
+}
+
+/* The share of its own output that a region may lose. Where most of that is noise, a trial errs less. */
+static double margin_of(const struct contest *contest)
+{
+    const struct region *region = contest->region;
+
+    if (contest->allowance > 0 && (size_t)region->total.least_out_bytes > (region->end - region->begin) / 2)
+        return contest->allowance + NOISY_ALLOWANCE - NOISY_DOUBT * contest->best.doubt;
+    return contest->allowance - contest->best.doubt;
+}
+
+/* Sets the choice if the chunk can afford the parser. */
+static bool passes(const struct contest *contest, struct parser parser, struct choice *choice)
+{
+    const struct outcome outcome = trial_run(&contest->trial, parser);
+    const double best_bytes = contest->best.out_bytes,
+                 lost_bytes = at_least_surveyed(contest, parser, outcome);
+
+    if (lost_bytes > contest->spare_bytes + margin_of(contest) * best_bytes)
         return false;
 
     const double loss = lost_bytes / (best_bytes + lost_bytes);
@@ -162,6 +189,10 @@ struct choice choice_make(const struct chooser *chooser, const struct region *re
     /* Among long copies there are few tokens: too few to judge by, and soon found. */
     if (found->copied_bytes > found->varied_bytes / 2 && (size_t)found->copied_bytes > bytes / 64)
         return (struct choice){.parser = contest.reference};
+
+    /* A small plane cannot make up for what a large one has overspent, however deep its search. */
+    if (contest.trial.is_rough && contest.spare_bytes < 0)
+        contest.spare_bytes = 0;
 
     const size_t search_begin = chooser->search->begin;
     const struct choice choice = choose_by_trial(&contest);

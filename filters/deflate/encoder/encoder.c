@@ -86,9 +86,9 @@ static void encode_planes(struct encoder *encoder, const struct codec_job *job)
 
         survey_region(&encoder->survey, job->in, job->in_bytes, begin, end, region);
 
-        /* A plane may well copy the one before, element for element, but only a short one can reach it. */
+        /* A plane may well resemble the one before, but little of a long one can reach it. */
         encoder->search.begin =
-            plane_bytes > WINDOW_BYTES ? smaller(planes - 1, plane_count - 1) * plane_bytes : 0;
+            plane_bytes > 3 * WINDOW_BYTES ? smaller(planes - 1, plane_count - 1) * plane_bytes : 0;
         if (blocks->end < region->end)
             encode_region(encoder, region);
     }

@@ -30,6 +30,7 @@ static struct outcome judge(const struct trial *trial, const struct parse *batch
     struct histogram histogram;
 
     histogram_count(&histogram, tokens, token_count);
+    histogram.counts[TOKEN_END_OF_BLOCK] = 1; /* its code makes one of two even literals twice as long */
 
     const size_t bits = histogram_huffman_bits(&histogram);
     const size_t events = histogram_match_count(&histogram) + bits / 32 + 1;

@@ -143,6 +143,36 @@ static void class_maps_and_zoomed_images(void **unused)
     buffer_destroy(pixels);
 }
 
+static void masks_of_two_even_values(void **unused)
+{
+    const struct sample sample = {.name = "a mask", .element_bytes = 1};
+    struct buffer mask = buffer_create(64 * KIB);
+
+    (void)unused;
+    for (size_t i = 0; i < mask.bytes; i++)
+        mask.data[i] = (uint8_t)draw(2);
+    assert_int_equal(check(&sample, mask, mask.bytes, false, 6), 0);
+    buffer_destroy(mask);
+}
+
+/* A row's second half mirrors its first, so an excerpt may see no repeat at all. */
+static void mirrored_rows(void **unused)
+{
+    const struct sample sample = {.name = "mirrored rows", .element_bytes = 4};
+    struct buffer rows = buffer_create(64 * KIB);
+
+    (void)unused;
+    for (size_t width = 500; width <= 2500; width += 100) {
+        for (size_t i = 0; i < rows.bytes / 4; i++) {
+            const uint32_t value =
+                (uint32_t)hash_mix(i / width + width, smaller(i % width, width - 1 - i % width));
+            memcpy(rows.data + 4 * i, &value, sizeof value);
+        }
+        assert_int_equal(check(&sample, rows, rows.bytes, false, 4), 0);
+    }
+    buffer_destroy(rows);
+}
+
 static void rare_flags_at_level_9(void **unused)
 {
     const struct sample sample = {.name = "rare flags", .element_bytes = 1};
@@ -178,6 +208,8 @@ int main(void)
         cmocka_unit_test(a_period_near_the_end_of_zlibs_reach),
         cmocka_unit_test(many_short_repeats_in_a_noisy_plane),
         cmocka_unit_test(class_maps_and_zoomed_images),
+        cmocka_unit_test(masks_of_two_even_values),
+        cmocka_unit_test(mirrored_rows),
         cmocka_unit_test(rare_flags_at_level_9),
         cmocka_unit_test(two_chunks_fit_a_block_of_hdf5s_if_zlibs_do),
     };
