@@ -26,6 +26,10 @@ enum { SPARSE_BYTES_PER_TOKEN = 32 };
  * allowance. */
 #define RUNS_CREDIT 0.75
 
+/* A minor region's weight beside the output so far, and the loss that is booked for it. */
+#define MINOR_SHARE 0.15
+#define MINOR_LOSS 0.1
+
 /* In a shorter region, trying searches takes longer than a quicker one saves. */
 enum { LEAST_BYTES_FOR_SEARCHES = 16 * KIB };
 
@@ -83,6 +87,21 @@ static bool errors_are_diluted(const struct chooser *chooser, const struct regio
 
     return chooser->is_shuffled && bytes > 2 * WINDOW_BYTES &&
            (chooser->spare_bytes > (double)bytes / 256 || (size_t)region->total.least_out_bytes > bytes / 16);
+}
+
+/*
+ * Such as the exponents of a field. Up to level 4 a search gains about a tenth on their runs, which is
+ * under 1% of the output before them, and a trial would take as long as all the other planes. The runs
+ * must be ragged: on clean steps a search gains far more.
+ */
+static bool is_minor(const struct chooser *chooser, const struct region *region)
+{
+    const struct findings *found = &region->total;
+
+    return chooser->allowance > 0 && chooser->level <= 4 && !survey_has_copies(region) &&
+           (size_t)found->varied_bytes < (region->end - region->begin) / 8 &&
+           32 * found->varied_bytes >= found->weight &&
+           found->weight + found->repeated_bytes < MINOR_SHARE * chooser->out_bytes;
 }
 
 /* A region on its way to a choice. */
@@ -186,6 +205,9 @@ struct choice choice_make(const struct chooser *chooser, const struct region *re
         return (struct choice){.parser = {.kind = PARSER_RUNS},
                                .loss = most_lost_bytes > 0 ? most_lost_bytes / found->least_out_bytes : 0};
 
+    if (is_minor(chooser, region))
+        return (struct choice){.parser = {.kind = PARSER_RUNS}, .loss = MINOR_LOSS};
+
     /* Among long copies there are few tokens: too few to judge by, and soon found. */
     if (found->copied_bytes > found->varied_bytes / 2 && (size_t)found->copied_bytes > bytes / 64)
         return (struct choice){.parser = contest.reference};
@@ -226,6 +248,7 @@ void choice_settle(struct chooser *chooser, const struct region *region, struct 
 {
     const double allowance = chooser->allowance * (choice.parser.kind == PARSER_RUNS ? 1 + RUNS_CREDIT : 1);
 
+    chooser->out_bytes += (double)out_bytes;
     chooser->spare_bytes +=
         IN_ALLOWANCE * (double)(region->end - region->begin) + (allowance - choice.loss) * (double)out_bytes;
 }

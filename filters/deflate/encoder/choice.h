@@ -15,6 +15,7 @@ struct chooser {
     bool is_shuffled;
     double allowance;   /* the share of the output that may be lost */
     double spare_bytes; /* allowed for the regions so far, and not lost in them */
+    double out_bytes;   /* of those regions */
 };
 
 struct choice {

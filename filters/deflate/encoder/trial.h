@@ -6,7 +6,8 @@
 #include "filters/deflate/encoder/parsers.h"
 #include "filters/deflate/encoder/survey.h"
 
-enum { TRIAL_PIECES = 4 };
+/* Odd, so that rows whose length is a power of two do not give every piece the same column. */
+enum { TRIAL_PIECES = 5 };
 
 /* Its tokens go where the blocks' next batch will. */
 struct trial {

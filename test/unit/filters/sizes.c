@@ -143,6 +143,24 @@ static void class_maps_and_zoomed_images(void **unused)
     buffer_destroy(pixels);
 }
 
+/* Every second row copies the one before, and a chunk has a power of two of them. */
+static void doubled_rows(void **unused)
+{
+    const struct sample image = {.name = "doubled rows", .element_bytes = 2};
+    struct buffer pixels = buffer_create(256 * KIB);
+
+    (void)unused;
+    for (size_t width = 256; width <= 2048; width *= 2) {
+        for (size_t i = 0; i < pixels.bytes / 2; i++) {
+            const uint16_t pixel = (uint16_t)(1000 + hash_mix(i / width / 2, i % width / 4) % 3000);
+            memcpy(pixels.data + i * sizeof pixel, &pixel, sizeof pixel);
+        }
+        assert_int_equal(
+            check(&image, pixels, 16 * KIB, false, 4) + check(&image, pixels, 32 * KIB, false, 4), 0);
+    }
+    buffer_destroy(pixels);
+}
+
 static void masks_of_two_even_values(void **unused)
 {
     const struct sample sample = {.name = "a mask", .element_bytes = 1};
@@ -208,6 +226,7 @@ int main(void)
         cmocka_unit_test(a_period_near_the_end_of_zlibs_reach),
         cmocka_unit_test(many_short_repeats_in_a_noisy_plane),
         cmocka_unit_test(class_maps_and_zoomed_images),
+        cmocka_unit_test(doubled_rows),
         cmocka_unit_test(masks_of_two_even_values),
         cmocka_unit_test(mirrored_rows),
         cmocka_unit_test(rare_flags_at_level_9),
