@@ -18,15 +18,18 @@ static void dataset_failed(struct file *file, const char *path, const struct fai
 
 const struct commit_listener settle_listener = {.tally_of = tally_of, .failed = dataset_failed};
 
-/* Unlike H5Dflush, this query flushes the chunk cache and nothing else. */
-static herr_t flush_chunk_cache(struct open_dataset *open)
+/*
+ * Unlike H5Dflush, this query flushes the chunk cache and nothing else. Its failure must fail the call: if
+ * HDF5 then stores the chunk at a second try, it leaves the old address in the index.
+ */
+static bool flush_chunk_cache(struct call *call, struct open_dataset *open)
 {
     static const uint64_t origin[MAX_DIMENSIONS];
     const herr_t status =
         h5.Dget_chunk_info_by_coord(open->dataset.id, origin, &(unsigned){0}, &(uint64_t){0}, &(uint64_t){0});
 
     open_datasets_flushed(open);
-    return status;
+    return real_hdf5_check(status, "storing a dataset's cached chunks", &call->failure);
 }
 
 static hid_t file_identifier(hid_t id)
@@ -38,15 +41,15 @@ static hid_t file_identifier(hid_t id)
 }
 
 /*
- * HDF5 flushes only the datasets that were opened through the same H5Fopen, and has its own words for a
- * failure of those. Another is flushed too if, without us, no cache might have held its values.
+ * HDF5 flushes only the datasets that were opened through the same H5Fopen. Another is flushed too if,
+ * without us, no cache might have held its values.
  */
-static void flush_for_file(struct open_dataset *open, hid_t file_id)
+static void flush_for_file(struct call *call, struct open_dataset *open, hid_t file_id)
 {
     if (file_identifier(open->dataset.id) == file_id)
-        flush_chunk_cache(open);
+        flush_chunk_cache(call, open);
     else if (open->hdf5_cache_bytes > 0 || open->dataset.has_added_pipeline)
-        open->file->has_lost_chunks |= flush_chunk_cache(open) < 0;
+        open->file->has_lost_chunks |= !flush_chunk_cache(call, open);
 }
 
 static void flush_chunk_caches(struct call *call, struct open_file *file, hid_t location)
@@ -60,7 +63,7 @@ static void flush_chunk_caches(struct call *call, struct open_file *file, hid_t 
         call_attach(call, file, open);
         next = open_datasets_hold(LIST_NEXT(open, among_unflushed));
         if (handles_revive(call->registry, open))
-            flush_for_file(open, file_id);
+            flush_for_file(call, open, file_id);
 
         /* A driver's callback may have closed it. */
         struct open_dataset *held = next;
@@ -132,7 +135,7 @@ bool settle(struct call *call, struct open_file *file, hid_t location, enum sett
     if (scope == SETTLE_DATASET && call->dataset->hdf5_cache_bytes > 0 && call->dataset->is_unflushed &&
         call->dataset->dataset.max_bytes <= call->dataset->dataset.grid.chunk_bytes) {
         call_work(call);
-        flush_chunk_cache(call->dataset);
+        flush_chunk_cache(call, call->dataset);
     } else if (file && scope == SETTLE_FOR_FLUSH) {
         flush_chunk_caches(call, file, location);
     }

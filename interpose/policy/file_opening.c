@@ -36,6 +36,8 @@ static void track(const struct file_opening *opening, hid_t id, bool uses_mpi)
     call_work(&call);
     struct open_file *file =
         uses_mpi ? mpi_files_start(id, opening->name, opening->access_list, opening->is_new, NULL) : NULL;
+    if (file)
+        h5.Pget_all_coll_metadata_ops(opening->asked_list, &file->opens_together);
     if (file && !opening->is_new && file->file.rules && ruling_depends_on_path(file->file.rules))
         rulings_settle_all(file, id, "/");
     if (file || !uses_mpi)

@@ -114,7 +114,7 @@ hid_t opening_finish(struct call *call, const struct opening *opening, hid_t id)
     if (id < 0 || !is_adopted_at_once(call, id, opening->by_name))
         return id;
     call_work(call);
-    const struct open_dataset *open = lookup_new_object(call, id, opening->by_name);
+    struct open_dataset *open = lookup_new_object(call, id, opening->by_name);
     const struct dataset *dataset = open ? &open->dataset : NULL;
 
     offer_filters(call->library, id, dataset);
@@ -122,6 +122,10 @@ hid_t opening_finish(struct call *call, const struct opening *opening, hid_t id)
         return id;
     if (open->file->is_serial)
         return reopen_with_larger_cache(call, opening, id);
+
+    /* Its writes are each rank's own, so this is the last time that all can search for its name. */
+    if (open->path == PATH_JOURNAL && open->file->opens_together && open->file->report)
+        open_datasets_learn_name(open, id);
     if (!store_of(dataset)->hdf5_can_read(dataset) && is_only_handle(call, id))
         store_of(dataset)->note(dataset->file, dataset->address, STORE_FIRST_HANDLE);
     return id;

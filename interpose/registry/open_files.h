@@ -33,6 +33,7 @@ struct open_file {
     hid_t id;             /* as first opened, and perhaps long closed */
     uint64_t rank_set;    /* the same for the open files of this process that have the same ranks */
     bool collective_metadata_reads;
+    bool opens_together;     /* the program asked for those, whether or not the file has them */
     bool may_hold_filtered;  /* the same on every rank */
     bool closes_its_objects; /* H5F_CLOSE_STRONG */
     bool mounted;            /* in another file, or the other way round */

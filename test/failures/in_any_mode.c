@@ -168,6 +168,10 @@ static void rewrite_old_values(struct grid *grid)
     MUST(H5Sget_simple_extent_dims(space, grid->extent, NULL));
     H5Sclose(space);
     grid_write_shared(grid, grid_whole(grid), COLUMNS, 1);
+
+    /* HDF5 would not enter a cached chunk in the index if it came to the size of the failed try again. */
+    if (getenv("TEST_SERIAL_FILES"))
+        MUST(H5Fflush(grid->file, H5F_SCOPE_LOCAL));
 }
 
 /* The write had returned and is lost, so the close must fail too. */

@@ -94,6 +94,7 @@ def test_what_is_installed(prefix, unpacked):
         "bin/h5sluice", "bin/h5sluice-bench", "bin/h5sluice-recover", "bin/h5sluice-report",
         "lib64/libh5sluice.so",
         "share/doc/h5sluice/CONTRIBUTING.md", "share/doc/h5sluice/LICENSE", "share/doc/h5sluice/README.md",
+        "share/doc/h5sluice/NEWS.md",
         "share/man/man1/h5sluice-recover.1", "share/man/man1/h5sluice-report.1",
         "share/man/man1/h5sluice.1", "share/man/man1/h5sluice-bench.1", "share/man/man7/h5sluice-settings.7",
         "share/modulefiles/h5sluice/auto", "share/modulefiles/h5sluice/.version",

@@ -37,4 +37,8 @@ EXTRA_DIST += scripts/measure-targets \
     scripts/targets/bench.py \
     scripts/targets/chart.py \
     scripts/targets/costs.py \
+    scripts/targets/encoder.py \
+    scripts/targets/everyday.py \
+    scripts/targets/serial_calls.py \
+    scripts/targets/write_arrays.py \
     scripts/targets/writes.py
