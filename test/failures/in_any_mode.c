@@ -168,10 +168,6 @@ static void rewrite_old_values(struct grid *grid)
     MUST(H5Sget_simple_extent_dims(space, grid->extent, NULL));
     H5Sclose(space);
     grid_write_shared(grid, grid_whole(grid), COLUMNS, 1);
-
-    /* HDF5 would not enter a cached chunk in the index if it came to the size of the failed try again. */
-    if (getenv("TEST_SERIAL_FILES"))
-        MUST(H5Fflush(grid->file, H5F_SCOPE_LOCAL));
 }
 
 /* The write had returned and is lost, so the close must fail too. */
@@ -192,6 +188,9 @@ static void attempt(struct trial *trial)
     arm(trial);
     const herr_t result = run_and_flush(&grid);
     disarm(trial);
+
+    /* A second try that succeeds may leave the chunk's old address in the index. */
+    EXPECT(result < 0 || !trial->struck || trial->fault != FAULT_CHUNK_WRITE);
     if (!all_went_well(&grid, result)) {
         if (!trial->struck || (result < 0 && !strstr(grid.errors, trial->cause))) {
             fprintf(stderr, "%s failed, and not for \"%s\":\n%s", trial->name, trial->cause, grid.errors);

@@ -10,7 +10,7 @@ MPI_IO = ["memory", "reserve", "mpi_write", "mpi_read"]
 JOURNALS = [*MPI_IO, "journal"]
 SERIAL_IO = ["memory", "write", "read"]
 GZIP = "shuffle+gzip:4"
-RULE = f"* compress={GZIP} chunk=16x512 deflate=small\n"
+RULE = f"* compress={GZIP} chunk=16x512"
 
 
 @pytest.mark.parametrize("stack, ranks, settings, faults", [
@@ -26,7 +26,8 @@ RULE = f"* compress={GZIP} chunk=16x512 deflate=small\n"
     (DEBIAN, 1, {"SERIAL": 1, "READS": 1, "RULES": "rules", "THREADS": 2}, SERIAL_IO),
 ], ids=lambda value: "+".join(value) if isinstance(value, (dict, list)) else str(value))
 def test_each_call_fails_in_turn(stack, ranks, settings, faults, memory_path):
-    (memory_path / "rules").write_text(RULE)
+    # With zlib's sizes, HDF5 cannot mend a serial file's chunk whose flush has failed.
+    (memory_path / "rules").write_text(RULE + ("\n" if "SERIAL" in settings else " deflate=small\n"))
     env = dict(QUICK_OPENINGS)
     env |= {"TEST_UNFILTERED": 1} if {"COMPRESS", "RULES"} & set(settings) else {}
     env |= {"TEST_SERIAL_FILES": 1} if "SERIAL" in settings else {}
