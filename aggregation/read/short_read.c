@@ -29,14 +29,20 @@ struct row {
     uint64_t extent[MAX_DIMENSIONS], first[MAX_DIMENSIONS];
 };
 
-static bool find_row(struct row *row, hid_t space)
+/* With a transfer list the caller has hushed HDF5's errors, so a wrong identifier may just fail. */
+static bool may_ask(const struct arguments *arguments, hid_t id, H5I_type_t type)
+{
+    return arguments->transfer_list != H5P_DEFAULT ? id > SPACE_FROM_LIST : h5.Iget_type(id) == type;
+}
+
+static bool find_row(struct row *row, const struct arguments *arguments, hid_t space)
 {
     uint64_t last[MAX_DIMENSIONS];
 
-    if (h5.Iget_type(space) != H5I_DATASPACE)
+    if (!may_ask(arguments, space, H5I_DATASPACE))
         return false;
     row->count = (uint64_t)h5.Sget_select_npoints(space);
-    if (row->count == 0 || (row->count > 1 && h5.Sget_select_type(space) == H5S_SEL_POINTS))
+    if ((int64_t)row->count <= 0 || (row->count > 1 && h5.Sget_select_type(space) == H5S_SEL_POINTS))
         return false;
     row->dimensions = h5.Sget_simple_extent_dims(space, row->extent, NULL);
     if (row->dimensions > 0 && h5.Sget_select_bounds(space, row->first, last) < 0)
@@ -74,7 +80,7 @@ static bool needs_no_conversion(struct dataset *dataset, const struct arguments 
 
     if (!dataset->standard_type)
         dataset->standard_type = find_standard_type(dataset);
-    return dataset->standard_type > 0 && h5.Iget_type(type) == H5I_DATATYPE &&
+    return dataset->standard_type > 0 && may_ask(arguments, type, H5I_DATATYPE) &&
            h5.Tequal(type, dataset->standard_type) > 0 &&
            !transfer_list_has_transform(arguments->transfer_list);
 }
@@ -88,11 +94,11 @@ bool short_read(struct dataset *dataset, const struct arguments *arguments)
 
     if (!dataset->keeps_chunks || !dataset->file->has_cached_chunks ||
         dataset->last_change != dataset->file->last_change || !arguments->buffer || log_enabled(LOG_READ) ||
-        !find_row(&in_file, arguments->file_space))
+        !find_row(&in_file, arguments, arguments->file_space))
         return false;
     const unsigned char *values = find_in_cache(dataset, &in_file);
-    if (!values || !find_row(&in_memory, arguments->memory_space) || in_memory.count != in_file.count ||
-        !needs_no_conversion(dataset, arguments) ||
+    if (!values || !find_row(&in_memory, arguments, arguments->memory_space) ||
+        in_memory.count != in_file.count || !needs_no_conversion(dataset, arguments) ||
         !deferred_is_pending(dataset->file, dataset->address, &pending, &(struct failure){0}) || pending)
         return false;
     for (int d = 0; d < in_memory.dimensions; d++)
