@@ -124,7 +124,7 @@ hid_t opening_finish(struct call *call, const struct opening *opening, hid_t id)
         return reopen_with_larger_cache(call, opening, id);
 
     /* Its writes are each rank's own, so this is the last time that all can search for its name. */
-    if (open->path == PATH_JOURNAL && open->file->opens_together && open->file->report)
+    if (open->path == PATH_JOURNAL && open->file->opens_together && dataset->file->settings.report.wanted)
         open_datasets_learn_name(open, id);
     if (!store_of(dataset)->hdf5_can_read(dataset) && is_only_handle(call, id))
         store_of(dataset)->note(dataset->file, dataset->address, STORE_FIRST_HANDLE);
